@@ -1,0 +1,1 @@
+"""The only code that imports Paddle, TensorRT or ONNX. It runs inside workers."""

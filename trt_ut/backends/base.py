@@ -1,0 +1,99 @@
+"""The interface between the harness and a backend."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..cases.case import Arrays, Case
+
+
+class DeclinedError(Exception):
+    """The backend does not take this case.
+
+    `excused` means that the converter had no say, as when a pass removed the op, so that
+    `must_convert` does not apply.
+    """
+
+    def __init__(
+        self, reason: str, *, excused: bool = False, nodes: tuple[int, int] | None = None
+    ) -> None:
+        super().__init__(reason)
+        self.excused, self.nodes = excused, nodes
+
+
+@dataclass(frozen=True)
+class BackendInfo:
+    """What a started backend says about itself."""
+
+    versions: dict[str, str]
+    gpu: str | None = None
+    notes: tuple[str, ...] = ()
+    precisions: tuple[str, ...] = ("fp32", "fp16")
+    device_inputs: bool = False
+    # Input dtypes whose values this machine cannot judge, with the reason.
+    blocked_dtypes: Mapping[str, str] = field(default_factory=dict)
+    # A regular expression: a log line that matches it is the converter's refusal.
+    refusal: str | None = None
+    # A regular expression: a failure whose log matches it is this machine's, not the converter's.
+    machine_fault: str | None = None
+
+
+@dataclass(frozen=True)
+class Model:
+    """A serialized Paddle program and its parameter file."""
+
+    program: bytes
+    params: bytes
+
+    def write(self, folder: Path) -> tuple[str, str]:
+        program, params = folder / "model.pdmodel", folder / "model.pdiparams"
+        program.write_bytes(self.program)
+        params.write_bytes(self.params)
+        return str(program), str(params)
+
+
+@dataclass(frozen=True)
+class Job:
+    """A case with its models. `single` is `model` with every float16 tensor as float32."""
+
+    case: Case
+    model: Model
+    single: Model
+    output_dtypes: Mapping[str, str]
+
+
+@dataclass
+class Engine:
+    """A built case.
+
+    `run` maps a feed to the outputs. `reload` saves the engine, loads it again and returns the
+    loaded one's `run`. `read_inputs` returns the device inputs as they are after a run.
+    `blocked` names the outputs whose values this machine cannot judge, with the reason; if even
+    their shapes cannot be trusted, `runnable` is false.
+    """
+
+    run: Callable[[Arrays], Arrays]
+    reload: Callable[[], Callable[[Arrays], Arrays]] | None = None
+    read_inputs: Callable[[], Arrays] = dict
+    blocked: dict[str, str] = field(default_factory=dict)
+    runnable: bool = True
+    nodes: tuple[int, int] | None = None  # engines, and other ops with feed and fetch
+    close: Callable[[], object] = tuple
+
+
+class Backend(ABC):
+    """Builds engines inside a worker process. Import heavy packages no earlier than `start`."""
+
+    #: Whether workers get the GPU, the pip-installed NVIDIA libraries and more spares.
+    needs_gpu = False
+
+    @abstractmethod
+    def start(self) -> BackendInfo:
+        """Load and warm up. Raise `UnavailableError`, with the remedy, if that cannot be done."""
+
+    @abstractmethod
+    def build(self, job: Job, folder: Path) -> Engine:
+        """Build an engine, or raise `DeclinedError`. `folder` is empty, and removed afterwards."""

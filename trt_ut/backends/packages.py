@@ -1,0 +1,22 @@
+"""Importing the optional packages, with the remedy when one is missing."""
+
+import importlib
+import os
+from typing import Any
+
+from ..errors import UnavailableError
+
+CPU_REMEDY = 'In the trt_ut checkout, run: pip install ".[cpu]"'
+TRT_REMEDY = (
+    "On a machine with an NVIDIA GPU and Python 3.10, run in the trt_ut checkout: "
+    'pip uninstall -y paddlepaddle && pip install ".[trt]". '
+    "To go on without TensorRT, pass --backend onnxruntime."
+)
+
+
+def require(module: str, remedy: str) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    try:
+        return importlib.import_module(module)
+    except (ImportError, OSError) as error:
+        raise UnavailableError(f"{module} does not import ({error}). {remedy}") from None

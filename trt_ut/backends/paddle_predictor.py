@@ -1,0 +1,108 @@
+"""Paddle Inference predictors, and the canary for Paddle's own GPU kernels."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..cases.case import Arrays, Case
+from ..cases.program import Array, OpConfig
+from ..errors import UnavailableError
+from .base import Model
+from .packages import TRT_REMEDY
+from .paddle_model import build_model, framework
+
+CANARY = Case(
+    ops=[OpConfig("scale", {"X": ["x"]}, {"Out": ["y"]}, {"scale": 2.0, "bias": 1.0})],
+    outputs=["y"],
+    feeds=[{"x": np.array([[1.0, -2.0, 3.0]], np.float32)}],
+)
+
+
+def canary_is_right(outputs: Arrays) -> bool:
+    return bool(np.array_equal(outputs["y"], CANARY.feeds[0]["x"] * 2 + 1))
+
+
+def new_config(model: Model, *, gpu: bool) -> Any:
+    config = framework().core.AnalysisConfig()
+    config.set_model_buffer(model.program, len(model.program), model.params, len(model.params))
+    config.disable_glog_info()  # errors still reach stderr
+    config.switch_use_feed_fetch_ops(False)
+    if hasattr(config, "enable_new_ir"):
+        config.enable_new_ir(False)
+        config.enable_new_executor(False)
+    if gpu:
+        config.enable_use_gpu(64, 0)
+    else:
+        config.disable_gpu()
+        (getattr(config, "disable_onednn", None) or config.disable_mkldnn)()
+    return config
+
+
+class Predictor:
+    """Runs feeds. Each device input has one GPU buffer, which all feeds share without a copy."""
+
+    def __init__(self, config: Any, case: Case, *, device_inputs: bool = False) -> None:
+        core = framework().core
+        self._case = case
+        self._predictor = core.create_paddle_predictor(config)
+        self._buffers: dict[str, Any] = {}
+        for name in case.device_inputs if device_inputs else ():
+            self._buffers[name] = core.LoDTensor()
+            largest = np.ones(case.ranges[name].max, case.feeds[0][name].dtype)
+            self._buffers[name].set(largest, core.CUDAPlace(0))
+
+    def ops(self) -> list[str]:
+        """The op types of the optimized program."""
+        block = self._predictor.program().block(0)
+        return [block.op(index).type() for index in range(block.op_size())]
+
+    def run(self, feed: Arrays) -> dict[str, Array]:
+        for name, array in feed.items():
+            handle = self._predictor.get_input_tensor(name)
+            if name in self._buffers:
+                self._buffers[name].set(array, framework().core.CUDAPlace(0))
+                handle.share_external_data(self._buffers[name])
+            else:
+                handle.copy_from_cpu(np.asarray(array, order="C"))
+            if name in self._case.lod:
+                handle.set_lod(self._case.lod[name])
+        self._predictor.zero_copy_run()
+        return {
+            name: self._predictor.get_output_tensor(name).copy_to_cpu()
+            for name in self._case.outputs
+        }
+
+    def read_inputs(self) -> dict[str, Array]:
+        return {name: np.array(buffer) for name, buffer in self._buffers.items()}
+
+
+def native_predictor(case: Case, model: Model, *, gpu: bool) -> Predictor:
+    config = new_config(model, gpu=gpu)
+    config.switch_ir_optim(False)
+    return Predictor(config, case)
+
+
+def gpu_name() -> str:
+    core = framework().core
+    if not core.is_compiled_with_cuda():
+        raise UnavailableError(f"The installed Paddle is a CPU build. {TRT_REMEDY}")
+    if not core.get_cuda_device_count():
+        raise UnavailableError(
+            "Paddle sees no GPU: check nvidia-smi, the driver and CUDA_VISIBLE_DEVICES. "
+            "To go on without TensorRT, pass --backend onnxruntime."
+        )
+    return str(core.get_device_properties(0).name)
+
+
+def gpu_kernel_fault() -> str | None:
+    """None if Paddle's own GPU kernels compute on this card, else a sentence that says so."""
+    card = gpu_name()
+    model, _ = build_model(CANARY, single=True)
+    try:
+        if canary_is_right(native_predictor(CANARY, model, gpu=True).run(CANARY.feeds[0])):
+            return None
+    except (OSError, RuntimeError):
+        pass
+    return f"Paddle's own GPU kernels do not work on {card}"

@@ -1,0 +1,181 @@
+"""Paddle Inference's TensorRT subgraph engine."""
+
+from __future__ import annotations
+
+import json
+import re
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ..cases.case import Arrays, Case
+from ..cases.host_tensors import value_ranges
+from ..errors import UnavailableError
+from .base import Backend, BackendInfo, DeclinedError, Engine, Job
+from .packages import TRT_REMEDY, require
+from .paddle_model import build_model, framework
+from .paddle_predictor import (
+    CANARY,
+    Predictor,
+    canary_is_right,
+    gpu_kernel_fault,
+    gpu_name,
+    new_config,
+)
+
+WORKSPACE_BYTES = 64 << 20
+# TensorRT has neither type, so Paddle casts them at the engine's edge with a kernel of its own.
+_CAST_AT_EDGE = ("int64", "float64")
+_UNEQUAL_BATCHES = "has different batchsize"
+_NO_KERNEL = r"no kernel image|cudaErrorNoKernelImage|invalid device function"
+
+
+class PaddleTrt(Backend):
+    needs_gpu = True
+    _fault: str | None = None
+
+    def start(self) -> BackendInfo:
+        paddle = require("paddle", TRT_REMEDY)
+        core = framework().core
+        if not any(core.get_trt_compile_version()):
+            raise UnavailableError(f"The installed Paddle was built without TensorRT. {TRT_REMEDY}")
+        card = gpu_name()
+        self._warm_up()
+        self._fault = fault = gpu_kernel_fault()
+        tensorrt = ".".join(map(str, core.get_trt_runtime_version()))
+        return BackendInfo(
+            versions={"paddle": paddle.__version__, "tensorrt": tensorrt},
+            gpu=card,
+            notes=(f"{fault}: cases that need them are blocked.",) if fault else (),
+            precisions=("fp32", "fp16", "int8"),
+            device_inputs=True,
+            blocked_dtypes={d: self._needs_cast(d, "input") for d in _CAST_AT_EDGE if fault},
+            machine_fault=_NO_KERNEL if fault else None,
+        )
+
+    def _warm_up(self) -> None:
+        """Build one engine, which pays for loading TensorRT and proves that it computes."""
+        model, dtypes = build_model(CANARY, single=True)
+        with tempfile.TemporaryDirectory() as folder:
+            engine = self.build(Job(CANARY, model, model, dtypes), Path(folder))
+            if not canary_is_right(engine.run(CANARY.feeds[0])):
+                raise UnavailableError("TensorRT computes 2x + 1 wrongly on this GPU.")
+
+    def build(self, job: Job, folder: Path) -> Engine:
+        case = job.case
+        predictor = Predictor(_config(job, folder), case, device_inputs=True)
+        ops = predictor.ops()
+        engines = ops.count("tensorrt_engine")
+        outside = [op for op in ops if op not in ("feed", "fetch", "tensorrt_engine")]
+        _check_converted(case, engines, outside)
+
+        def reload() -> Callable[[Arrays], Arrays]:
+            saved = _saved_engines(folder)
+            again = Predictor(_config(job, folder), case, device_inputs=True)
+            # Paddle silently builds anew, and saves again, if the engine does not load.
+            if not saved or _saved_engines(folder) != saved:
+                raise RuntimeError("the saved engine did not load, so Paddle built it again")
+            return _runner(again)
+
+        engine = Engine(_runner(predictor), reload, predictor.read_inputs)
+        engine.nodes = (engines, len(ops) - engines)
+        if self._fault:
+            self._block(engine, job, outside, _paddle_plugins(folder))
+        return engine
+
+    def _block(self, engine: Engine, job: Job, outside: list[str], plugins: list[str]) -> None:
+        reason = None
+        if wide := [a.dtype.name for a in job.case.feeds[0].values() if a.dtype in _CAST_AT_EDGE]:
+            reason, engine.runnable = self._needs_cast(wide[0], "input"), False
+        elif outside:
+            reason, engine.runnable = f"{outside[0]} runs outside the engine; {self._fault}", False
+        elif plugins:
+            reason = f"the engine holds Paddle's plugin {plugins[0]}; {self._fault}"
+        for name, dtype in job.output_dtypes.items():
+            if reason or dtype in _CAST_AT_EDGE:
+                engine.blocked[name] = reason or self._needs_cast(dtype, "output")
+
+    def _needs_cast(self, dtype: str, side: str) -> str:
+        return f"Paddle casts the {dtype} {side} on the GPU; {self._fault}"
+
+
+def _check_converted(case: Case, engines: int, outside: list[str]) -> None:
+    helpers = {op.type for op in case.ops} - {case.op.type}
+    left = [op for op in outside if op not in helpers]
+    if engines and (not left or case.expected_nodes):
+        return
+    nodes = (engines, len(outside) + len(case.feeds[0]) + len(case.outputs))
+    if left:
+        raise DeclinedError(f"{left[0]} was left to Paddle", nodes=nodes)
+    raise DeclinedError("a pass eliminated the op", excused=True, nodes=nodes)
+
+
+def _runner(predictor: Predictor) -> Callable[[Arrays], Arrays]:
+    def run(feed: Arrays) -> Arrays:
+        try:
+            return predictor.run(feed)
+        except ValueError as error:
+            if _UNEQUAL_BATCHES in str(error):
+                reason = "static mode refuses inputs whose first dims differ"
+                raise DeclinedError(reason, excused=True) from None
+            raise
+
+    return run
+
+
+def _config(job: Job, folder: Path) -> Any:
+    case = job.case
+    config = new_config(job.model, gpu=True)
+    modes = type(config).Precision
+    config.set_optim_cache_dir(str(folder))
+    config.enable_tensorrt_engine(
+        workspace_size=WORKSPACE_BYTES,
+        max_batch_size=case.batch_limit,
+        min_subgraph_size=0,
+        precision_mode={"fp32": modes.Float32, "fp16": modes.Half, "int8": modes.Int8}[
+            case.precision
+        ],
+        use_static=True,
+        use_calib_mode=False,
+    )
+    config.enable_tensorrt_inspector(True)
+    if any(op.type == "dequantize_linear" for op in case.ops):
+        config.enable_tensorrt_explicit_quantization()
+    if case.profile is None:
+        return config
+    if values := value_ranges(case):
+        path = folder / "shape_ranges.pbtxt"
+        path.write_text(_shape_range_text(case, values), encoding="utf-8")
+        config.enable_tuned_tensorrt_dynamic_shape(str(path), False)
+    else:
+        config.set_trt_dynamic_shape_info(
+            *(
+                {name: list(getattr(span, end)) for name, span in case.profile.items()}
+                for end in ("min", "max", "opt")
+            )
+        )
+    return config
+
+
+def _shape_range_text(case: Case, values: dict[str, dict[str, list[int]]]) -> str:
+    """A `ShapeRangeInfos` message: the only way to give Paddle the ranges of shape tensors."""
+    entries = []
+    for name, span in case.ranges.items():
+        fields = [f"name: {json.dumps(name, ensure_ascii=False)}"]
+        for end in ("min", "opt", "max"):
+            fields += [f"{end}_shape: {size}" for size in getattr(span, end)]
+            fields += [f"{end}_value: {value}" for value in values.get(name, {}).get(end, ())]
+        entries.append(f"shape_range_info {{ {' '.join(fields)} }}\n")
+    return "".join(entries)
+
+
+def _saved_engines(folder: Path) -> dict[str, int]:
+    return {path.name: path.stat().st_mtime_ns for path in folder.glob("trt_serialized_*")}
+
+
+def _paddle_plugins(folder: Path) -> list[str]:
+    """Plugin layers in the built engines, less NVIDIA's own, whose names end in _TRT."""
+    layers = "".join(path.read_text(errors="replace") for path in folder.glob("engine_info_*"))
+    types = re.findall(r'"PluginType":\s*"([^"]*)"', layers)
+    return [name for name in types if not name.endswith("_TRT")]

@@ -1,0 +1,1 @@
+"""Plain data: programs, symbolic dims, cases and case files."""

@@ -1,0 +1,132 @@
+"""The symbolic program that an op module describes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .dims import Size, Sizes, resolve
+
+Array = NDArray[Any]
+DTYPES = ("float32", "float16", "float64", "int32", "int64", "int8", "uint8", "int16", "bool")
+
+
+@dataclass(frozen=True)
+class Feed:
+    """What a value recipe knows when it makes one tensor of one feed."""
+
+    rng: np.random.Generator
+    shape: tuple[int, ...]
+    dtype: str
+    kind: str
+    half: bool
+    sizes: Sizes
+
+    def size(self, value: Any) -> Any:
+        """A dim, or a nested list with dims, as integers for this feed."""
+        return resolve(value, self.sizes)
+
+
+class Recipe(Protocol):
+    """Makes a tensor's values for a feed. Any function of a `Feed` will do."""
+
+    def __call__(self, feed: Feed, /) -> Any: ...
+
+
+@dataclass(frozen=True, eq=False)
+class TensorConfig:
+    """An input or a weight. `keep_dtype` keeps float32 when the rest of the program is half."""
+
+    shape: tuple[Size, ...]
+    dtype: str = "float32"
+    values: Recipe | None = None
+    weight: bool = False
+    keep_dtype: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "shape", tuple(self.shape))
+        if self.dtype not in DTYPES:
+            raise ValueError(f"dtype {self.dtype!r} is not one of {', '.join(DTYPES)}")
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+
+@dataclass(frozen=True)
+class OpConfig:
+    """One Paddle op: tensor names by slot, and attributes."""
+
+    type: str
+    inputs: dict[str, list[str]]
+    outputs: dict[str, list[str]]
+    attrs: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def input_names(self) -> list[str]:
+        return [name for names in self.inputs.values() for name in names]
+
+    @property
+    def output_names(self) -> list[str]:
+        return [name for names in self.outputs.values() for name in names]
+
+
+Outputs = Sequence[str] | Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class ProgramConfig:
+    """Ops in order, the tensors that they read, and the outputs that may be fetched.
+
+    `subject` is the index of the op under test.
+    """
+
+    ops: Sequence[OpConfig]
+    tensors: Mapping[str, TensorConfig]
+    outputs: Sequence[str]
+    subject: int = 0
+
+    def then(
+        self, op: str, slot: str = "X", /, outputs: Outputs = ("Out",), **arguments: Any
+    ) -> ProgramConfig:
+        """Feed this program's first output to a further op, whose outputs take its place."""
+        longer = append_op(self, op, outputs, arguments)
+        longer.ops[-1].inputs[slot] = [self.outputs[0]]
+        return replace(longer, outputs=[*longer.outputs, *self.outputs[1:]])
+
+
+def append_op(
+    program: ProgramConfig, op: str, outputs: Outputs, arguments: Mapping[str, Any]
+) -> ProgramConfig:
+    """Add an op. Tensors and lists of them are inputs, None is left out, the rest are attributes."""
+    tensors = dict(program.tensors)
+    taken = {*tensors, *(name for earlier in program.ops for name in earlier.output_names)}
+
+    def fresh(slot: str, position: int, count: int) -> str:
+        name = slot.lower() + (str(position) if count > 1 else "")
+        while name in taken:
+            name += "_"
+        taken.add(name)
+        return name
+
+    def name_of(tensor: TensorConfig, slot: str, position: int, count: int) -> str:
+        name = next((name for name, known in tensors.items() if known is tensor), None)
+        name = name or fresh(slot, position, count)
+        tensors[name] = tensor
+        return name
+
+    inputs, attrs = {}, {}
+    for key, value in arguments.items():
+        group = value if isinstance(value, list | tuple) else [value]
+        if group and all(isinstance(item, TensorConfig) for item in group):
+            inputs[key] = [name_of(item, key, i, len(group)) for i, item in enumerate(group)]
+        elif value is not None:
+            attrs[key] = value
+    counts = outputs if isinstance(outputs, Mapping) else dict.fromkeys(outputs, 1)
+    results = {slot: [fresh(slot, i, n) for i in range(n)] for slot, n in counts.items()}
+    added = OpConfig(op, inputs, results, attrs)
+    return ProgramConfig([*program.ops, added], tensors, added.output_names, program.subject)

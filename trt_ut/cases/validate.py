@@ -1,0 +1,95 @@
+"""Checks that the parts of a case fit each other."""
+
+from .case import Case, ShapeRange
+from .safety import is_unsafe
+from .schema import FieldError, check_dtype, check_size
+
+
+def validate(case: Case) -> None:
+    """Raise `FieldError` for the first part that does not fit."""
+    _check_program(case)
+    _check_feeds(case)
+    if case.profile is None:
+        _check_static(case)
+        return
+    for name in sorted(set(case.profile) ^ set(case.feeds[0])):
+        problem = "is not an input" if name in case.profile else "is an input, but has no entry"
+        raise FieldError(f"profile.{name}", problem)
+    for name, span in case.profile.items():
+        _check_range(case, name, span)
+
+
+def _check_program(case: Case) -> None:
+    if case.subject >= len(case.ops):
+        raise FieldError("subject", f"there is no op at index {case.subject}")
+    for name in sorted(set(case.weights) & set(case.feeds[0])):
+        raise FieldError(f"weights.{name}", "is also in the feeds")
+    defined = {*case.weights, *case.feeds[0]}
+    produced: set[str] = set()
+    for index, op in enumerate(case.ops):
+        if is_unsafe(op):
+            problem = f"{op.type!r} is refused: it can reach files, the network or Python"
+            raise FieldError(f"ops[{index}].type", problem)
+        for name in op.input_names:
+            if name not in defined and name not in produced:
+                problem = f"{name!r} is not a feed, a weight or an earlier op's output"
+                raise FieldError(f"ops[{index}].inputs", problem)
+        produced.update(op.output_names)
+    for name in sorted({"feed", "fetch", ""} & (defined | produced)):
+        raise FieldError("ops", f"{name!r} cannot be the name of a tensor")
+    for name in case.outputs:
+        if name not in produced:
+            raise FieldError("outputs", f"no op produces {name!r}")
+    for name, dtype in case.output_dtypes.items():
+        check_dtype(dtype, f"output_dtypes.{name}")
+
+
+def _check_feeds(case: Case) -> None:
+    first = case.feeds[0]
+    for field, names in (("device_inputs", case.device_inputs), ("lod", case.lod)):
+        for name in names:
+            if name not in first:
+                raise FieldError(field, f"{name!r} is not an input")
+    for index, feed in enumerate(case.feeds):
+        if set(feed) != set(first):
+            raise FieldError(f"feeds[{index}]", f"has inputs {sorted(feed)}, not {sorted(first)}")
+        for name, array in feed.items():
+            if array.dtype != first[name].dtype:
+                problem = f"{array.dtype} differs from the first feed's {first[name].dtype}"
+                raise FieldError(f"feeds[{index}].{name}.dtype", problem)
+
+
+def _check_static(case: Case) -> None:
+    for index, feed in enumerate(case.feeds):
+        for name, array in feed.items():
+            field, first = f"feeds[{index}].{name}.shape", case.feeds[0][name]
+            if array.ndim != first.ndim or array.shape[1:] != first.shape[1:]:
+                raise FieldError(field, "without a profile, only the first dim may change")
+            if array.ndim and array.shape[0] > case.batch_limit:
+                raise FieldError(field, f"the batch is over max_batch_size {case.batch_limit}")
+
+
+def _within(low: tuple[int, ...], value: tuple[int, ...], high: tuple[int, ...]) -> bool:
+    return len(low) == len(value) == len(high) and all(
+        a <= b <= c for a, b, c in zip(low, value, high, strict=True)
+    )
+
+
+def _check_range(case: Case, name: str, span: ShapeRange) -> None:
+    field = f"profile.{name}"
+    if not _within(span.min, span.opt, span.max):
+        raise FieldError(field, "needs min <= opt <= max, all of one rank")
+    check_size(span.max, f"{field}.max")
+    low, opt, high = span.min_value or (), span.opt_value or (), span.max_value or ()
+    if not _within(low, opt, high):
+        raise FieldError(field, "needs min_value <= opt_value <= max_value, all of one length")
+    for index, feed in enumerate(case.feeds):
+        array = feed[name]
+        if not _within(span.min, array.shape, span.max):
+            problem = (
+                f"{list(array.shape)} is outside {field}, {list(span.min)} to {list(span.max)}"
+            )
+            raise FieldError(f"feeds[{index}].{name}.shape", problem)
+        if low and not _within(low, tuple(array.ravel().tolist()), high):
+            problem = f"is outside the values of {field}, {list(low)} to {list(high)}"
+            raise FieldError(f"feeds[{index}].{name}.data", problem)

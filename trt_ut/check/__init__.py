@@ -1,0 +1,1 @@
+"""Tolerances, comparison and outcomes."""

@@ -1,0 +1,121 @@
+"""The size of the arithmetic behind each output element. Rounding errors are relative to it.
+
+docs/tolerances.md explains the four estimates. The largest that applies is used.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..cases.case import Arrays, Case
+from ..cases.program import Array
+
+Run = Callable[[Arrays], Arrays]
+
+# Sums of products of the inputs: run on absolute values, they give the sum of the terms' sizes.
+ACCUMULATING = frozenset(
+    """affine_channel bmm conv2d conv2d_transpose conv3d conv3d_transpose cumsum depthwise_conv2d
+    depthwise_conv2d_transpose einsum elementwise_add fused_conv2d_add_act matmul matmul_v2 mul
+    pool2d pool3d reduce_mean reduce_sum scatter scatter_nd_add sum""".split()
+)
+# The usual formula adds or subtracts terms near 1, as in exp(x) - 1 or log(1 + exp(x)), or the
+# GPU's function has an absolute error bound, as sin and log have.
+CANCELLING_AT_ONE = frozenset(
+    """acos acosh asinh atanh batch_norm celu cos elu gelu group_norm hard_sigmoid hard_swish
+    instance_norm layer_norm log logsigmoid mish rnn selu sin sinh softplus tan
+    tanh_shrink""".split()
+)
+# Blends whose weights come from rounded coordinates, so that any neighbour's size may leak in.
+BLENDING = frozenset(
+    """bilinear_interp_v2 deformable_conv grid_sampler roi_align yolo_box""".split()
+)
+_NUDGE = 2.0**-10
+_NUDGES = 3
+
+
+def magnitudes(
+    case: Case,
+    feeds: Sequence[Arrays],
+    expected: Sequence[Arrays],
+    runner: Callable[[Arrays | None], Run],
+) -> list[Arrays]:
+    """By feed and float output. `runner` gives the reference, with other weights if any are given."""
+    sizes = [
+        {name: np.zeros(a.shape) for name, a in outputs.items() if a.dtype.kind == "f"}
+        for outputs in expected
+    ]
+    if not sizes[0] or (case.tolerance and case.tolerance.flat):
+        return list(sizes)
+    types = {op.type for op in case.ops}
+    has_weights = any(array.dtype.kind == "f" for array in case.weights.values())
+    with np.errstate(all="ignore"):
+        if types & ACCUMULATING:
+            absolute = runner(_map(case.weights, np.abs) if has_weights else None)
+            for feed, size in zip(feeds, sizes, strict=True):
+                _raise_to(size, _terms(case, absolute, feed))
+        if types - ACCUMULATING and case.precision != "int8":
+            rng = np.random.default_rng(0)
+            for feed, outputs, size in zip(feeds, expected, sizes, strict=True):
+                for _ in range(_NUDGES):
+                    _raise_to(size, _sensitivity(runner(None), feed, outputs, rng))
+        for feed, size in zip(feeds, sizes, strict=True):
+            floor = float(bool(types & CANCELLING_AT_ONE))
+            if types & BLENDING:
+                floor = max(floor, _largest(feed))
+            _raise_to(size, {name: np.full(a.shape, floor) for name, a in size.items()})
+    return list(sizes)
+
+
+def _map(arrays: Arrays, function: Callable[[Array], Array]) -> dict[str, Array]:
+    return {
+        name: np.asarray(function(a), a.dtype) if a.dtype.kind == "f" else a
+        for name, a in arrays.items()
+    }
+
+
+def _largest(arrays: Arrays) -> float:
+    floats = [a[np.isfinite(a)] for a in arrays.values() if a.dtype.kind == "f"]
+    return max((float(np.abs(a).max(initial=0)) for a in floats), default=0.0)
+
+
+def _raise_to(sizes: dict[str, Array], estimates: Arrays) -> None:
+    for name, size in sizes.items():
+        estimate = estimates.get(name)
+        if estimate is not None and estimate.shape == size.shape:
+            sizes[name] = np.maximum(size, np.where(np.isfinite(estimate), estimate, 0))
+
+
+def _terms(case: Case, run: Run, feed: Arrays) -> Arrays:
+    """The sum of the terms' sizes, grown with the square root of a long sum's length."""
+    filters = [a.size // max(a.shape[0], 1) for a in case.weights.values() if a.ndim > 2]
+    longest = max((array.size for array in feed.values()), default=1)
+    found = {}
+    for name, total in run(_map(feed, np.abs)).items():
+        length = max([longest / max(total.size, 1), *filters])
+        found[name] = np.abs(total.astype(np.float64)) * max(1.0, np.sqrt(length) / 4)
+    return found
+
+
+def _sensitivity(run: Run, feed: Arrays, outputs: Arrays, rng: np.random.Generator) -> Arrays:
+    """The change of each output for a relative change of the inputs.
+
+    It takes the smaller of two opposite nudges, so that a jump, such as `round` has at a tie,
+    earns no allowance.
+    """
+    nudges = {name: rng.choice((-_NUDGE, _NUDGE), a.shape) for name, a in feed.items()}
+    changes = []
+    for sign in (1, -1):
+        nudged = {
+            name: np.asarray(a * (1 + sign * nudges[name]), a.dtype) if a.dtype.kind == "f" else a
+            for name, a in feed.items()
+        }
+        try:
+            result = run(nudged)
+        except Exception:  # the nudge left the op's domain
+            return {}
+        if any(result[name].shape != array.shape for name, array in outputs.items()):
+            return {}
+        changes.append({n: np.abs(result[n].astype(np.float64) - outputs[n]) for n in outputs})
+    return {name: np.minimum(changes[0][name], changes[1][name]) / _NUDGE for name in outputs}

@@ -1,0 +1,1 @@
+"""From an op module to ranked cases: strategies, values, profiles and selection."""

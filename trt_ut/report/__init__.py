@@ -1,0 +1,1 @@
+"""results.json and everything rendered from it."""

@@ -1,0 +1,149 @@
+"""The contents of results.json, format 1. docs/formats.md describes each field."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import Struct
+
+FORMAT = 1
+
+# A tensor element. NaN and the infinities are the strings "nan", "inf" and "-inf".
+Number = bool | int | float | str
+
+
+class Element(Struct):
+    index: list[int]
+    expected: Number
+    actual: Number
+    allowed: Number
+
+
+class Window(Struct):
+    """A part of the last two dims around the worst element, as rows; at most 24 by 24."""
+
+    origin: list[int]  # the index of its first element in the whole tensor
+    expected: list[list[Number]]
+    actual: list[list[Number]]
+    allowed: list[list[Number]]
+
+
+class Difference(Struct, kw_only=True):
+    """How one output of one feed differs."""
+
+    kind: str  # "values", "shape", "dtype", "missing" or "input-changed"
+    output: str
+    feed: int
+    reloaded: bool = False  # only the saved and reloaded engine was wrong
+    expected_shape: list[int]
+    actual_shape: list[int]
+    expected_dtype: str
+    actual_dtype: str
+    wrong: int = 0
+    total: int = 0
+    worst: list[Element] = []
+    window: Window | None = None
+    rtol: float = 0.0
+    atol: float = 0.0
+    # The worst error over its allowance. None where no tolerance would pass.
+    excess: float | None = None
+
+
+class Trigger(Struct, kw_only=True):
+    """What a failure needs, from the cases that ran. Keys and values are features of a case."""
+
+    statement: str = ""
+    needs: dict[str, list[str]] = {}
+    passes_with: dict[str, list[str]] = {}
+
+    def admits(self, features: dict[str, str]) -> bool:
+        """Whether a case lacks everything that is known to make this failure go away."""
+        return not any(features.get(key) in values for key, values in self.passes_with.items())
+
+
+class Shrinking(Struct, kw_only=True):
+    runs: int = 0
+    seconds: float = 0.0
+    finished: bool = False  # false: the budget ran out, and the smallest case so far was kept
+
+
+class Finding(Struct, kw_only=True):
+    """One bug of one op on one backend."""
+
+    op: str
+    outcome: str
+    known: bool = False
+    case: str = ""  # the case file, relative to the report folder
+    id: str = ""  # made of a-z, 0-9, "_" and "-" only
+    backend: str = ""
+    count: int = 1
+    summary: str = ""
+    cause: str = ""  # of a known bug
+    stage: str = ""
+    log: str = ""
+    precision: str = "fp32"
+    mode: str = "dynamic"
+    feed: int = 0  # the failing feed in the case file
+    difference: Difference | None = None
+    signature: str = ""
+    features: dict[str, str] = {}
+    trigger: Trigger | None = None
+    shrinking: Shrinking | None = None
+    flaky: bool = False
+    elsewhere: dict[str, str] = {}  # the same case's outcome on the run's other backends
+    blame: str = ""
+    reproducer: str = ""  # the standalone script, relative to the report folder
+    replay: str = ""
+    known_bug_entry: str = ""
+
+
+class KnownBugStatus(Struct, kw_only=True):
+    cause: str
+    outcome: str
+    share: float  # of the op's candidates that its predicate matches
+    status: str  # "reproduced", "fixed", "too-wide" or "not-run"
+
+
+class OpResult(Struct, kw_only=True):
+    """One op on one backend."""
+
+    op: str
+    backend: str = ""
+    engines: int = 0
+    comparisons: int = 0
+    outcomes: dict[str, int] = {}
+    cells: dict[str, dict[str, int]] = {}  # "fp16/dynamic" -> outcome -> count
+    reasons: dict[str, dict[str, int]] = {}  # outcome without a verdict -> reason -> count
+    tolerance_used: dict[str, float] = {}  # precision -> largest error over allowance that passed
+    known_bugs: list[KnownBugStatus] = []
+    problems: list[str] = []  # what fails the op besides findings
+    warnings: list[str] = []
+    cut_short: bool = False  # by the time budget or an interrupt
+    seconds: float = 0.0
+
+
+class Replayed(Struct, kw_only=True):
+    file: str
+    backend: str
+    outcome: str
+    detail: str = ""
+
+
+class Results(Struct, kw_only=True):
+    format: int = FORMAT
+    backend: str = ""  # the first of `backends`
+    backends: list[str] = []
+    seed: int = 0
+    versions: dict[str, str] = {}
+    gpu: str | None = None
+    notes: list[str] = []  # such as that TensorRT was not tested
+    options: dict[str, Any] = {}
+    shards: list[str] = []  # "2/8"
+    started: str = ""
+    seconds: float = 0.0
+    complete: bool = True  # false while running, and after an interrupt or a kill
+    errors: list[str] = []  # why the run, or a part of it, could not be done
+    not_run: list[str] = []  # ops that were selected and never started
+    ops: list[OpResult] = []
+    findings: list[Finding] = []
+    replayed: list[Replayed] = []

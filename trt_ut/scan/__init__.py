@@ -1,0 +1,1 @@
+"""The base class, the scan loop, known bugs, shrinking and mutation."""

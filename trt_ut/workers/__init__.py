@@ -1,0 +1,1 @@
+"""Supervised processes that run the reference and the backends."""

@@ -1,0 +1,69 @@
+"""A worker's environment: switches for the stack, and the pip-installed NVIDIA libraries."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+_WHEEL_FOLDERS = (
+    "tensorrt",
+    "tensorrt_libs",
+    "nvidia/cudnn/lib",
+    "nvidia/cublas/lib",
+    "nvidia/cuda_runtime/lib",
+    "nvidia/cuda_nvrtc/lib",
+)
+_FORCED = {
+    "ORT_DISABLE_TELEMETRY": "1",
+    "NVIDIA_TF32_OVERRIDE": "0",  # fp32 means fp32
+    "FLAGS_enable_pir_api": "0",
+    "PYTHONUNBUFFERED": "1",
+    "PYTHONWARNINGS": "ignore",
+}
+_DEFAULTS = {
+    "FLAGS_trt_ibuilder_cache": "1",  # without it every build loads TensorRT's kernels again
+    "FLAGS_call_stack_level": "1",
+    "CUDA_MODULE_LOADING": "LAZY",
+    "CUDA_CACHE_MAXSIZE": str(4 << 30),  # kernels compiled for this card serve later workers
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+}
+
+
+def worker_environment(scratch: Path, *, gpu: bool, device: str | None = None) -> dict[str, str]:
+    environment = {**_DEFAULTS, **os.environ, **_FORCED}
+    if not gpu or device is not None:
+        environment["CUDA_VISIBLE_DEVICES"] = device if gpu and device else ""
+    if folders := link_libraries(scratch / "lib", map(Path, sys.path)):
+        inherited = environment.get("LD_LIBRARY_PATH")
+        environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, [*folders, inherited]))
+    return environment
+
+
+def wheel_folders(roots: Iterable[Path]) -> list[Path]:
+    """The folders of NVIDIA's wheels that hold libraries, the first found of each."""
+    found: dict[str, Path] = {}
+    for root in roots:
+        for name in _WHEEL_FOLDERS:
+            if name not in found and any((root / name).glob("lib*.so.*")):
+                found[name] = (root / name).absolute()
+    return list(found.values())
+
+
+def link_libraries(links: Path, roots: Iterable[Path]) -> list[str]:
+    """Give the wheels' versioned libraries the bare names that Paddle loads.
+
+    Returns the folders for the library path: none without such wheels, which leaves a system
+    install in charge.
+    """
+    folders = wheel_folders(roots)
+    for folder in folders:
+        links.mkdir(exist_ok=True)
+        for library in sorted(folder.glob("lib*.so.*")):
+            link = links / (library.name.partition(".so.")[0] + ".so")
+            if not link.is_symlink():
+                link.symlink_to(library)
+    return [str(folder) for folder in (links, *folders)] if folders else []

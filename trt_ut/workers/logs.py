@@ -1,0 +1,35 @@
+"""The telling lines of a worker's output and of Paddle's long exception messages."""
+
+import re
+
+_GLOG_PREFIX = re.compile(r"^[EF]\d{4} [\d:.]+\s+\d+ \S+\] ")
+_ERROR = re.compile(r"^[EF]\d{4} |error|\[E\]|\[!\]|fatal|assert|terminate|what\(\)|fail", re.I)
+_ESCAPES = re.compile(r"\x1b\[[0-9;]*m")
+_HEADLINE = re.compile(r"\((\w+)\) \S|\w+Error: \S|\[ERROR\]")
+_NOISE = re.compile(r"^(-+|Error Message Summary:|C\+\+ Traceback.*|[IW]\d{4} .*)$")
+MAX_LINES = 60
+
+
+def _lines(text: str) -> list[str]:
+    lines = (line.rstrip()[:600] for line in _ESCAPES.sub("", text).splitlines())
+    return [line for line in lines if line.strip() and not _NOISE.match(line)]
+
+
+def error_lines(log: str) -> str:
+    """The log without repeats and chatter, cut in the middle if it is long."""
+    lines = list(dict.fromkeys(_GLOG_PREFIX.sub("[error] ", line) for line in _lines(log)))
+    if len(lines) > MAX_LINES:
+        lines[MAX_LINES // 2 : -MAX_LINES // 2] = ["..."]
+    return "\n".join(lines)
+
+
+def first_error(log: str) -> str:
+    line = next((line for line in _lines(log) if _ERROR.search(line)), "")
+    return _GLOG_PREFIX.sub("", line).strip()[:300]
+
+
+def headline(message: str) -> str:
+    """The one line of an exception message that states the cause."""
+    lines = _lines(message)
+    line = next((line for line in lines if _HEADLINE.search(line)), lines[0] if lines else "")
+    return line.strip()[:300]

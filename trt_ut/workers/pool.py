@@ -1,0 +1,165 @@
+"""A warm worker with spares behind it, so that a crash costs one case and little time."""
+
+from __future__ import annotations
+
+import re
+import threading
+import time
+from typing import Any
+
+from ..backends.base import BackendInfo
+from ..errors import UnavailableError
+from .environment import worker_environment
+from .logs import error_lines
+from .process import Reply, Supervisor, Worker
+
+START_SECONDS = 300.0
+# Paddle keeps every engine that a process has built.
+MAX_GROWTH_BYTES = 3 << 30
+MAX_GPU_CALLS = 600
+# After one of these, every later CUDA call in the process may fail.
+_CUDA_ERROR = re.compile(
+    r"illegal (memory|instruction|address)|misaligned address|launch fail|out of memory"
+    r"|device-side assert|Cuda Runtime \((?!no kernel)|CUDA error\((?!209)",
+    re.IGNORECASE,
+)
+
+
+class OutOfTimeError(Exception):
+    """The caller's deadline passed before a worker answered."""
+
+
+class Pool:
+    def __init__(
+        self,
+        supervisor: Supervisor,
+        service: str,
+        *,
+        gpu: bool = False,
+        device: str | None = None,
+        spares: int = 0,
+        max_spares: int = 1,
+    ) -> None:
+        self._supervisor, self.service, self._gpu = supervisor, service, gpu
+        self._environment = worker_environment(supervisor.scratch, gpu=gpu, device=device)
+        self._spares, self._max_spares = spares, max(spares, max_spares)
+        self._workers: list[Worker] = []  # the first is the one in use
+        self._info: BackendInfo | None = None
+        self._baseline = 0
+        self._closed = False
+        self._calling = threading.Lock()
+        self._changing = threading.Lock()
+        self._fill()
+
+    @property
+    def info(self) -> BackendInfo:
+        """What the service said when it started. Raises `UnavailableError` if it could not."""
+        if self._info is None:
+            with self._calling:
+                self._active(None)
+        assert self._info
+        return self._info
+
+    def pids(self) -> list[int]:
+        return [worker.pid for worker in list(self._workers)]
+
+    def call(
+        self, method: str, *arguments: Any, timeout: float, deadline: float | None = None
+    ) -> Reply:
+        """Run a method in the worker. Raises `OutOfTimeError` at `deadline`, a monotonic time."""
+        with self._calling:
+            for _ in range(3):
+                worker = self._active(deadline)
+                allowed = _remaining(timeout, deadline)
+                try:
+                    reply = worker.call(method, arguments, allowed)
+                except BaseException:  # its answer would go to the next caller
+                    self._retire(worker, replace=False)
+                    raise
+                if reply.lost or self._worn_out(worker, reply):
+                    self._retire(worker)
+                if reply.timed_out and allowed < timeout:
+                    raise OutOfTimeError
+                if reply.death != "SIGKILL":  # which comes from outside, not from the case
+                    break
+            return reply
+
+    def expect_crashes(self) -> None:
+        """Start every spare that is allowed, ahead of need."""
+        self._spares = self._max_spares
+        self._fill()
+
+    def close(self) -> None:
+        with self._changing:
+            self._closed = True
+            workers, self._workers = self._workers, []
+        for worker in workers:
+            worker.kill()
+        with self._calling:
+            for worker in workers:
+                worker.stop()
+
+    def _active(self, deadline: float | None) -> Worker:
+        for attempts_left in reversed(range(5)):
+            worker = self._first_ready(deadline)
+            fresh = worker.started is None
+            reply = worker.wait_started(START_SECONDS if worker.ready() else 0.001)
+            if reply.value:
+                if fresh:
+                    self._info, self._baseline = reply.value, worker.memory()
+                return worker
+            outside = reply.death == "SIGKILL" or (self._info is not None and not reply.error)
+            self._retire(worker, replace=False)
+            if not (outside and attempts_left):
+                break
+        raise UnavailableError(self._why_not(reply))
+
+    def _first_ready(self, deadline: float | None) -> Worker:
+        self._fill()
+        give_up = time.monotonic() + START_SECONDS
+        while True:
+            with self._changing:
+                if self._closed:
+                    raise OutOfTimeError
+                self._workers.sort(key=lambda worker: not worker.ready())
+                worker = self._workers[0]
+                if worker.ready() or time.monotonic() > give_up:
+                    return worker
+            time.sleep(_remaining(0.01, deadline))
+
+    def _why_not(self, reply: Reply) -> str:
+        if reply.error and reply.error[0] == UnavailableError.__name__:
+            return f"{self.service} cannot run here. {reply.error[1]}"
+        cause = ": ".join(reply.error) if reply.error else reply.death or "it took too long"
+        remedy = "Run `python -m trt_ut doctor` to see what is missing."
+        return f"{self.service} did not start ({cause}). {remedy}\n{error_lines(reply.log)}".strip()
+
+    def _worn_out(self, worker: Worker, reply: Reply) -> bool:
+        if self._gpu:
+            said = f"{reply.log} {reply.error} {getattr(reply.value, 'error', '')}"
+            if worker.calls >= MAX_GPU_CALLS or _CUDA_ERROR.search(said):
+                return True
+        return worker.memory() > self._baseline + MAX_GROWTH_BYTES
+
+    def _retire(self, worker: Worker, replace: bool = True) -> None:
+        with self._changing:
+            if worker in self._workers:
+                self._workers.remove(worker)
+        worker.stop()
+        if replace:
+            self._spares = min(self._spares + 1, self._max_spares)
+            self._fill()
+
+    def _fill(self) -> None:
+        with self._changing:
+            while not self._closed and len(self._workers) <= self._spares:
+                self._workers.append(Worker(self._supervisor, self.service, self._environment))
+
+
+def _remaining(seconds: float, deadline: float | None) -> float:
+    if deadline is None:
+        return seconds
+    left = deadline - time.monotonic()
+    if left <= 0:
+        raise OutOfTimeError
+    return min(seconds, left)

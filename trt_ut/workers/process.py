@@ -1,0 +1,168 @@
+"""One worker process, seen from outside."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import select
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from . import channel, guardian
+
+_LOG_BYTES = 1 << 16
+
+
+class Supervisor:
+    """Owns the scratch folder and the guardian that outlasts a killed parent."""
+
+    def __init__(self) -> None:
+        self.scratch = Path(tempfile.mkdtemp(prefix="trt_ut-"))
+        self._lock = threading.Lock()
+        self._guardian = subprocess.Popen(
+            [sys.executable, "-I", "-S", guardian.__file__, str(self.scratch)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            bufsize=0,
+        )
+
+    def tell(self, line: str) -> None:
+        assert self._guardian.stdin
+        with self._lock, contextlib.suppress(OSError, ValueError):
+            self._guardian.stdin.write(f"{line}\n".encode())
+
+    def close(self) -> None:
+        assert self._guardian.stdin
+        self._guardian.stdin.close()
+        self._guardian.wait()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+@dataclass
+class Reply:
+    """How a call ended: with a value, an exception's type and message, a death or a hang."""
+
+    value: Any = None
+    error: tuple[str, str] | None = None
+    death: str | None = None
+    timed_out: bool = False
+    stage: str = ""
+    log: str = ""
+
+    @property
+    def lost(self) -> bool:
+        return self.timed_out or self.death is not None
+
+
+class Worker:
+    """A process that starts its service at once, and then takes one call at a time."""
+
+    def __init__(self, supervisor: Supervisor, service: str, environment: dict[str, str]) -> None:
+        self._supervisor = supervisor
+        self._folder = Path(tempfile.mkdtemp(dir=supervisor.scratch))
+        self._log = os.open(self._folder / "log", os.O_RDWR | os.O_CREAT | os.O_APPEND)
+        self._connection, theirs = socket.socketpair()
+        self._stopping = threading.Lock()
+        # The worker imports what this process would, whatever folder it runs in.
+        path = [os.path.abspath(entry) for entry in sys.path]
+        code = f"import sys; sys.path[:] = {path!r}; from trt_ut.workers.serve import main; main()"
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", code, str(theirs.fileno()), service],
+                stdin=subprocess.DEVNULL,
+                stdout=self._log,
+                stderr=self._log,
+                pass_fds=[theirs.fileno()],
+                cwd=self._folder,
+                env={**environment, "TMPDIR": str(self._folder)},
+                start_new_session=True,  # Ctrl-C reaches the harness alone
+            )
+        supervisor.tell(f"+{self.pid}")
+        self.calls = 0
+        self.started: Reply | None = None
+        with contextlib.suppress(OSError):
+            channel.send(self._connection, ("start", ()))
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    def ready(self) -> bool:
+        """Whether `wait_started` would return at once."""
+        return bool(self.started or select.select([self._connection], [], [], 0)[0])
+
+    def wait_started(self, timeout: float) -> Reply:
+        self.started = self.started or self._exchange(None, timeout)
+        return self.started
+
+    def call(self, method: str, arguments: tuple[Any, ...], timeout: float) -> Reply:
+        self.calls += 1
+        os.ftruncate(self._log, 0)
+        return self._exchange((method, arguments), timeout)
+
+    def _exchange(self, request: Any, timeout: float) -> Reply:
+        reply = Reply()
+        deadline = time.monotonic() + timeout
+        try:
+            self._connection.settimeout(timeout)
+            if request:
+                channel.send(self._connection, request)
+            while True:
+                self._connection.settimeout(max(deadline - time.monotonic(), 0.001))
+                kind, payload = channel.receive(self._connection)
+                setattr(reply, kind, payload)
+                if kind != "stage":
+                    break
+        except TimeoutError:
+            reply.timed_out = True
+        except (EOFError, OSError):
+            reply.death = self._cause_of_death()
+        with contextlib.suppress(OSError):
+            size = os.fstat(self._log).st_size
+            data = os.pread(self._log, _LOG_BYTES, max(size - _LOG_BYTES, 0))
+            reply.log = data.decode(errors="replace")
+        return reply
+
+    def _cause_of_death(self) -> str:
+        try:
+            status = self._process.wait(10)
+        except subprocess.TimeoutExpired:
+            return "a closed connection"
+        try:
+            return signal.Signals(-status).name
+        except ValueError:
+            return f"exit status {status}"
+
+    def memory(self) -> int:
+        try:
+            return int(psutil.Process(self.pid).memory_info().rss)
+        except psutil.Error:
+            return 0
+
+    def kill(self) -> None:
+        with contextlib.suppress(OSError):
+            os.killpg(self.pid, signal.SIGKILL)
+
+    def stop(self) -> None:
+        """Kill the process, wait for it and remove its files."""
+        if not self._stopping.acquire(blocking=False):
+            return
+        self.kill()
+        self._process.wait()
+        self._supervisor.tell(f"-{self.pid}")
+        self._connection.close()
+        os.close(self._log)
+        shutil.rmtree(self._folder, ignore_errors=True)
