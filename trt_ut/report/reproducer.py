@@ -1,0 +1,166 @@
+"""A finding as a standalone script that needs only NumPy and the backend's own packages."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from ..backends.onnx_export import OPSET, REFUSAL
+from ..backends.paddle_model import DTYPE_CODES
+from ..backends.paddle_trt import WORKSPACE_BYTES
+from ..cases.case import Case
+from ..cases.host_tensors import value_ranges
+from ..cases.schema import flat_values
+from ..check import outcomes
+from ..check.tolerances import allowance, tolerance_of
+from .model import Difference, Finding, Number
+
+_BACKENDS = {
+    "paddle-trt": "Paddle Inference with TensorRT",
+    "onnx-trt": "Paddle2ONNX and TensorRT",
+    "onnxruntime": "Paddle2ONNX and ONNX Runtime",
+}
+_WIDTH = 100
+_INDENT = "    "
+
+
+def reproducer_script(finding: Finding, case: Case) -> str | None:
+    """The script's source, or None for a backend that is not built in."""
+    if finding.backend not in _BACKENDS:
+        return None
+    difference = finding.difference
+    tensors = (*case.feeds[0].values(), *case.weights.values())
+    values = value_ranges(case)
+    ranges = {
+        name: {end: list(getattr(span, end)) for end in ("min", "opt", "max")}
+        for name, span in case.ranges.items()
+    }
+    template = _environment().get_template("reproducer.py.j2")
+    return template.render(
+        finding=finding,
+        case=case,
+        backend=finding.backend,
+        title=_BACKENDS[finding.backend],
+        headline=": ".join(filter(None, (finding.op, finding.outcome, finding.summary))),
+        ops=[(op.type, op.inputs, op.outputs, op.attrs) for op in case.ops],
+        shapes={name: list(shape) for name, shape in case.input_shapes.items()},
+        ranges=ranges,
+        values=values,
+        helpers=sorted({op.type for op in case.ops} - {case.op.type}),
+        half=any(array.dtype == np.float16 for array in tensors),
+        quantized=any(op.type == "dequantize_linear" for op in case.ops),
+        gpu=finding.backend != "onnxruntime",
+        devices=list(case.device_inputs) if finding.backend != "onnxruntime" else [],
+        reload=finding.backend != "onnxruntime"
+        and (finding.stage == "reload" or bool(difference and difference.reloaded)),
+        declined=finding.outcome == outcomes.DECLINED and finding.backend != "paddle-trt",
+        fatal=finding.outcome in (outcomes.CRASH, outcomes.TIMEOUT),
+        hangs=finding.outcome == outcomes.TIMEOUT,
+        difference=difference,
+        **_tolerances(difference, case),
+    )
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("trt_ut.report"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["py"] = _literal
+    environment.globals.update(
+        DTYPE_CODES=DTYPE_CODES, OPSET=OPSET, REFUSAL=REFUSAL, WORKSPACE_MIB=WORKSPACE_BYTES >> 20
+    )
+    return environment
+
+
+def _tolerances(difference: Difference | None, case: Case) -> dict[str, Any]:
+    """The script's rtol and atol. With `scaled`, it widens atol by the size of the data."""
+    if difference and difference.worst:
+        return {"rtol": difference.rtol, "atol": _atol(difference), "scaled": False}
+    tolerance = tolerance_of(case)
+    atol = max(float(allowance(case, name, np.zeros(()), None)) for name in case.outputs)
+    return {"rtol": tolerance.rtol, "atol": atol, "scaled": not tolerance.flat}
+
+
+def _atol(difference: Difference) -> float:
+    """One atol in place of the scan's allowance for each element.
+
+    It is the worst element's allowance, raised towards its neighbours' so that a mended
+    converter passes, but never so far that the worst element would pass.
+    """
+
+    def beyond_rtol(amount: Number, expected: Number) -> float:
+        rest = float(amount) - difference.rtol * abs(float(expected))
+        return rest if math.isfinite(rest) else 0.0
+
+    worst, window = difference.worst[0], difference.window
+    own = max(beyond_rtol(worst.allowed, worst.expected), difference.atol)
+    rows = zip(window.allowed, window.expected, strict=True) if window else ()
+    widest = max(
+        (beyond_rtol(*pair) for row in rows for pair in zip(*row, strict=True)), default=0.0
+    )
+    error = abs(float(worst.actual) - float(worst.expected))
+    ceiling = beyond_rtol(error, worst.expected) / 2 if math.isfinite(error) else math.inf
+    return float(f"{max(own, min(widest, ceiling)):.6g}")
+
+
+def _literal(value: Any, depth: int = 0, used: int = 16) -> str:
+    """Python source for a value, on one line if that fits. All text goes through `repr`."""
+    line = _one_line(value)
+    if len(line) + used <= _WIDTH:
+        return line
+    outer, inner = _INDENT * depth, _INDENT * (depth + 1)
+    if isinstance(value, np.ndarray):
+        data = textwrap.fill(
+            ", ".join(_elements(value)),
+            _WIDTH,
+            initial_indent=inner,
+            subsequent_indent=inner,
+            break_on_hyphens=False,
+        )
+        return f"np.array([\n{data}\n{outer}], {value.dtype.name!r}).reshape({value.shape!r})"
+    if isinstance(value, Mapping):
+        ends, items = "{}", [(f"{key!r}: ", item) for key, item in value.items()]
+    elif isinstance(value, list | tuple):
+        ends, items = "[]" if isinstance(value, list) else "()", [("", item) for item in value]
+    else:
+        return line
+    lines = [
+        f"{inner}{key}{_literal(item, depth + 1, len(inner + key) + 1)},\n" for key, item in items
+    ]
+    return f"{ends[0]}\n{''.join(lines)}{outer}{ends[1]}"
+
+
+def _one_line(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        flat = f"np.array([{', '.join(_elements(value))}], {value.dtype.name!r})"
+        return flat if value.ndim == 1 else f"{flat}.reshape({value.shape!r})"
+    if isinstance(value, np.generic):
+        return _one_line(value.item())
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key!r}: {_one_line(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_one_line, value))}]"
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_one_line, value))}{',' * (len(value) == 1)})"
+    if isinstance(value, float) and not math.isfinite(value):
+        return _non_finite(str(value))
+    return repr(value)
+
+
+def _elements(array: np.ndarray[Any, Any]) -> list[str]:
+    return [_non_finite(v) if isinstance(v, str) else repr(v) for v in flat_values(array)]
+
+
+def _non_finite(name: str) -> str:
+    return {"nan": "np.nan", "inf": "np.inf", "-inf": "-np.inf"}[name]

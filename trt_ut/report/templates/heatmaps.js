@@ -1,0 +1,131 @@
+"use strict";
+
+// Both scales change steadily in lightness, so they read without colour vision.
+const VALUE_SCALE = [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]];
+const ERROR_SCALE = [[253, 208, 162], [241, 128, 40], [127, 39, 4]];
+const HALF_MAX = 65504;
+
+function make(tag, className, text) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  if (text !== undefined) node.textContent = text;
+  return node;
+}
+
+function toNumber(value) {
+  return value === "inf" ? Infinity : value === "-inf" ? -Infinity : Number(value);
+}
+
+function brief(value, digits = 3) {
+  if (typeof value === "boolean") return value ? "T" : "F";
+  const x = toNumber(value);
+  if (!Number.isFinite(x)) return Number.isNaN(x) ? "NaN" : x > 0 ? "\u221e" : "-\u221e";
+  if (Number.isInteger(x) && Math.abs(x) < 1e6) return String(x);
+  const plain = Math.abs(x) >= 0.01 && Math.abs(x) < 1e5;
+  return plain ? String(Number(x.toPrecision(digits))) : x.toExponential(1).replace("+", "");
+}
+
+function distance(expected, actual) {
+  if (String(expected) === String(actual)) return 0;
+  const pair = [expected, actual];
+  // Integers beyond 2^53 arrive as strings.
+  if (pair.every((value) => /^-?\d+$/.test(value))) {
+    return Math.abs(Number(BigInt(expected) - BigInt(actual)));
+  }
+  return Math.abs(toNumber(expected) - toNumber(actual));
+}
+
+function readWindow(data) {
+  return data.expected.flatMap((values, row) => data.expected[0].map((_, column) => {
+    const expected = values[column];
+    const actual = data.actual[row]?.[column];
+    const allowed = toNumber(data.allowed[row]?.[column]);
+    const [wanted, got, error] = [toNumber(expected), toNumber(actual), distance(expected, actual)];
+    const overflowed = data.half && Number.isFinite(wanted) &&
+      Math.abs(wanted) + allowed > HALF_MAX && got * Math.sign(wanted) >= HALF_MAX;
+    const steps = [row, column];
+    const index = data.origin.map((start, axis, all) => start + (steps[axis - all.length + 2] ?? 0));
+    return { index, expected, actual, allowed, error, wrong: !(error <= allowed || overflowed) };
+  }));
+}
+
+function makeScale(stops, values, transform = (x) => x) {
+  const finite = values.filter(Number.isFinite);
+  const [low, high] = [Math.min(...finite), Math.max(...finite)];
+  const span = transform(high) / 2 - transform(low) / 2;
+  function paint(node, value) {
+    if (!Number.isFinite(value)) return node.classList.add("non-finite");
+    const at = (span ? (transform(value) / 2 - transform(low) / 2) / span : 0.5) * (stops.length - 1);
+    const step = Math.min(Math.floor(at) || 0, stops.length - 2);
+    const [r, g, b] = stops[step].map((from, i) => from + (stops[step + 1][i] - from) * (at - step));
+    node.style.background = `rgb(${r}, ${g}, ${b})`;
+    node.style.color = 0.3 * r + 0.59 * g + 0.11 * b > 130 ? "#000" : "#fff";
+  }
+  function legend() {
+    const line = make("p", "legend");
+    if (finite.length) {
+      const ramp = make("i", span ? "ramp" : "swatch");
+      if (span) ramp.style.background = `linear-gradient(90deg, ${stops.map((c) => `rgb(${c})`)})`;
+      else paint(ramp, low);
+      line.append(span ? brief(low) : "", ramp, brief(high));
+    }
+    if (finite.length < values.length) line.append(make("i", "swatch non-finite"), "NaN or \u221e");
+    return line;
+  }
+  return { paint, legend };
+}
+
+function drawMap(title, cells, columns, fill) {
+  const figure = make("figure");
+  const grid = make("div", columns > 8 ? "grid dense" : "grid");
+  grid.style.setProperty("--columns", columns);
+  cells.forEach((cell, position) => {
+    const node = grid.appendChild(make("div"));
+    node.dataset.position = position;
+    const value = fill(node, cell);
+    if (columns <= 8) node.textContent = brief(value, columns <= 5 ? 4 : 3);
+  });
+  figure.append(make("figcaption", "", title), grid);
+  return figure;
+}
+
+function drawHeatMaps(host) {
+  const data = JSON.parse(host.dataset.window);
+  const cells = readWindow(data);
+  const columns = data.expected[0].length;
+  if (!cells.length) return;
+  const values = makeScale(VALUE_SCALE, cells.flatMap((c) => [c.expected, c.actual].map(toNumber)));
+  const errors = makeScale(ERROR_SCALE, cells.filter((c) => c.wrong).map((c) => c.error), Math.log);
+  const side = (key) => (node, cell) => {
+    values.paint(node, toNumber(cell[key]));
+    return cell[key];
+  };
+  const maps = [
+    drawMap("Expected (native Paddle)", cells, columns, side("expected")),
+    drawMap("Actual", cells, columns, side("actual")),
+    drawMap("Error", cells, columns, (node, cell) => {
+      node.classList.add(cell.wrong ? "wrong" : "right");
+      if (cell.wrong) errors.paint(node, cell.error);
+      return cell.error;
+    }),
+  ];
+  [values, values, errors].forEach((scale, i) => maps[i].append(scale.legend()));
+  maps[2].lastChild.append(make("i", "swatch right"), "within tolerance");
+
+  const [first, last] = [cells[0].index, cells.at(-1).index];
+  const region = first.map((start, axis) => (start === last[axis] ? start : `${start}:${last[axis] + 1}`));
+  const readout = make("p", "readout");
+  function select(position) {
+    host.querySelectorAll(".selected").forEach((node) => node.classList.remove("selected"));
+    maps.forEach((map) => map.querySelector(".grid").children[position].classList.add("selected"));
+    const { index, expected, actual, error, allowed } = cells[position];
+    readout.textContent = `Showing [${region.join(", ")}]. At [${index.join(", ")}]: expected ` +
+      `${expected}, actual ${actual}, error ${brief(error)}, allowed ${brief(allowed)}`;
+  }
+  host.append(...maps, readout);
+  host.addEventListener("pointerover", ({ target }) => {
+    if (target.dataset.position) select(Number(target.dataset.position));
+  });
+  select(Math.max(0, cells.findIndex((cell) => String(cell.index) === String(data.worst))));
+}
+
