@@ -24,7 +24,8 @@ def count(amount: int, noun: str) -> str:
 
 
 def number(value: float) -> str:
-    return f"{value:.3g}"
+    text = f"{value:.3g}"
+    return f"{float(text):,.0f}" if 999 < abs(value) < 1e7 else text
 
 
 def rounded_up(value: float) -> str:
@@ -67,12 +68,13 @@ def op_text(op: OpConfig) -> str:
 def tensor_text(array: Array) -> str:
     if not array.size:
         return "no elements"
+    long_dims = sum(size > 1 for size in array.shape)
     text = np.array2string(
         array,
         max_line_width=110,
         separator=", ",
         threshold=_WHOLE_TENSOR,
-        edgeitems=3 if array.ndim <= 2 else 2 if array.ndim <= 4 else 1,
+        edgeitems=3 if long_dims <= 2 else 2 if long_dims <= 4 else 1,
         formatter={"all": str},
     )
     lines = [line for line in text.splitlines() if line]

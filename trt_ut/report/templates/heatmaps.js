@@ -45,7 +45,8 @@ function readWindow(data) {
       Math.abs(wanted) + allowed > HALF_MAX && got * Math.sign(wanted) >= HALF_MAX;
     const steps = [row, column];
     const index = data.origin.map((start, axis, all) => start + (steps[axis - all.length + 2] ?? 0));
-    return { index, expected, actual, allowed, error, wrong: !(error <= allowed || overflowed) };
+    const right = overflowed || (Number.isFinite(error) && error <= allowed);
+    return { index, expected, actual, allowed, error, wrong: !right };
   }));
 }
 

@@ -1,24 +1,22 @@
 // In the order of each item's data-facets.
 const FACETS = ["status", "backend", "precision", "mode", "outcome"];
 const filters = document.getElementById("filters");
-const indexed = new WeakMap();
+const texts = new WeakMap();
 
-function indexOf(item) {
-  if (!indexed.has(item)) {
-    indexed.set(item, { facets: JSON.parse(item.dataset.facets), text: item.textContent.toLowerCase() });
-  }
-  return indexed.get(item);
+function textOf(item) {
+  if (!texts.has(item)) texts.set(item, item.textContent.toLowerCase());
+  return texts.get(item);
 }
 
 function applyFilters() {
   const wanted = FACETS.map((name) => filters.elements[name].value);
-  const words = filters.elements.search.value.toLowerCase().split(/\s+/);
+  const words = filters.elements.search.value.toLowerCase().split(/\s+/).filter(Boolean);
   for (const section of document.querySelectorAll(".filtered")) {
     const items = [...section.querySelectorAll("[data-facets]")];
     for (const item of items) {
-      const { facets, text } = indexOf(item);
+      const facets = JSON.parse(item.dataset.facets);
       const fits = facets.some((facet) => wanted.every((value, i) => !value || value === facet[i]));
-      item.hidden = !(fits && words.every((word) => text.includes(word)));
+      item.hidden = !(fits && words.every((word) => textOf(item).includes(word)));
     }
     const shown = items.filter((item) => !item.hidden).length;
     section.querySelector(".shown").textContent =
@@ -30,7 +28,7 @@ function applyFilters() {
 function drawOnce(finding) {
   const host = finding.querySelector(".heat:empty");
   if (!host) return;
-  indexOf(finding); // before the maps add their numbers to its text
+  textOf(finding); // before the maps add their numbers to its text
   drawHeatMaps(host);
 }
 
