@@ -1,1 +1,54 @@
+"""Randomized unit tests for the converters that turn Paddle ops into TensorRT layers.
+
+The names in `__all__` are the public API; every submodule is private. They load on first use,
+because pytest imports this package in every project that has it installed.
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .backends.base import Backend, BackendInfo, DeclinedError, Engine, Job
+    from .cases.case import Case, Tolerance
+    from .cases.dims import Dim
+    from .cases.files import load_case
+    from .cases.program import Feed, OpConfig, ProgramConfig, TensorConfig
+    from .errors import UnavailableError, UsageError
+    from .generate.strategies import (
+        ANY_DTYPE,
+        FLOAT,
+        INDEX_DTYPES,
+        INTEGER,
+        NUMERIC,
+        Draw,
+        dims,
+        shapes,
+        tensors,
+    )
+    from .generate.values import Indices, Values, constant
+    from .scan.base import TrtLayerAutoScanTest
+    from .scan.known import KnownBug
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "ANY_DTYPE", "FLOAT", "INDEX_DTYPES", "INTEGER", "NUMERIC", "Backend", "BackendInfo", "Case",
+    "DeclinedError", "Dim", "Draw", "Engine", "Feed", "Indices", "Job", "KnownBug", "OpConfig",
+    "ProgramConfig", "TensorConfig", "Tolerance", "TrtLayerAutoScanTest", "UnavailableError",
+    "UsageError", "Values", "constant", "dims", "load_case", "shapes", "tensors",
+]  # fmt: skip
+
+_HOMES = (
+    "errors", "cases.dims", "cases.program", "cases.case", "cases.files", "backends.base",
+    "generate.values", "generate.strategies", "scan.known", "scan.base",
+)  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    for home in _HOMES if name in __all__ else ():
+        module = importlib.import_module(f"{__name__}.{home}")
+        if hasattr(module, name):
+            return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -46,7 +46,7 @@ def export(job: Job, folder: Path, runtime: str) -> bytes:
     """The job's float32 model in ONNX."""
     for op in job.case.ops:
         if op.type not in _supported():
-            raise DeclinedError(f"Paddle2ONNX has no converter for {op.type}")
+            raise DeclinedError(f"Paddle2ONNX has no converter for {op.type}", excused=True)
     program, params = job.single.write(folder)
     # Opset, upgrade it if needed, quiet, no checker, experimental ops, no optimizer.
     options = (OPSET, True, False, False, True, False)

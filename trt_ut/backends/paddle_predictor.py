@@ -41,17 +41,13 @@ def new_config(model: Model, *, gpu: bool) -> Any:
 
 
 class Predictor:
-    """Runs feeds. Each device input has one GPU buffer, which all feeds share without a copy."""
+    """Runs feeds from the host."""
 
-    def __init__(self, config: Any, case: Case, *, device_inputs: bool = False) -> None:
-        core = framework().core
+    def __init__(self, config: Any, case: Case) -> None:
         self._case = case
-        self._predictor = core.create_paddle_predictor(config)
-        self._buffers: dict[str, Any] = {}
-        for name in case.device_inputs if device_inputs else ():
-            self._buffers[name] = core.LoDTensor()
-            largest = np.ones(case.ranges[name].max, case.feeds[0][name].dtype)
-            self._buffers[name].set(largest, core.CUDAPlace(0))
+        self._predictor = native = framework().core.create_paddle_predictor(config)
+        self._input, self._output = native.get_input_tensor, native.get_output_tensor
+        self._execute = native.zero_copy_run
 
     def ops(self) -> list[str]:
         """The op types of the optimized program."""
@@ -60,19 +56,42 @@ class Predictor:
 
     def run(self, feed: Arrays) -> dict[str, Array]:
         for name, array in feed.items():
-            handle = self._predictor.get_input_tensor(name)
-            if name in self._buffers:
-                self._buffers[name].set(array, framework().core.CUDAPlace(0))
-                handle.share_external_data(self._buffers[name])
-            else:
-                handle.copy_from_cpu(np.asarray(array, order="C"))
+            self._set(name, np.asarray(array, order="C"))
             if name in self._case.lod:
-                handle.set_lod(self._case.lod[name])
-        self._predictor.zero_copy_run()
-        return {
-            name: self._predictor.get_output_tensor(name).copy_to_cpu()
-            for name in self._case.outputs
-        }
+                self._input(name).set_lod(self._case.lod[name])
+        self._execute()
+        return {name: self._output(name).copy_to_cpu() for name in self._case.outputs}
+
+    def _set(self, name: str, array: Array) -> None:
+        self._input(name).copy_from_cpu(array)
+
+    def read_inputs(self) -> dict[str, Array]:
+        return {}
+
+
+class DevicePredictor(Predictor):
+    """Gives each device input one GPU buffer, which all feeds share and Paddle does not copy.
+
+    Only Paddle's newer predictor class can share a buffer, and that one cannot show its program.
+    """
+
+    def __init__(self, config: Any, case: Case) -> None:
+        core = framework().core
+        self._case = case
+        self._predictor = native = core.create_predictor(config)
+        self._input, self._output = native.get_input_handle, native.get_output_handle
+        self._execute = native.run
+        self._place = core.CUDAPlace(0)
+        self._buffers = {name: core.LoDTensor() for name in case.device_inputs}
+        for name, buffer in self._buffers.items():
+            buffer.set(np.ones(case.ranges[name].max, case.feeds[0][name].dtype), self._place)
+
+    def _set(self, name: str, array: Array) -> None:
+        if name in self._buffers:
+            self._buffers[name].set(array, self._place)  # allocates only to grow
+            self._input(name).share_external_data(self._buffers[name])
+        else:
+            super()._set(name, array)
 
     def read_inputs(self) -> dict[str, Array]:
         return {name: np.array(buffer) for name, buffer in self._buffers.items()}

@@ -17,6 +17,7 @@ from .packages import TRT_REMEDY, require
 from .paddle_model import build_model, framework
 from .paddle_predictor import (
     CANARY,
+    DevicePredictor,
     Predictor,
     canary_is_right,
     gpu_kernel_fault,
@@ -28,6 +29,12 @@ WORKSPACE_BYTES = 64 << 20
 # TensorRT has neither type, so Paddle casts them at the engine's edge with a kernel of its own.
 _CAST_AT_EDGE = ("int64", "float64")
 _UNEQUAL_BATCHES = "has different batchsize"
+# Paddle's naming of its plugins. NVIDIA's own end in _TRT, and have kernels for every card.
+_PLUGIN_NAME = re.compile(
+    rb"[a-z][a-z0-9_]{0,48}_(?:plugin|(?:partition|roll)_dynamic)[a-z0-9_]*"
+    rb"|instance_norm|SpmmPluginDynamic"
+)
+_NO_RANGE = re.compile(r"Cannot get (\S+) min/max/opt shape")
 _NO_KERNEL = r"no kernel image|cudaErrorNoKernelImage|invalid device function"
 
 
@@ -64,15 +71,18 @@ class PaddleTrt(Backend):
 
     def build(self, job: Job, folder: Path) -> Engine:
         case = job.case
-        predictor = Predictor(_config(job, folder), case, device_inputs=True)
+        predictor = _first_predictor(job, folder)
         ops = predictor.ops()
         engines = ops.count("tensorrt_engine")
         outside = [op for op in ops if op not in ("feed", "fetch", "tensorrt_engine")]
         _check_converted(case, engines, outside)
+        kind = DevicePredictor if case.device_inputs else Predictor
+        if case.device_inputs:
+            predictor = kind(_config(job, folder), case)  # loads the engine that was just saved
 
         def reload() -> Callable[[Arrays], Arrays]:
             saved = _saved_engines(folder)
-            again = Predictor(_config(job, folder), case, device_inputs=True)
+            again = kind(_config(job, folder), case)
             # Paddle silently builds anew, and saves again, if the engine does not load.
             if not saved or _saved_engines(folder) != saved:
                 raise RuntimeError("the saved engine did not load, so Paddle built it again")
@@ -98,6 +108,18 @@ class PaddleTrt(Backend):
 
     def _needs_cast(self, dtype: str, side: str) -> str:
         return f"Paddle casts the {dtype} {side} on the GPU; {self._fault}"
+
+
+def _first_predictor(job: Job, folder: Path) -> Predictor:
+    try:
+        return Predictor(_config(job, folder), job.case)
+    except ValueError as error:
+        # An op left outside splits the program, and the profile has no entry for its output.
+        missing = _NO_RANGE.search(str(error))
+        for op in job.case.ops if missing else ():
+            if missing and missing[1] in op.output_names:
+                raise DeclinedError(f"{op.type} was left to Paddle") from None
+        raise
 
 
 def _check_converted(case: Case, engines: int, outside: list[str]) -> None:
@@ -139,7 +161,6 @@ def _config(job: Job, folder: Path) -> Any:
         use_static=True,
         use_calib_mode=False,
     )
-    config.enable_tensorrt_inspector(True)
     if any(op.type == "dequantize_linear" for op in case.ops):
         config.enable_tensorrt_explicit_quantization()
     if case.profile is None:
@@ -175,7 +196,6 @@ def _saved_engines(folder: Path) -> dict[str, int]:
 
 
 def _paddle_plugins(folder: Path) -> list[str]:
-    """Plugin layers in the built engines, less NVIDIA's own, whose names end in _TRT."""
-    layers = "".join(path.read_text(errors="replace") for path in folder.glob("engine_info_*"))
-    types = re.findall(r'"PluginType":\s*"([^"]*)"', layers)
-    return [name for name in types if not name.endswith("_TRT")]
+    """A serialized engine holds the names of its plugins."""
+    saved = b"".join((folder / name).read_bytes() for name in _saved_engines(folder))
+    return [name.decode() for name in _PLUGIN_NAME.findall(saved)]

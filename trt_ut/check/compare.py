@@ -98,7 +98,7 @@ def _detail(
         error = np.nan_to_num(np.abs(wanted.astype(np.float64) - got.astype(np.float64)))
     difference.wrong = int((excess > 1).sum())
     order = np.lexsort((-error.ravel(), -excess.ravel()))[: min(_WORST, difference.wrong)]
-    allowed = np.asarray(allowed, np.float32)
+    allowed = np.asarray(np.minimum(allowed, 3e38), np.float32)  # for fewer digits
     difference.worst = [
         Element(
             [int(i) for i in np.unravel_index(flat, wanted.shape)],

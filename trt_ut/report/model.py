@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from msgspec import Struct
 
 FORMAT = 1
+ABSENT = "absent"  # the value of a feature that a case lacks
 
 # A tensor element. NaN and the infinities are the strings "nan", "inf" and "-inf".
 Number = bool | int | float | str
@@ -57,8 +59,22 @@ class Trigger(Struct, kw_only=True):
     passes_with: dict[str, list[str]] = {}
 
     def admits(self, features: dict[str, str]) -> bool:
-        """Whether a case lacks everything that is known to make this failure go away."""
-        return not any(features.get(key) in values for key, values in self.passes_with.items())
+        """Whether a case has, for each need, a value like a failing one and no passing one."""
+        for key, failing in self.needs.items():
+            value = features.get(key, ABSENT)
+            if value in self.passes_with.get(key, ()):
+                return False
+            if not key.endswith((".shape", ".values")) and _kin(value) not in map(_kin, failing):
+                return False
+        return True
+
+
+def _kin(value: str) -> object:
+    """Numbers are alike if both are negative, zero, one or other; lists, if their numbers are."""
+    if not re.fullmatch(r"[-\[\]\d., e]+", value):
+        return value
+    numbers = map(float, re.findall(r"-?\d+(?:\.\d+)?(?:e-?\d+)?", value))
+    return {"-" if number < 0 else number if number in (0, 1) else "+" for number in numbers}
 
 
 class Shrinking(Struct, kw_only=True):
@@ -104,6 +120,12 @@ class KnownBugStatus(Struct, kw_only=True):
     status: str  # "reproduced", "fixed", "too-wide" or "not-run"
 
 
+class Tried(Struct, omit_defaults=True):
+    rank: int  # the case's line in the output of `sample`, from 0
+    outcome: str
+    detail: str = ""  # of a failure
+
+
 class OpResult(Struct, kw_only=True):
     """One op on one backend."""
 
@@ -115,11 +137,24 @@ class OpResult(Struct, kw_only=True):
     cells: dict[str, dict[str, int]] = {}  # "fp16/dynamic" -> outcome -> count
     reasons: dict[str, dict[str, int]] = {}  # outcome without a verdict -> reason -> count
     tolerance_used: dict[str, float] = {}  # precision -> largest error over allowance that passed
+    tried: list[Tried] = []
     known_bugs: list[KnownBugStatus] = []
     problems: list[str] = []  # what fails the op besides findings
     warnings: list[str] = []
     cut_short: bool = False  # by the time budget or an interrupt
     seconds: float = 0.0
+
+
+class OpReport(Struct, kw_only=True):
+    """What the scan of one op sends to the process that writes the results."""
+
+    ops: list[OpResult] = []
+    findings: list[Finding] = []
+    cases: dict[str, str] = {}  # finding id -> case file text
+    resolved: list[str] = []  # ids of earlier findings that now pass
+    machine: dict[str, Any] = {}  # fields of `Results`
+    error: str = ""
+    error_code: int = 0
 
 
 class Replayed(Struct, kw_only=True):

@@ -33,6 +33,7 @@ class Verdict:
     excused: bool = False  # declined, but not by the converter
     unwanted: bool = False  # declined, although the module says that it must convert
     nodes: tuple[int, int] | None = None
+    cached: bool = False
     expected: list[Arrays] = field(default_factory=list)  # kept for failures only
 
     @property
@@ -67,8 +68,13 @@ def classify(prepared: Prepared, reply: Reply, info: BackendInfo, timeout: float
         return verdict
 
     if refusal := info.refusal and re.search(info.refusal, said):
-        verdict.built = False
+        verdict.built, verdict.excused = False, True
         return conclude(outcomes.DECLINED, _without_names(refusal[0]))
+    wanted, nodes = verdict.case.expected_nodes, execution.nodes
+    if wanted and nodes and wanted != nodes:
+        verdict.stage, verdict.unwanted = "build", nodes[0] < wanted[0]
+        counts = "the engines and other ops number {} and {}, not {} and {}".format(*nodes, *wanted)
+        return conclude(outcomes.DECLINED if verdict.unwanted else outcomes.MISMATCH, counts)
     if execution.declined is not None:
         verdict.excused = execution.excused
         return conclude(outcomes.DECLINED, execution.declined)

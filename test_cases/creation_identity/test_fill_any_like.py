@@ -1,0 +1,21 @@
+import trt_ut as t
+
+from ..dtypes import CODES
+
+
+class TestFillAnyLike(t.TrtLayerAutoScanTest):
+    op = "fill_any_like"
+
+    def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
+        x = draw(t.tensors(dtypes=t.ANY_DTYPE))
+        dtype = draw.choice("", "", "float32", "float32", "int32", "int32", "int64", "bool")
+        fractions = () if (dtype or x.dtype) == "bool" else (2.5, -1.75, -7.0, 1000.0, 0.001)
+        return self.program(
+            X=x, value=draw.choice(0.0, 1.0, *fractions), dtype=CODES.get(dtype, -1)
+        )
+
+    def must_convert(self, case: t.Case) -> bool:
+        dtype = case.attrs["dtype"]
+        if dtype == -1:
+            dtype = CODES[case.input("X").dtype]
+        return case.dynamic and dtype in (CODES["int32"], CODES["float32"])

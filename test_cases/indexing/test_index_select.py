@@ -1,0 +1,11 @@
+import trt_ut as t
+
+
+class TestIndexSelect(t.TrtLayerAutoScanTest):
+    op = "index_select"
+
+    def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
+        x = draw(t.tensors(rank=(1, 5), dtypes=t.NUMERIC))
+        dim = draw.axis(x.rank)
+        index = t.TensorConfig((draw(t.dims()),), draw(t.INDEX_DTYPES), t.Indices(x.shape[dim]))
+        return self.program(X=draw.operand(x, one_in=8), Index=draw.operand(index), dim=dim)

@@ -1,0 +1,15 @@
+from typing import Any
+
+import trt_ut as t
+
+from ..dtypes import CODES
+from .reduce import ReduceTest
+
+
+class TestReduceSum(ReduceTest):
+    op = "reduce_sum"
+    dtypes = t.ANY_DTYPE
+
+    def extra_attributes(self, draw: t.Draw, x: t.TensorConfig) -> dict[str, Any]:
+        out = draw.choice(*[""] * 9, "float32", "int32", "int64", "float64")
+        return {"in_dtype": CODES[x.dtype] if out else -1, "out_dtype": CODES.get(out, -1)}

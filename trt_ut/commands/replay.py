@@ -1,0 +1,72 @@
+"""`replay`: run case files. Known bugs do not apply, so a bug's own file fails."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..cases.files import load_case
+from ..check import outcomes
+from ..errors import EXIT_FINDINGS, UsageError
+from ..report.collector import Collector
+from ..report.model import OpReport, OpResult, Replayed
+from ..report.terminal import Terminal
+from ..scan.blame import blame
+from ..scan.findings import make_finding
+from ..scan.lab import Lab
+from ..scan.options import Options
+from ..scan.tally import count
+from ..workers.capacity import share_of_machine
+
+
+def run(options: Options, paths: Sequence[str]) -> int:
+    cases = [(file, load_case(file)) for file in _files(paths)]
+    collector, terminal = Collector(options.report), Terminal()
+    results, complete = collector.results, False
+    spares = min(share_of_machine(0, 1)[1], len(cases) - 1, 3)
+    with Lab(
+        options.backend, reference=options.reference, timeout=options.timeout, spares=spares
+    ) as lab:
+        machine = lab.facts()
+        try:
+            for file, case in cases:
+                prepared, report = lab.prepare(case), OpReport(machine=machine)
+                verdicts = {name: lab.judge(case, name, prepared) for name in lab.backends}
+                seen = {name: verdict.outcome for name, verdict in verdicts.items()}
+                for name, verdict in verdicts.items():
+                    outcome, detail = verdict.outcome, verdict.detail
+                    results.replayed.append(
+                        Replayed(file=str(file), backend=name, outcome=outcome, detail=detail)
+                    )
+                    where = f" on {name}" if len(verdicts) > 1 else ""
+                    terminal.say(f"{file}: {outcome}{where}" + (f": {detail}" if detail else ""))
+                    if outcome == outcomes.CRASH:
+                        terminal.say("\n".join(f"    {x}" for x in verdict.log.splitlines()[:4]))
+                    report.ops.append(OpResult(op=case.op.type, backend=name))
+                    count(report.ops[-1], verdict)
+                    if verdict.failed:
+                        finding, report.cases[finding.id] = make_finding(
+                            case.op.type, name, verdict
+                        )
+                        finding.elsewhere = {k: v for k, v in seen.items() if k != name}
+                        finding.blame = blame(seen)
+                        report.findings.append(finding)
+                collector.add(report)
+            complete = True
+        finally:
+            collector.finish(complete=complete)
+    terminal.summary(results, collector.folder.path if collector.folder else None)
+    for entry in results.replayed:
+        if entry.outcome == outcomes.INVALID and not results.findings:
+            raise UsageError(f"{entry.file}: ops: native Paddle rejects the case: {entry.detail}")
+    return EXIT_FINDINGS if results.findings else collector.exit_code()
+
+
+def _files(paths: Sequence[str]) -> list[Path]:
+    files = []
+    for path in map(Path, paths):
+        found = sorted(path.glob("*.json")) if path.is_dir() else [path]
+        if not found:
+            raise UsageError(f"{path}: the folder has no .json file")
+        files += found
+    return files

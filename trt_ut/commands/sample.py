@@ -1,0 +1,48 @@
+"""`sample`: the cases that a scan would try first."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ..cases.case import Case
+from ..cases.files import dump_case
+from ..errors import EXIT_OK
+from ..scan.budget import KNOWN_CASES
+from ..scan.known import backends_of
+from ..scan.options import DEFAULT_EXAMPLES, Options
+from ..scan.subject import Subject
+from .modules import chosen_subjects
+
+
+def run(options: Options, paths: Sequence[str]) -> int:
+    subjects = chosen_subjects(options, paths)
+    while subjects:
+        subject = subjects.pop(0)  # and its candidates are freed
+        with subject.blame():
+            lines = [dump_case(case) for case in first_cases(subject, options)]
+        print("".join(f"{line}\n" for line in lines), end="")
+    return EXIT_OK
+
+
+def first_cases(subject: Subject, options: Options) -> Iterator[Case]:
+    """No backend starts, so `auto` stands for paddle-trt, and known bugs of any version count."""
+    backends = {"paddle-trt" if name == "auto" else name for name in options.backend}
+    bugs = [
+        bug
+        for bug in subject.test.known_bugs
+        if not options.no_known_bugs and backends <= set(backends_of(bug))
+    ]
+    examples = options.examples or DEFAULT_EXAMPLES
+    taken: Counter[int] = Counter()
+
+    def wanted(case: Case) -> bool:
+        matching = [index for index, bug in enumerate(bugs) if subject.matches(bug, case)]
+        if any(taken[index] >= KNOWN_CASES for index in matching):
+            return False
+        taken.update(matching)
+        return True
+
+    ranked = itertools.islice(subject.candidates, max(300, 12 * examples))
+    return itertools.islice(filter(wanted, (each.case for each in ranked)), examples)

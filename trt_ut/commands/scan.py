@@ -1,0 +1,107 @@
+"""The scan: pytest and the plugin, with this command's own settings, output and exit codes."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from ..backends.gpus import visible_gpus
+from ..backends.registry import backend_class
+from ..errors import EXIT_INTERRUPTED, UnavailableError, UsageError
+from ..plugin import CONTROLLER
+from ..pytest_scan.controller import Controller
+from ..pytest_scan.items import ScanItem
+from ..report.terminal import Terminal
+from ..scan.options import FLAGS, Options
+from ..workers.capacity import auto_jobs
+from .modules import chosen_modules
+
+DEFAULT_REPORT = "trt-ut-report"
+
+
+def run(options: Options, paths: Sequence[str], jobs: int | None, hosts: Sequence[str]) -> int:
+    names = [name for name in options.backend if name != "auto"]
+    on_gpu = True in [backend_class(name).needs_gpu for name in names] or "auto" in options.backend
+    modules = chosen_modules(options, paths)
+    if not modules.files:
+        print(f"Shard {options.shard} has no op: there are more shards than ops.", file=sys.stderr)
+    options = replace(options, report=options.report or DEFAULT_REPORT, compat=modules.compat)
+    jobs = min(jobs or auto_jobs(visible_gpus() if on_gpu else []), max(modules.ops, 1))
+    arguments = [*_pytest_arguments(options, modules.selected), *map(str, modules.files)]
+    if hosts or jobs > 1:
+        spread = [f"--tx={host}" for host in hosts] or [f"-n={jobs}"]
+        arguments += ["-p", "xdist.plugin", "--dist=load", "--maxschedchunk=1", *spread]
+    terminal = Terminal()
+    controller = Controller(options, terminal)
+    collector = controller.collector
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
+        os.environ.pop(name, None)
+    output = io.StringIO()
+    if modules.files:
+        with terminal, contextlib.redirect_stdout(output), contextlib.redirect_stderr(output):
+            pytest.main(arguments, [_Driver(controller)])
+    else:
+        collector.finish(complete=True)
+    results = collector.results
+    if not results.ops and not results.errors and modules.files:
+        if controller.interrupted:
+            return EXIT_INTERRUPTED
+        if not controller.collected:
+            last = [line for line in output.getvalue().splitlines() if line.strip()][-6:]
+            error = UnavailableError if hosts else UsageError
+            raise error("\n".join(["no op module was collected", *last]))
+    if results.ops or not results.errors:
+        terminal.summary(results, collector.folder.path if collector.folder else None)
+    for text in results.errors:
+        print(f"trt_ut: {text}", file=sys.stderr)
+    return EXIT_INTERRUPTED if controller.interrupted else collector.exit_code()
+
+
+class _Driver:
+    """Hands the plugin a controller that draws on the terminal."""
+
+    def __init__(self, controller: Controller) -> None:
+        self._controller = controller
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.pluginmanager.register(self._controller, CONTROLLER)
+
+
+def _pytest_arguments(options: Options, selected: bool) -> list[str]:
+    """`selected` means that the files are those of the chosen ops and shard already."""
+    arguments = [
+        f"--config-file={os.devnull}",
+        f"--rootdir={Path(Path.cwd().anchor)}",
+        "--noconftest",
+        "--capture=no",
+        "--assert=plain",
+        "--quiet",
+        *("-p", "no:cacheprovider", "-p", "no:faulthandler", "-p", "no:unittest"),
+        *("-p", "trt_ut.plugin", "-p", __name__),
+    ]
+    for flag in FLAGS:
+        value = getattr(options, flag.field)
+        if value is None or value is False or flag.name == "report":
+            continue
+        if flag.name in ("op", "shard") and selected:
+            continue
+        if flag.name == "shard":
+            value = "{}/{}".format(*value)
+        texts = value if flag.repeats else [f"{value:f}" if isinstance(value, float) else value]
+        arguments += [f"--trt-{flag.name}" + (f"={text}" if flag.metavar else "") for text in texts]
+    return arguments
+
+
+def pytest_collection_modifyitems(items: list[Any]) -> None:
+    """The command runs scans only, whatever other tests lie in the same files."""
+    items[:] = [item for item in items if isinstance(item, ScanItem)]

@@ -1,0 +1,136 @@
+"""From a symbolic program to a case: precision, mode, varying dims, placement, outputs, feeds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..cases.case import Arrays, Case, ShapeRange, Tolerance
+from ..cases.dims import Dim, resolve, symbols
+from ..cases.program import ProgramConfig, TensorConfig
+from .feeds import LazyFeeds, feed_sizes, make_tensor, stable_seed
+from .strategies import Draw
+from .values import MIXES, Constant, Indices
+
+# An fp16 or int8 engine takes several times as long to build as an fp32 one.
+_PRECISION_WEIGHTS = {"fp32": 6, "fp16": 2, "int8": 1}
+_AT_MIN = 2  # weights are made at the smallest sizes, so that indices in them fit every feed
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the base class draws around a program."""
+
+    precision: str
+    half_io: bool
+    static: bool
+    vary: str  # "none", "one", "several" or "all"
+    pick: int  # which dims, for "one" and "several"
+    mix: str
+    device: bool
+    fetch: int  # 0 for every output, else which one
+
+
+def draw_settings(draw: Draw, precisions: Sequence[str]) -> Settings:
+    """Always as many draws, so that a change of one leaves the program's draws in place."""
+    return Settings(
+        precision=draw.choice(*(p for p in precisions for _ in range(_PRECISION_WEIGHTS[p]))),
+        half_io=draw.flag(),
+        static=draw.flag(4),
+        vary=draw.choice("none", "one", "one", "several", "several", "all", "all"),
+        pick=draw.integer(0, 839),
+        mix=draw.choice("positive", "signed", *["hostile"] * 8),
+        device=draw.flag(6),
+        fetch=draw.choice(0, 0, 1, 1, 2, 3),
+    )
+
+
+def assemble(
+    program: ProgramConfig, settings: Settings, seed: int, tolerance: Tolerance | None = None
+) -> Case:
+    half = settings.precision != "fp32"
+    tensors = dict(program.tensors)
+    if settings.precision == "fp16" and settings.half_io:
+        for name, tensor in tensors.items():
+            if tensor.dtype == "float32" and not tensor.keep_dtype:
+                tensors[name] = replace(tensor, dtype="float16")
+    inputs = {name: tensor for name, tensor in tensors.items() if not tensor.weight}
+    varying = _varying(program, inputs, settings)
+    ops = [
+        replace(op, attrs={name: resolve(value, {}) for name, value in op.attrs.items()})
+        for op in program.ops
+    ]
+    profile = {name: _range(tensor, varying) for name, tensor in inputs.items()}
+    seed = stable_seed(seed, ops, profile, settings.precision)
+    kinds = MIXES[settings.mix]
+
+    def make(group: Mapping[str, TensorConfig], index: int, kind: str, stream: int) -> Arrays:
+        sizes, rng = feed_sizes(varying, index, seed), np.random.default_rng((seed, stream))
+        return {name: make_tensor(t, sizes, kind, half, rng) for name, t in group.items()}
+
+    weights = {name: tensor for name, tensor in tensors.items() if tensor.weight}
+    weight_kind = "ties" if settings.mix == "hostile" and seed % 4 == 0 else kinds[0]
+    outputs = list(program.outputs)
+    batches = [span.max[0] for span in profile.values() if span.max]
+    return Case(
+        ops=ops,
+        outputs=[outputs[(settings.fetch - 1) % len(outputs)]] if settings.fetch else outputs,
+        feeds=LazyFeeds(len(kinds), lambda index: make(inputs, index, kinds[index], index + 1)),
+        weights=make(weights, _AT_MIN, weight_kind, 0) if weights else {},
+        precision=settings.precision,
+        profile=None if settings.static else profile,
+        subject=program.subject,
+        max_batch_size=max(batches, default=1) if settings.static else None,
+        device_inputs=tuple(
+            name
+            for name, tensor in inputs.items()
+            if settings.device and not isinstance(tensor.values, Constant)
+        ),
+        tolerance=tolerance,
+        value_mix=settings.mix,
+    )
+
+
+def _own_symbols(tensor: TensorConfig) -> list[Dim]:
+    values = tensor.values.values if isinstance(tensor.values, Constant) else ()
+    return list(symbols([tensor.shape, values]))
+
+
+def _varying(
+    program: ProgramConfig, inputs: Mapping[str, TensorConfig], settings: Settings
+) -> list[Dim]:
+    """The symbols that change between feeds. One that a weight or an attribute uses cannot."""
+    fixed = {dim for t in program.tensors.values() if t.weight for dim in _own_symbols(t)}
+    for tensor in program.tensors.values():
+        if tensor.weight and isinstance(tensor.values, Indices):
+            into = tensor.values.into
+            depth = resolve(tensor.shape[-1:], {})
+            fixed.update(
+                symbols(into.shape[: depth[0]] if isinstance(into, TensorConfig) else into)
+            )
+    fixed.update(symbols([list(op.attrs.values()) for op in program.ops]))
+    uses = [dim for tensor in inputs.values() for dim in _own_symbols(tensor)]
+    free = [dim for dim in dict.fromkeys(uses) if dim not in fixed and dim.min < dim.max]
+    if not free or settings.vary == "none":
+        return []
+    if settings.static:
+        # Only the batch: one symbol that is the first dim of every input, and nothing else.
+        is_batch = all(t.shape and t.shape[0] is free[0] for t in inputs.values())
+        return free[:1] if is_batch and uses.count(free[0]) == len(inputs) else []
+    one = free[settings.pick % len(free)]
+    if settings.vary == "several":
+        bits = stable_seed(settings.pick)
+        return [dim for index, dim in enumerate(free) if dim is one or bits >> index & 1]
+    return free if settings.vary == "all" else [one]
+
+
+def _range(tensor: TensorConfig, varying: Sequence[Dim]) -> ShapeRange:
+    opt, high, low = (feed_sizes(varying, index, 0) for index in range(3))
+    ends = [tuple(resolve(tensor.shape, sizes)) for sizes in (low, opt, high)]
+    if isinstance(tensor.values, Constant) and tensor.dtype in ("int32", "int64"):
+        values = [tuple(resolve(list(tensor.values.values), sizes)) for sizes in (low, opt, high)]
+        if all(-(1 << 31) <= value < 1 << 31 for end in values for value in end):
+            ends += values
+    return ShapeRange(*ends)

@@ -1,0 +1,90 @@
+"""The pytest plugin. In a project without op modules it adds options and does nothing else."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Generator
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from .errors import UsageError
+from .scan.options import FLAGS, Options, parse_options
+
+if TYPE_CHECKING:
+    from .pytest_scan.controller import Controller
+
+OPTIONS = pytest.StashKey[Options]()
+CONTROLLER = "trt_ut-controller"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("trt_ut", "converter scans (trt_ut)")
+    for flag in FLAGS:
+        group.addoption(f"--trt-{flag.name}", **flag.argparse_keywords())
+        kind: Any = "args" if flag.repeats else "string" if flag.metavar else "bool"
+        parser.addini(f"trt_{flag.field}", flag.help, type=kind)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    given = {
+        flag.field: config.getoption(f"trt_{flag.field}")
+        or config.getini(f"trt_{flag.field}")
+        or None
+        for flag in FLAGS
+    }
+    if worker_input := getattr(config, "workerinput", None):
+        given["seed"] = str(worker_input["trt_ut"]["seed"])  # "random" is drawn once
+    try:
+        config.stash[OPTIONS] = options = parse_options(given, "--trt-")
+        if not worker_input:
+            config.pluginmanager.register(_Relay(config), "trt_ut-relay")
+            if options.report and not config.option.collectonly:
+                controller(config)
+    except UsageError as error:
+        raise pytest.UsageError(str(error)) from None
+
+
+def controller(config: pytest.Config) -> Controller:
+    """The plugin that gathers results, made on first need."""
+    if not config.pluginmanager.has_plugin(CONTROLLER):
+        from .pytest_scan.controller import Controller
+
+        config.pluginmanager.register(Controller(config.stash[OPTIONS]), CONTROLLER)
+    found: Any = config.pluginmanager.get_plugin(CONTROLLER)
+    return found  # type: ignore[no-any-return]
+
+
+class _Relay:
+    """Hooks of the process that reports, which under xdist collects nothing itself."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["trt_ut"] = {"seed": self._config.stash[OPTIONS].seed}
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if hasattr(report, "trt_ut"):
+            controller(self._config).receive(report)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pycollect_makeitem(collector: Any, name: str, obj: object) -> Any:
+    base = sys.modules.get("trt_ut.scan.base")
+    if not (base and isinstance(obj, type) and issubclass(obj, base.TrtLayerAutoScanTest)):
+        return None
+    from .pytest_scan.items import collect_class
+
+    return collect_class(collector, name, obj)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(
+    config: pytest.Config, items: list[pytest.Item]
+) -> Generator[None, None, None]:
+    yield
+    if module := sys.modules.get("trt_ut.pytest_scan.items"):
+        module.arrange(config, items)

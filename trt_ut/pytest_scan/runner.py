@@ -1,0 +1,128 @@
+"""The plugin of a process that runs scan items. Its workers live as long as the pytest run."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import threading
+import time
+from collections.abc import Generator
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import psutil
+import pytest
+
+from ..plugin import CONTROLLER, OPTIONS, controller
+from ..scan.history import History
+from ..scan.lab import Lab
+from ..scan.loop import scan_op
+from ..scan.subject import Subject
+from ..workers.capacity import share_of_machine
+
+if TYPE_CHECKING:
+    from .items import ScanItem
+
+_NAME = "trt_ut-runner"
+
+
+def runner(config: pytest.Config) -> Runner:
+    if not config.pluginmanager.has_plugin(_NAME):
+        config.pluginmanager.register(Runner(config), _NAME)
+    found = config.pluginmanager.get_plugin(_NAME)
+    assert isinstance(found, Runner)
+    return found
+
+
+class Runner:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config, self._options = config, config.stash[OPTIONS]
+        self._lab: Lab | None = None
+        self._next: Any = None
+        self._ready: tuple[object, Subject] | None = None
+        budget = self._options.time_budget
+        self._deadline = None if budget is None else time.monotonic() + budget
+        if hasattr(config, "workerinput"):
+            threading.Thread(target=_exit_with_controller, daemon=True).start()
+
+    def scan(self, item: ScanItem) -> None:
+        if self._deadline is not None and time.monotonic() >= self._deadline:
+            return
+        options, config, lab = self._options, self._config, self._started_lab()
+        subject = self._ready[1] if self._ready and self._ready[0] is item else item.make_subject()
+        subject.candidates.first_pool()
+        self._draw_ahead()
+        local = controller(config) if config.pluginmanager.has_plugin(CONTROLLER) else None
+        scan_op(
+            subject,
+            lab,
+            item.budget,
+            item.report,
+            known_bugs=not options.no_known_bugs,
+            history=None if options.no_history else History(config.invocation_params.dir),
+            deadline=self._deadline,
+            progress=lambda text: local.status(f"{item.op}: {text}") if local else None,
+        )
+
+    def _started_lab(self) -> Lab:
+        if self._lab is None:
+            options = self._options
+            worker = getattr(self._config, "workerinput", {})
+            number = int("0" + "".join(filter(str.isdigit, worker.get("workerid", ""))))
+            device, spares = share_of_machine(number, worker.get("workercount", 1))
+            self._lab = Lab(
+                options.backend,
+                reference=options.reference,
+                timeout=options.timeout,
+                max_spares=spares,
+                device=device,
+            )
+        return self._lab
+
+    def _draw_ahead(self) -> None:
+        """Draw the next op's candidates while this one's engines build."""
+        self._ready = None
+        if not hasattr(self._next, "make_subject"):
+            return
+        with contextlib.suppress(Exception):  # the next item will meet the error itself
+            subject = self._next.make_subject()
+            if subject.draws_ahead:
+                self._ready = (self._next, subject)
+                threading.Thread(target=_draw_quietly, args=(subject,), daemon=True).start()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, nextitem: Any) -> Generator[None, object, object]:
+        self._next = nextitem
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, Any]:
+        report = yield
+        if call.when == "call" and hasattr(item, "make_subject"):
+            # A plain attribute travels with the report to the controller, on any host.
+            report.trt_ut = msgspec.json.encode(item.report).decode()
+            item.report = None
+        return report
+
+    def pytest_sessionfinish(self) -> None:
+        if self._lab:
+            self._lab.close()
+
+
+def _draw_quietly(subject: Subject) -> None:
+    with contextlib.suppress(Exception):
+        subject.candidates.first_pool()
+
+
+def _exit_with_controller() -> None:
+    """A local xdist worker would outlive a killed controller until its item ends."""
+    parent = psutil.Process().parent()
+    if parent is None or "PYTEST_XDIST_WORKER" not in os.environ or not _is_popen_worker():
+        return
+    while os.getppid() == parent.pid:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+def _is_popen_worker() -> bool:
+    return any("sys.stdin.readline()" in part for part in psutil.Process().cmdline())

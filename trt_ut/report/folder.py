@@ -1,0 +1,145 @@
+"""The report folder on disk. Only files that trt_ut wrote are ever replaced or deleted."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from ..cases.case import Case
+from ..cases.files import parse_case, read_json_text
+from ..errors import UsageError
+from .model import FORMAT, Finding, Results
+
+RESULTS, PAGE, MANIFEST = "results.json", "index.html", ".trt_ut-files.json"
+_OWN_NAME = re.compile(r"index\.html|results\.json|findings/[a-z0-9_-]+\.(json|py)")
+
+
+class ReportFolder:
+    """The manifest holds the digests of what was written, so a file edited since is the user's."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._cases: dict[str, Case] = {}
+        with self._errors():
+            path.mkdir(parents=True, exist_ok=True)
+            self._written = self._read_manifest()
+            for name in (RESULTS, PAGE):
+                if os.path.lexists(path / name) and not self._is_ours(name):
+                    raise UsageError(
+                        f"{path / name} exists, and trt_ut did not write it as it is now. "
+                        "Move it, or choose another --report folder."
+                    )
+            self._save_manifest()
+
+    def add_finding(self, finding: Finding, case_text: str) -> None:
+        """Write a finding's files, and fill in its paths and replay command."""
+        from .reproducer import reproducer_script
+
+        finding.id = re.sub(r"[^a-z0-9_-]", "_", finding.id or _digest(case_text.encode())[:8])
+        stem = f"findings/{finding.id}"
+        while not all(map(self._is_free, (f"{stem}.json", f"{stem}.py"))):
+            stem += "_"
+        self._cases[finding.id] = case = parse_case(case_text, finding.case or stem)
+        finding.case, finding.reproducer = f"{stem}.json", ""
+        self._write(finding.case, case_text.rstrip() + "\n")
+        if script := reproducer_script(finding, case):
+            finding.reproducer = f"{stem}.py"
+            self._write(finding.reproducer, script)
+        command = ["python", "-m", "trt_ut", "replay", str(self.path / finding.case)]
+        finding.replay = shlex.join([*command, "--backend", finding.backend])
+
+    def save(self, results: Results) -> None:
+        """Write results.json, and remove what an earlier run or a merged finding left behind."""
+        self._write(RESULTS, msgspec.json.encode(results).decode() + "\n")
+        keep = {RESULTS, *(name for f in results.findings for name in (f.case, f.reproducer))}
+        with self._errors():
+            for name in set(self._written) - keep:
+                if self._is_ours(name):
+                    (self.path / name).unlink()
+                del self._written[name]
+            self._save_manifest()
+
+    def finish(self, results: Results) -> None:
+        from .html import render_html
+
+        self.save(results)
+        self._write(PAGE, render_html(results, self._cases))
+
+    def _is_ours(self, name: str) -> bool:
+        file = self.path / name
+        plain = file.is_file() and not file.is_symlink()
+        return plain and _digest(file.read_bytes()) in self._written.get(name, ())
+
+    def _is_free(self, name: str) -> bool:
+        return not os.path.lexists(self.path / name) or self._is_ours(name)
+
+    def _write(self, name: str, text: str) -> None:
+        data = text.encode(errors="replace")
+        with self._errors():
+            # Both digests are on record while the file changes, in case the run is killed.
+            self._written[name] = [*self._written.get(name, ())[-1:], _digest(data)]
+            self._save_manifest()
+            (self.path / name).parent.mkdir(exist_ok=True)
+            _replace(self.path / name, data)
+
+    def _read_manifest(self) -> dict[str, list[str]]:
+        try:
+            data = (self.path / MANIFEST).read_bytes()
+            listed = msgspec.json.decode(data, type=dict[str, list[str]])
+        except (FileNotFoundError, msgspec.DecodeError):
+            return {}
+        return {name: digests for name, digests in listed.items() if _OWN_NAME.fullmatch(name)}
+
+    def _save_manifest(self) -> None:
+        _replace(self.path / MANIFEST, msgspec.json.encode(self._written))
+
+    @contextlib.contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except FileExistsError as error:
+            raise UsageError(f"--report {self.path}: {error.filename} is not a folder") from None
+        except OSError as error:
+            raise UsageError(f"--report {self.path}: {error.strerror}") from None
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:24]
+
+
+def _replace(path: Path, data: bytes) -> None:
+    partial = path.with_name(f".trt_ut-{os.getpid()}.partial")
+    partial.write_bytes(data)
+    partial.replace(path)
+
+
+def read_run(folder: Path) -> tuple[Results, dict[int, str]]:
+    """A report folder's results, and the text of each finding's case file, by `id(finding)`."""
+    path = folder if folder.is_file() else folder / RESULTS
+    text = read_json_text(path)
+    try:
+        version = msgspec.json.decode(text, type=_Version).format
+        if version != FORMAT:
+            raise UsageError(f"{path}: format: is {version}, but this release reads {FORMAT}")
+        results = msgspec.json.decode(text, type=Results)
+    except msgspec.DecodeError as error:
+        raise UsageError(f"{path}: {error}") from None
+    cases = {}
+    for index, finding in enumerate(results.findings):
+        file = (path.parent / finding.case).resolve()
+        if not file.is_relative_to(path.parent.resolve()):
+            raise UsageError(f"{path}: findings[{index}].case: lies outside the report folder")
+        cases[id(finding)] = read_json_text(file)
+        parse_case(cases[id(finding)], str(file))
+    return results, cases
+
+
+class _Version(msgspec.Struct):
+    format: int

@@ -1,0 +1,103 @@
+"""Adding results together: the rounds of one op, and the shards of one scan."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ..errors import UsageError
+from .model import Finding, OpResult, Results
+
+_STATUS_ORDER = ("not-run", "reproduced", "too-wide", "fixed")
+
+
+def add_op(results: Results, new: OpResult) -> None:
+    old = next((op for op in results.ops if (op.op, op.backend) == (new.op, new.backend)), None)
+    if old is None:
+        results.ops.append(new)
+        results.ops.sort(key=lambda op: op.op)
+        return
+    old.engines += new.engines
+    old.comparisons += new.comparisons
+    old.seconds = round(old.seconds + new.seconds, 2)
+    old.cut_short |= new.cut_short
+    old.outcomes = _added(old.outcomes, new.outcomes)
+    for table, more in ((old.cells, new.cells), (old.reasons, new.reasons)):
+        for key, counts in more.items():
+            table[key] = _added(table.get(key, {}), counts)
+    for precision, used in new.tolerance_used.items():
+        old.tolerance_used[precision] = max(used, old.tolerance_used.get(precision, 0.0))
+    old.tried = sorted([*old.tried, *new.tried], key=lambda tried: tried.rank)
+    old.problems = _union(old.problems, new.problems)
+    old.warnings = _union(old.warnings, new.warnings)
+    bugs = sorted([*old.known_bugs, *new.known_bugs], key=lambda b: _STATUS_ORDER.index(b.status))
+    old.known_bugs = list({(bug.cause, bug.outcome): bug for bug in bugs}.values())
+
+
+def add_finding(results: Results, new: Finding) -> None:
+    """Count a finding under the same bug if it is there, keeping the better shrunk of the two."""
+    for position, old in enumerate(results.findings):
+        if _same_bug(old, new):
+            kept = new if new.shrinking and not old.shrinking else old
+            kept.count = old.count + new.count
+            results.findings[position] = kept
+            return
+    results.findings.append(new)
+    results.findings.sort(key=lambda finding: (finding.known, finding.op))
+
+
+def _same_bug(a: Finding, b: Finding) -> bool:
+    if (a.op, a.backend, a.known, a.outcome) != (b.op, b.backend, b.known, b.outcome):
+        return False
+    if a.known or (a.id and a.id == b.id):
+        return a.cause == b.cause
+    if a.signature != b.signature or not a.trigger or not b.trigger:
+        return False
+    # A shrunk finding's trigger was tested; an unshrunk one's is a guess.
+    pairs = [(x, y) for x, y in ((a, b), (b, a)) if x.shrinking or not y.shrinking]
+    return all(x.trigger and x.trigger.admits(y.features) for x, y in pairs)
+
+
+def merge(runs: Sequence[Results]) -> Results:
+    merged = Results(seed=runs[0].seed, options=dict(runs[0].options))
+    for run in runs:
+        if repeated := set(run.shards) & set(merged.shards):
+            raise UsageError(f"shard {repeated.pop()} is given twice")
+        merged.backends = _union(merged.backends, run.backends or [run.backend])
+        merged.versions = {**run.versions, **merged.versions}
+        merged.gpu = ", ".join(_union(*((r.gpu or "").split(", ") for r in (merged, run)))) or None
+        for name in ("notes", "shards", "errors", "not_run"):
+            setattr(merged, name, _union(getattr(merged, name), getattr(run, name)))
+        merged.started = min(filter(None, (merged.started, run.started)), default="")
+        merged.seconds = max(merged.seconds, run.seconds)
+        merged.complete &= run.complete
+        merged.replayed += run.replayed
+        for op in run.ops:
+            op.backend = op.backend or run.backend
+            add_op(merged, op)
+        for finding in run.findings:
+            finding.backend = finding.backend or run.backend
+            add_finding(merged, finding)
+    merged.backend = next(iter(merged.backends), "")
+    merged.not_run = sorted(set(merged.not_run) - {op.op for op in merged.ops})
+    if len(seeds := sorted({run.seed for run in runs})) > 1:
+        merged.notes.append(f"Merged from runs with the seeds {', '.join(map(str, seeds))}.")
+    if any(run.versions.items() - merged.versions.items() for run in runs):
+        merged.notes.append("The merged runs differ in library versions; the first's are shown.")
+    merged.errors = [error for error in merged.errors if not error.startswith(_MISSING)]
+    totals = {shard.partition("/")[2] for shard in merged.shards}
+    wanted = [f"{k}/{n}" for n in sorted(totals) if n.isdigit() for k in range(1, int(n) + 1)]
+    if missing := [shard for shard in wanted if shard not in merged.shards]:
+        merged.errors.append(_MISSING + ", ".join(missing))
+    return merged
+
+
+_MISSING = "missing shards: "
+
+
+def _added(a: dict[str, int], b: dict[str, int]) -> dict[str, int]:
+    return dict(Counter(a) + Counter(b))
+
+
+def _union(*lists: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(item for items in lists for item in items if item))

@@ -1,0 +1,148 @@
+"""The progress bar and the closing table. When the output is piped, both are plain lines."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import TextIO
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from ..check import outcomes
+from .folder import PAGE
+from .model import OpReport, OpResult, Results
+from .text import finding_text, printable
+from .verdict import op_status, problems, skip_reason, verdict
+
+_STYLES = {"passed": "green", "known": "yellow", "skipped": "cyan", "failed": "bold red"}
+
+
+class Terminal:
+    def __init__(self, file: TextIO | None = None) -> None:
+        file = file or sys.stdout
+        width = None if file.isatty() else 200
+        self._console = Console(file=file, markup=False, emoji=False, highlight=False, width=width)
+        self._progress = Progress(
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+            TextColumn("{task.description}", markup=False),
+            console=self._console,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+            disable=not self._console.is_terminal,
+        )
+        self._task = self._progress.add_task("starting workers", total=None)
+
+    def __enter__(self) -> Terminal:
+        if self._console.is_terminal:
+            self._progress.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._console.is_terminal:
+            self._progress.stop()
+
+    def say(self, text: str, style: str = "") -> None:
+        self._console.print(Text(printable(text), style), soft_wrap=True)
+
+    def expect(self, total: int) -> None:
+        self._progress.update(self._task, total=total)
+
+    def status(self, text: str) -> None:
+        self._progress.update(self._task, description=printable(text))
+
+    def advance(self, report: OpReport) -> None:
+        self._progress.advance(self._task)
+        for op in report.ops:
+            counts = ", ".join(f"{count} {outcome}" for outcome, count in op.outcomes.items())
+            line = f"{op.op} on {op.backend}: {counts or 'no cases'} ({op.seconds:.1f} s)"
+            (self.status if self._console.is_terminal else self.say)(line)
+
+    def table(self, headers: list[str], rows: list[list[str]], left: int = 1) -> None:
+        """The first `left` columns are text, and the rest numbers."""
+        table = Table(box=box.SIMPLE_HEAD if self._console.is_terminal else None, pad_edge=False)
+        for index, header in enumerate(headers):
+            table.add_column(header, justify="left" if index < left else "right", overflow="fold")
+        for row in rows:
+            table.add_row(*(Text(printable(cell), _STYLES.get(cell, "")) for cell in row))
+        with self._console.capture() as capture:
+            self._console.print(table)
+        lines = (line.rstrip() for line in capture.get().splitlines())
+        print("\n".join(lines), file=self._console.file, flush=True)
+
+    def summary(self, results: Results, folder: Path | None) -> None:
+        if results.ops and not results.replayed:
+            self.say("")
+            self._op_table(results)
+        for finding in results.findings:
+            if not finding.known and not results.replayed:
+                self.say("\n" + finding_text(finding, folder))
+        self.say("")
+        for op in results.ops if not results.replayed else ():
+            self._remarks(op, results)
+        if cut := sorted({op.op for op in results.ops if op.cut_short}):
+            self.say(f"cut short: {', '.join(cut)}", "yellow")
+        if results.not_run:
+            self.say(f"not run: {_some(results.not_run)}", "yellow")
+        for note in results.notes:
+            self.say(note, "yellow")
+        if results.backend:
+            versions = ", ".join(f"{name} {version}" for name, version in results.versions.items())
+            where = f" on {results.gpu}" if results.gpu else ""
+            self.say(
+                f"{' + '.join(results.backends)}{where}, seed {results.seed}: {versions}", "dim"
+            )
+        if folder:
+            self.say(f"report: {folder / PAGE}")
+        code, sentence = verdict(results)
+        self.say(f"{sentence} ({results.seconds:.1f} s)", "bold red" if code else "bold green")
+
+    def _remarks(self, op: OpResult, results: Results) -> None:
+        name = f"{op.op} on {op.backend}" if len(results.backends) > 1 else op.op
+        for problem in problems(op):
+            self.say(f"{name}: {problem}", "red")
+        if op_status(op, results.findings) == "skipped":
+            self.say(f"{name}: {skip_reason(op)}", "cyan")
+        elif op.warnings:
+            self.say("\n".join(f"{name}: {warning}" for warning in op.warnings), "yellow")
+
+    def _op_table(self, results: Results) -> None:
+        several = len(results.backends) > 1
+        totals = sum((Counter(op.outcomes) for op in results.ops), Counter[str]())
+        shown = [outcome for outcome in outcomes.ALL if totals[outcome]]
+        rows = [
+            [op.op, *[op.backend] * several, op_status(op, results.findings)]
+            + [str(op.engines), str(op.comparisons)]
+            + [str(op.outcomes.get(outcome, "")) for outcome in shown]
+            + [f"{max(op.tolerance_used.values()):.0%}" if op.tolerance_used else ""]
+            for op in results.ops
+        ]
+        if len(rows) > 1:
+            sums = [
+                sum(op.engines for op in results.ops),
+                sum(op.comparisons for op in results.ops),
+            ]
+            sums += [totals[outcome] for outcome in shown]
+            rows.append(["total", *[""] * (1 + several), *map(str, sums), ""])
+        headers = [
+            "op",
+            *["backend"] * several,
+            "status",
+            "engines",
+            "compared",
+            *shown,
+            "tol. used",
+        ]
+        self.table(headers, rows, left=2 + several)
+
+
+def _some(names: list[str], most: int = 12) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

@@ -1,0 +1,154 @@
+"""Makes a failing case small, and then tries its neighbours to learn what the failure needs."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from ..cases.case import Case
+from ..cases.features import Features, plain_features
+from ..generate.candidates import Candidate
+from ..generate.choices import Choices, Tape, play, shrink
+from ..generate.strategies import Draw
+from ..report.model import Shrinking
+from ..workers.pool import OutOfTimeError
+from .triggers import Evidence, single_change
+from .verdicts import Verdict
+
+Judge = Callable[[Case, float, bool], Verdict]  # case, deadline, whether a cached verdict will do
+
+_SHRINK_SHARE = 0.65  # of the budget; the neighbours get the rest
+_PROBES_A_KEY = 2
+_MAX_PROBES = 24
+
+
+@dataclass
+class Shrunk:
+    verdict: Verdict  # of the smallest case that failed in the same way
+    evidence: Evidence
+    progress: Shrinking = field(default_factory=Shrinking)
+    flaky: bool = False
+
+
+class Shrinker:
+    def __init__(
+        self,
+        candidate: Candidate,
+        verdict: Verdict,
+        build: Callable[[Draw], Case] | None,
+        judge: Judge,
+    ) -> None:
+        self._choices, self._build, self._judge = candidate.choices, build, judge
+        self._signature, self._original = verdict.signature, verdict.case
+        self._result = Shrunk(verdict, Evidence(plain_features(verdict.case)))
+        self._plainest: Features = {}
+        self._size = _size(verdict.case, candidate.choices or ())
+        self._deadline = 0.0
+
+    def run(self, budget: float, already_explained: Callable[[Features], bool]) -> Shrunk:
+        """Shrink for at most `budget` seconds. Neighbours are tried for a new bug only."""
+        start, result = time.monotonic(), self._result
+        if budget <= 0:
+            return result
+        self._deadline = start + budget * _SHRINK_SHARE
+        with contextlib.suppress(OutOfTimeError):
+            result.flaky = not self._fails(self._original, cached=False)
+            if not result.flaky and self._build and self._choices is not None:
+                self._shrink(self._build, self._choices)
+            result.progress.finished = True
+        self._deadline = start + budget
+        smallest, plainest = result.evidence.smallest, self._plainest
+        result.evidence.unusual = {
+            key
+            for key in {**smallest, **plainest}
+            if plainest and smallest.get(key) != plainest.get(key)
+        }
+        if not result.flaky and not already_explained(result.evidence.smallest):
+            with contextlib.suppress(OutOfTimeError):
+                self._cut_feeds()
+                if self._build and self._choices is not None:
+                    self._probe(self._build, self._choices)
+        result.progress.seconds = round(time.monotonic() - start, 2)
+        return result
+
+    def _fails(self, case: Case, cached: bool = True) -> Verdict | None:
+        if time.monotonic() >= self._deadline:
+            raise OutOfTimeError
+        verdict = self._judge(case, self._deadline, cached)
+        self._result.progress.runs += not verdict.cached
+        return verdict if verdict.failed and verdict.signature == self._signature else None
+
+    def _shrink(self, build: Callable[[Draw], Case], choices: Choices) -> None:
+        # What is at its plainest must stay so, or the case could drift to another bug.
+        plainest = next((plain_features(case) for _, case in play(build, [Tape()])), {})
+        start, self._plainest = self._result.evidence.smallest, plainest
+        held = {
+            key: start.get(key)
+            for key in {**plainest, **start}
+            if start.get(key) == plainest.get(key) and key.partition(".")[2] in ("", "dtype")
+        }
+
+        def fails(case: Case, choices: Choices) -> bool:
+            features = plain_features(case)
+            if any(features.get(key) != value for key, value in held.items()):
+                return False
+            verdict = self._fails(case)
+            if verdict and _size(case, choices) < self._size:
+                self._size, self._choices = _size(case, choices), choices
+                self._result.verdict, self._result.evidence.smallest = verdict, features
+            return verdict is not None
+
+        shrink(build, choices, fails)
+
+    def _cut_feeds(self) -> None:
+        """Keep the failing feed alone, or with the one before it if the failure needs that."""
+        verdict = self._result.verdict
+        feeds, index = verdict.case.feeds, verdict.feed
+        for kept in dict.fromkeys([(index,), (0, index), (max(index - 1, 0), index)]):
+            kept = tuple(dict.fromkeys(kept))
+            if len(kept) >= len(feeds):
+                return
+            fewer = replace(verdict.case, feeds=[feeds[position] for position in kept])
+            if smaller := self._fails(fewer):
+                self._result.verdict = smaller
+                return
+
+    def _probe(self, build: Callable[[Draw], Case], choices: Choices) -> None:
+        result = self._result
+        tapes = [
+            Tape((*choices[:position], other, *choices[position + 1 :]))
+            for tape, _ in play(build, [Tape(choices)])
+            for position, options in enumerate(tape.options[: len(choices)])
+            for other in options[:16]
+            if other != choices[position]
+        ]
+        neighbours: dict[tuple[str, str | None], tuple[Case, Features]] = {}
+        for _, case in play(build, tapes):
+            features = plain_features(case)
+            if key := single_change(result.evidence.smallest, features):
+                neighbours.setdefault((key, features.get(key)), (case, features))
+        # Each key gets one try before any gets two; attributes and dtypes come before shapes.
+        turn: Counter[str] = Counter()
+        queue = []
+        for (key, _), neighbour in neighbours.items():
+            turn[key] += 1
+            if turn[key] <= _PROBES_A_KEY + key.endswith(".dtype"):
+                minor = key not in result.verdict.case.attrs and not key.endswith(".dtype")
+                queue.append(((turn[key], minor), neighbour))
+        queue.sort(key=lambda entry: entry[0])
+        for _, (case, features) in queue[:_MAX_PROBES]:
+            if self._fails(case):
+                result.evidence.failed.append(features)
+            elif self._judge(case, self._deadline, True).failed:
+                result.evidence.failed_otherwise.append(features)
+            result.evidence.probed = True
+
+
+def _size(case: Case, choices: Choices) -> tuple[object, ...]:
+    """Hypothesis's order of simplicity, but with small tensors first."""
+    arrays = (*case.feeds[0].values(), *case.weights.values())
+    elements = max(8, *(array.size for array in arrays))
+    return (elements, len(choices), [abs(c) if isinstance(c, int | float) else 0 for c in choices])
