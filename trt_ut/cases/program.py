@@ -102,7 +102,7 @@ class ProgramConfig:
 def append_op(
     program: ProgramConfig, op: str, outputs: Outputs, arguments: Mapping[str, Any]
 ) -> ProgramConfig:
-    """Add an op. Tensors and lists of them are inputs, None is left out, the rest are attributes."""
+    """Add an op. Tensors and lists of them are inputs; the rest, but for None, are attributes."""
     tensors = dict(program.tensors)
     taken = {*tensors, *(name for earlier in program.ops for name in earlier.output_names)}
 

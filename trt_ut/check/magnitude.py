@@ -41,7 +41,7 @@ def magnitudes(
     expected: Sequence[Arrays],
     runner: Callable[[Arrays | None], Run],
 ) -> list[Arrays]:
-    """By feed and float output. `runner` gives the reference, with other weights if any are given."""
+    """By feed and float output. `runner` gives the reference, with other weights if given."""
     sizes = [
         {name: np.zeros(a.shape) for name, a in outputs.items() if a.dtype.kind == "f"}
         for outputs in expected

@@ -55,8 +55,8 @@ def _show(results: Sequence[Sharpness]) -> None:
     rows = [[r.op, *(str(n or "") for n in row)] for r, row in zip(results, counts, strict=True)]
     terminal.table(["op", "caught", "missed", "excused", "invalid cases"], rows)
     for result in results:
-        for missed in result.missed:
-            terminal.say(f"{result.op}: missed {missed}", "red")
+        for mutant in result.missed:
+            terminal.say(f"{result.op}: missed {mutant}", "red")
         for reason in dict.fromkeys(result.invalid):
             terminal.say(f"{result.op}: invalid case: {reason}", "yellow")
         for key in result.needless_excuses:

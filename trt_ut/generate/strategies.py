@@ -55,7 +55,8 @@ class Draw:
 
     def axis(self, rank: int) -> int:
         """An axis of a tensor, counted from either end. A scalar has axes 0 and -1."""
-        return self.choice(*range(max(rank, 1)), *range(-1, -max(rank, 1) - 1, -1))
+        count = max(rank, 1)
+        return int(self.choice(*range(count), *range(-1, -count - 1, -1)))
 
     def axes(self, rank: int, least: int = 1, *, negative: bool = True) -> list[int]:
         """At least `least` different axes, in any order, counted from either end."""

@@ -63,7 +63,7 @@ def _spread(rng: np.random.Generator, count: int) -> Array:
 
 def _floats(feed: Feed, count: int, large: float | None) -> Array:
     rng, unit = feed.rng, _spread(feed.rng, count)
-    signed = 4 * unit - 2
+    signed: Array = 4 * unit - 2
     if feed.kind == "ties":
         return np.asarray(rng.integers(-6, 7, count) / 2)
     if feed.kind == "zeros":

@@ -50,7 +50,7 @@ class Runner:
             return
         options, config, lab = self._options, self._config, self._started_lab()
         subject = self._ready[1] if self._ready and self._ready[0] is item else item.make_subject()
-        subject.candidates.first_pool()
+        subject.candidates.first_pool()  # the first time, while the workers start
         self._draw_ahead()
         local = controller(config) if config.pluginmanager.has_plugin(CONTROLLER) else None
         scan_op(

@@ -35,6 +35,9 @@ class Collector:
             results.versions.update(machine["versions"])
             results.notes = list(dict.fromkeys([*results.notes, *machine["notes"]]))
             results.gpu = results.gpu or machine["gpu"]
+        if report.warm_at:
+            after = round(time.monotonic() - self._start - (time.time() - report.warm_at), 2)
+            results.warm_after = min(results.warm_after or after, after)
         if report.error and report.error not in results.errors:
             results.errors.append(report.error)
             self.usage_errors += [report.error] if report.error_code == EXIT_USAGE else []

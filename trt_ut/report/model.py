@@ -124,6 +124,7 @@ class Tried(Struct, omit_defaults=True):
     rank: int  # the case's line in the output of `sample`, from 0
     outcome: str
     detail: str = ""  # of a failure
+    built: bool = False
 
 
 class OpResult(Struct, kw_only=True):
@@ -153,6 +154,7 @@ class OpReport(Struct, kw_only=True):
     cases: dict[str, str] = {}  # finding id -> case file text
     resolved: list[str] = []  # ids of earlier findings that now pass
     machine: dict[str, Any] = {}  # fields of `Results`
+    warm_at: float = 0.0  # when its workers were ready, in seconds since the epoch
     error: str = ""
     error_code: int = 0
 
@@ -176,6 +178,7 @@ class Results(Struct, kw_only=True):
     shards: list[str] = []  # "2/8"
     started: str = ""
     seconds: float = 0.0
+    warm_after: float = 0.0  # seconds until the first op's workers were ready
     complete: bool = True  # false while running, and after an interrupt or a kill
     errors: list[str] = []  # why the run, or a part of it, could not be done
     not_run: list[str] = []  # ops that were selected and never started

@@ -11,7 +11,8 @@ from ..check import outcomes
 from ..generate.candidates import Candidate
 from ..report.model import Finding, KnownBugStatus, OpReport, OpResult
 from .budget import Budget
-from .findings import Grouper, known_bug_entry, make_finding
+from .entries import known_bug_entry
+from .findings import Grouper, make_finding
 from .history import History
 from .known import KnownBug, applies
 from .lab import Lab

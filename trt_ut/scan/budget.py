@@ -41,7 +41,8 @@ def budgets(options: Options) -> list[Budget]:
                 options.shrink_budget,
             )
         ]
-    rounds, start, size = [], 0, _FIRST_ROUND
+    rounds: list[Budget] = []
+    start, size = 0, _FIRST_ROUND
     while len(rounds) < _ROUNDS and start < (options.examples or start + 1):
         stop = min(start + size, options.examples or start + size)
         n = stop - start

@@ -16,7 +16,7 @@ from ..generate.candidates import Candidate
 from ..generate.strategies import Draw
 from ..report.model import Finding, Trigger
 from .shrink import Shrinker, Shrunk
-from .triggers import Evidence, infer, predicate_source
+from .triggers import Evidence, infer
 from .verdicts import Verdict
 
 _MAX_EXPECTED_ELEMENTS = 4096  # a case file's expected outputs are for people to read
@@ -44,22 +44,6 @@ def make_finding(op: str, backend: str, verdict: Verdict) -> tuple[Finding, str]
     size = sum(array.size for outputs in verdict.expected for array in outputs.values())
     noted = replace(case, note=f"{verdict.outcome}: {verdict.detail}")
     return finding, dump_case(noted, verdict.expected if size <= _MAX_EXPECTED_ELEMENTS else ())
-
-
-def known_bug_entry(finding: Finding, case: Case, versions: dict[str, str]) -> str:
-    converter = "paddle" if finding.backend == "paddle-trt" else "paddle2onnx"
-    pinned = {converter: f"=={versions[converter]}"} if converter in versions else {}
-    trigger = finding.trigger or Trigger()
-    return (
-        "KnownBug(\n"
-        f"    backend={finding.backend!r},\n"
-        f"    versions={pinned!r},\n"
-        f"    outcome={finding.outcome!r},\n"
-        f"    when=lambda case: {predicate_source(trigger, case)},\n"
-        f"    cause={(trigger.statement or finding.summary)!r},\n"
-        f"    case={f'known/{finding.id}.json'!r},  # copy the finding's case file there\n"
-        "),"
-    )
 
 
 @dataclass

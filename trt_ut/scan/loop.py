@@ -35,9 +35,8 @@ def scan_op(
     progress: Progress = lambda _: None,
 ) -> None:
     """Scan into `report`, which holds the results so far even if an exception ends the scan."""
-    start = time.monotonic()
-    subject.candidates.first_pool()  # while the workers start
     report.machine = lab.facts()
+    start, report.warm_at = time.monotonic(), time.time()
     scans = [
         BackendScan(subject, lab, backend, budget, deadline, known_bugs) for backend in lab.backends
     ]

@@ -16,7 +16,7 @@ from ..cases.features import AXIS_ATTRIBUTES
 
 @dataclass(frozen=True)
 class Mutant:
-    """`apply` gives the case as the faulty converter understands it, or None if that is the same."""
+    """`apply` gives the case as the faulty converter reads it, or None if that is the same."""
 
     key: str  # its name in a module's `no_effect`
     description: str

@@ -126,7 +126,7 @@ FLAGS = (
 
 def parse_options(given: Mapping[str, Any], prefix: str = "--") -> Options:
     """Options from their texts, by field name. An empty or missing value keeps the default."""
-    values = {}
+    values: dict[str, Any] = {}
     for flag in FLAGS:
         raw = given.get(flag.field)
         if raw is None or raw is False or raw == []:

@@ -22,7 +22,8 @@ def count(result: OpResult, verdict: Verdict, rank: int | None = None) -> None:
         used = max(result.tolerance_used.get(case.precision, 0.0), round(verdict.used, 4))
         result.tolerance_used[case.precision] = used
     if rank is not None:
-        result.tried.append(Tried(rank, outcome, verdict.detail if verdict.failed else ""))
+        detail = verdict.detail if verdict.failed else ""
+        result.tried.append(Tried(rank, outcome, detail, verdict.built))
 
 
 def _increment(counts: dict[str, int], key: str) -> None:

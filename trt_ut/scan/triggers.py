@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..cases.case import Case
-from ..cases.features import Features
+from ..cases.features import AXIS_ATTRIBUTES, Features
 from ..report.model import ABSENT, Trigger
 
 _SHAPE_KEYS = ("rank", "dynamic", "shape")
@@ -62,12 +61,18 @@ def infer(evidence: Evidence, passed: Sequence[Features]) -> Trigger:
             needs[key] = failing
         elif _is_shape(key):
             passes_with.pop(key, None)
-    # Beside an unusual attribute or dtype, a shape that passes is most often just too small to
-    # show the fault. Holding on to it would split one bug in several.
-    if any(key in evidence.unusual and not _is_shape(key) for key in needs):
-        needs = {key: values for key, values in needs.items() if not _is_shape(key)}
+    # Beside an unusual attribute or dtype, a change of shape or axis that passes has most often
+    # just made the case too small to show the fault. Holding on to it would split one bug.
+    telling = {
+        key: values
+        for key, values in needs.items()
+        if key in evidence.unusual
+        and not _is_shape(key)
+        and (key not in AXIS_ATTRIBUTES or "-" in smallest.get(key, ""))
+    }
+    needs = telling or needs
     trigger = Trigger(needs=needs, passes_with=passes_with)
-    trigger.statement = _statement(trigger, failed, bool(passed))
+    trigger.statement = _statement(trigger, failed, evidence.unusual, bool(passed))
     return trigger
 
 
@@ -90,7 +95,7 @@ def _rarest_in(passed: Sequence[Features], smallest: Features) -> str | None:
     return best if len(passed) >= 4 and shared[best] <= len(passed) / 5 else None
 
 
-def _stated(trigger: Trigger) -> dict[str, list[str]]:
+def stated_needs(trigger: Trigger) -> dict[str, list[str]]:
     """The needs that are narrow enough to be worth stating."""
     return {
         key: values
@@ -99,12 +104,18 @@ def _stated(trigger: Trigger) -> dict[str, list[str]]:
     }
 
 
-def _statement(trigger: Trigger, failed: Sequence[Features], any_passed: bool) -> str:
+def _statement(
+    trigger: Trigger, failed: Sequence[Features], unusual: set[str], any_passed: bool
+) -> str:
     def clauses(table: dict[str, list[str]]) -> list[str]:
         return [f"{key}={' or '.join(values[:_MAX_LISTED])}" for key, values in table.items()]
 
     parts = []
-    if needs := clauses(_stated(trigger)):
+    # A plain value beside which only another bug shows tells the findings apart, but is no cause.
+    stated = {
+        k: v for k, v in stated_needs(trigger).items() if k in trigger.passes_with or k in unusual
+    }
+    if needs := clauses(stated):
         parts.append("needs " + " and ".join(needs))
     if trigger.passes_with:
         parts.append("passes with " + ", with ".join(clauses(trigger.passes_with)))
@@ -114,47 +125,3 @@ def _statement(trigger: Trigger, failed: Sequence[Features], any_passed: bool) -
         if key not in trigger.needs:
             parts.append(" and ".join(sorted({each[key] for each in failed})) + suffix)
     return "; ".join(parts)
-
-
-def predicate_source(trigger: Trigger, case: Case) -> str:
-    """The trigger as a Python expression over `case`, for a known-bug entry."""
-    terms = []
-    for key, values in _stated(trigger).items():
-        slot, _, detail = key.partition(".")
-        quoted = [f'"{value}"' for value in values]
-        if key in case.attrs or (key[0].islower() and not detail and key not in _SETTINGS):
-            is_text = isinstance(case.attrs.get(key), str)
-            literals = ["None" if v == ABSENT else repr(v) if is_text else v for v in values]
-            terms.append(_is_one_of(f"case.attrs.get({key!r})", literals))
-        elif key in _SETTINGS:
-            terms += [_SETTINGS[key](values[0])] if len(values) == 1 else []
-        elif not case.has(slot):
-            terms.append(f"not case.has({slot!r})")
-        else:
-            operand = f"case.input({slot!r})"
-            terms.append(f"case.has({slot!r})")
-            if detail in ("dtype", "rank"):
-                terms.append(
-                    _is_one_of(f"{operand}.{detail}", quoted if detail == "dtype" else values)
-                )
-            elif detail == "dynamic":
-                terms.append(f"-1 {'not in' if values == ['[]'] else 'in'} {operand}.shape")
-            elif len(values) == 1:
-                terms.append(f"{'' if case.input(slot).weight else 'not '}{operand}.weight")
-    return " and ".join(dict.fromkeys(terms)) or "True"
-
-
-_SETTINGS = {
-    "precision": lambda value: f"case.precision == {value!r}",
-    "mode": lambda value: "case.dynamic" if value == "dynamic" else "not case.dynamic",
-    "placement": lambda value: f"{'' if value == 'device' else 'not '}case.device_inputs",
-    "values": lambda value: f"case.value_mix == {value!r}",
-    "fetched": lambda value: f"list(case.outputs) == {value.split(', ')!r}",
-    "program": lambda value: f"[op.type for op in case.ops] == {value.split(', ')!r}",
-}
-
-
-def _is_one_of(expression: str, literals: Sequence[str]) -> str:
-    if len(literals) == 1:
-        return f"{expression} == {literals[0]}"
-    return f"{expression} in ({', '.join(literals)})"

@@ -1,0 +1,45 @@
+"""What the harness's tests share."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from trt_ut import Case, OpConfig
+from trt_ut.cases.case import ShapeRange
+
+ROOT = Path(__file__).parents[1]
+CASES = ROOT / "tests" / "data" / "cases"
+
+
+def trt_ut(*arguments, cwd, env=None, timeout=600):
+    command = [sys.executable, "-m", "trt_ut", *map(str, arguments)]
+    done = subprocess.run(
+        command, cwd=cwd, env=env, capture_output=True, text=True, timeout=timeout
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def results_in(folder):
+    return json.loads((Path(folder) / "results.json").read_text())
+
+
+def noted_outcome(path):
+    return json.loads(Path(path).read_text())["note"].split()[0].rstrip(":")
+
+
+def unary_case(op, *arrays, output="Out", precision="fp32", **attrs):
+    """A dynamic case that feeds each array to X."""
+    arrays = [np.asarray(a, np.float32) if isinstance(a, list) else a for a in arrays]
+    shapes = [array.shape for array in arrays]
+    low, high = (tuple(map(end, zip(*shapes, strict=True))) for end in (min, max))
+    return Case(
+        ops=[OpConfig(op, {"X": ["x"]}, {output: ["y"]}, attrs)],
+        outputs=["y"],
+        feeds=[{"x": array} for array in arrays],
+        precision=precision,
+        profile={"x": ShapeRange(low, shapes[0], high)},
+    )

@@ -1,0 +1,109 @@
+"""The harness on real TensorRT."""
+
+import itertools
+from dataclasses import replace
+
+import pytest
+from helpers import CASES, noted_outcome, results_in, trt_ut
+
+from trt_ut import load_case
+from trt_ut.backends.reference import Prepared
+from trt_ut.scan.lab import Lab
+from trt_ut.scan.subject import Subject
+from trt_ut.scan.suite import load_tests, suite_modules
+
+pytestmark = pytest.mark.gpu
+BACKENDS = ["paddle-trt", "onnx-trt"]
+
+
+@pytest.fixture(scope="module")
+def lab():
+    with Lab(BACKENDS, spares=0) as lab:
+        yield lab
+
+
+def candidates(op):
+    return (
+        each.case for each in Subject(load_tests(suite_modules()[op])[0]).candidates.first_pool()
+    )
+
+
+def is_plain(case):
+    arrays = case.feeds[0].values()
+    return case.dynamic and case.precision == "fp32" and all(a.itemsize == 4 for a in arrays)
+
+
+def test_stored_cases_replay_to_their_noted_outcomes(tmp_path):
+    bugs, healthy = (sorted((CASES / name).glob("*.json")) for name in ("paddle-trt", "healthy"))
+    native = [CASES / "gpu" / "mish.json", CASES / "gpu" / "int64_index.json"]
+    done = trt_ut("replay", *bugs, *healthy, *native, "--report", tmp_path, cwd=tmp_path)
+    print(done.stdout)
+    results = results_in(tmp_path)
+    kernels_fail = any("kernels do not work" in note for note in results["notes"])
+    wanted = [*map(noted_outcome, bugs + healthy), *["blocked" if kernels_fail else "pass"] * 2]
+    assert (done.returncode, results["backend"], len(bugs)) == (1, "paddle-trt", 12)
+    assert [entry["outcome"] for entry in results["replayed"]] == wanted
+    assert all("[error]" in f["log"] for f in results["findings"] if f["outcome"] == "crash")
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_device_inputs_share_a_buffer_as_feeds_grow_and_shrink(lab, backend):
+    case = load_case(CASES / "healthy" / "gather_nd.json")
+    feeds = sorted(case.feeds, key=lambda feed: feed["x"].size)
+    assert feeds[0]["x"].size < feeds[-1]["x"].size
+    case = replace(case, feeds=[*feeds, *reversed(feeds)], device_inputs=("x", "i"))
+    verdict = lab.judge(case, backend)
+    assert (verdict.outcome, verdict.comparisons) == ("pass", len(case.feeds)), verdict.detail
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("op", ["reshape2", "expand_v2", "slice"])
+def test_one_engine_runs_over_three_values_of_a_host_tensor(lab, op, backend):
+    def varies(case):
+        hosts = [name for name, span in case.ranges.items() if span.min_value]
+        return any(len({feed[name].tobytes() for feed in case.feeds}) >= 3 for name in hosts)
+
+    cases = (case for case in candidates(op) if is_plain(case) and varies(case))
+    seen = []
+    for case in itertools.islice(cases, 8):
+        verdict = lab.judge(case, backend)
+        seen.append((verdict.outcome, verdict.detail))
+        if verdict.outcome == "pass":
+            break
+    print(op, backend, seen)
+    assert seen[-1][0] == "pass"
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("weight", [False, True])
+def test_gathers_axis_tensor_is_judged_or_declined(lab, backend, weight):
+    case = next(
+        case
+        for case in candidates("gather")
+        if is_plain(case) and case.has("Axis") and case.input("Axis").weight == weight
+    )
+    verdict = lab.judge(case, backend)
+    print(backend, weight, verdict.outcome, verdict.detail)
+    assert verdict.outcome in ("pass", "mismatch", "declined")
+
+
+@pytest.mark.parametrize("name", ["int8_matmul_v2", "int8_conv2d_rounded_filter"])
+def test_int8_passes_inside_one_engine_and_a_doubled_scale_is_caught(lab, name):
+    case = load_case(CASES / "gpu" / f"{name}.json")
+    right = lab.prepare(case)
+    verdict = lab.judge(case, "paddle-trt", right)
+    assert (verdict.outcome, verdict.nodes) == ("pass", (1, 2)), verdict.detail
+
+    # The engine gets an input that is dequantized with twice the scale it was quantized with.
+    ops = list(case.ops)
+    ops[1] = replace(ops[1], inputs={**ops[1].inputs, "Scale": ["doubled"]})
+    weights = {**case.weights, "doubled": case.weights["s"] * 2}
+    wrong = lab.prepare(replace(case, ops=ops, weights=weights))
+    mixed = Prepared(wrong.job, right.expected, right.magnitudes)
+    assert lab.judge(case, "paddle-trt", mixed).outcome == "mismatch"
+
+
+def test_a_dequantized_filter_is_declined_before_tensorrt_8_6(lab):
+    case = load_case(CASES / "gpu" / "int8_conv2d_dequantized_filter.json")
+    version = tuple(map(int, lab.info("paddle-trt").versions["tensorrt"].split(".")))
+    assert lab.judge(case, "paddle-trt").outcome == ("declined" if version < (8, 6) else "pass")
