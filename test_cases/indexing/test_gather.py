@@ -3,10 +3,11 @@ import trt_ut as t
 
 class TestGather(t.TrtLayerAutoScanTest):
     op = "gather"
+    no_effect = {"negative axis": "Paddle 2.6 itself reads out of bounds for a negative axis."}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
-        x = draw(t.tensors(rank=(1, 5), dtypes=t.ANY_DTYPE))
-        # Paddle 2.6 reads out of bounds for a negative axis, so there is no reference for one.
+        x = draw(t.tensors(rank=(1, 5), dtypes=t.NUMERIC))
+        # For a negative axis Paddle 2.6 reads outside the shape, then raises or gives garbage.
         axis = draw.integer(0, x.rank - 1)
         count = draw(t.dims())
         shape = draw.choice((count,), (count,), (count,), (), *[(count, 1)] * (axis == 0))

@@ -9,6 +9,7 @@ from .reduce import ReduceTest
 class TestReduceSum(ReduceTest):
     op = "reduce_sum"
     dtypes = t.ANY_DTYPE
+    no_effect = {"in_dtype": "Only the gradient reads it."}
 
     def extra_attributes(self, draw: t.Draw, x: t.TensorConfig) -> dict[str, Any]:
         out = draw.choice(*[""] * 9, "float32", "int32", "int64", "float64")
