@@ -89,7 +89,11 @@ def _changes(smallest: Features, others: Sequence[Features]) -> dict[str, list[s
 
 
 def _rarest_in(passed: Sequence[Features], smallest: Features) -> str | None:
-    keys = [key for key in smallest if not key.endswith((".shape", ".values", ".dynamic"))]
+    keys = [
+        key
+        for key in smallest
+        if not key.endswith((".shape", ".values", ".dynamic")) and "[" not in smallest[key]
+    ]
     shared = {key: sum(each.get(key) == smallest[key] for each in passed) for key in keys}
     best = min(keys, key=shared.__getitem__)
     return best if len(passed) >= 4 and shared[best] <= len(passed) / 5 else None
