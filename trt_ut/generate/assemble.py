@@ -14,7 +14,6 @@ from .feeds import LazyFeeds, feed_sizes, make_tensor, stable_seed
 from .strategies import Draw
 from .values import MIXES, Constant, Indices
 
-# An fp16 or int8 engine takes several times as long to build as an fp32 one.
 _PRECISION_WEIGHTS = {"fp32": 6, "fp16": 2, "int8": 1}
 _AT_MIN = 2  # weights are made at the smallest sizes, so that indices in them fit every feed
 

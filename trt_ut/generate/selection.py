@@ -13,6 +13,8 @@ from ..cases.features import Features, coverage_features
 # bug, a refusal or a size of 1 may hide the feature's effect.
 _LEFT = 0.25
 _PAIRS_WEIGHT = 0.6  # of all of a case's pairs together, relative to all of its single features
+# An fp16 or int8 engine takes several times as long to build, so it must cover more to be chosen.
+_THRIFT = {"fp32": 1.0, "fp16": 0.6, "int8": 0.45}
 
 
 def rank(cases: Sequence[Case]) -> list[int]:
@@ -23,11 +25,12 @@ def rank(cases: Sequence[Case]) -> list[int]:
     keys = max(float(has.sum(1).mean()), 2.0)
     pair_worth = np.triu(np.outer(worth, worth), 1) * (_PAIRS_WEIGHT * 2 / (keys - 1))
     chance = np.array([chance_of_verdict(case) for case in cases])
+    appeal = chance * [_THRIFT[case.precision] for case in cases]
     left = np.ones(len(cases), bool)
     pair_gain = ((has @ pair_worth) * has).sum(1)
     order = []
     for _ in cases:
-        gain = np.where(left, (has @ worth + pair_gain) * chance, -1)
+        gain = np.where(left, (has @ worth + pair_gain) * appeal, -1)
         best = int(np.argmax(gain.round(9)))  # rounded, so that ties fall alike on any CPU
         order.append(best)
         left[best] = False

@@ -64,12 +64,12 @@ class Trigger(Struct, kw_only=True):
             value = features.get(key, ABSENT)
             if value in self.passes_with.get(key, ()):
                 return False
-            if not key.endswith((".shape", ".values")) and _kin(value) not in map(_kin, failing):
+            if not key.endswith((".shape", ".values")) and kin(value) not in map(kin, failing):
                 return False
         return True
 
 
-def _kin(value: str) -> object:
+def kin(value: str) -> object:
     """Numbers are alike if both are negative, zero, one or other; lists, if their numbers are."""
     if not re.fullmatch(r"[-\[\]\d., e]+", value):
         return value

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -10,10 +11,11 @@ from dataclasses import dataclass, field, replace
 
 from ..cases.case import Case
 from ..cases.features import Features, plain_features
+from ..check.outcomes import CRASH
 from ..generate.candidates import Candidate
-from ..generate.choices import Choices, Tape, play, shrink
+from ..generate.choices import Choices, Stop, Tape, play, shrink
 from ..generate.strategies import Draw
-from ..report.model import Shrinking
+from ..report.model import Shrinking, kin
 from ..workers.pool import OutOfTimeError
 from .triggers import Evidence, single_change
 from .verdicts import Verdict
@@ -22,7 +24,8 @@ Judge = Callable[[Case, float, bool], Verdict]  # case, deadline, whether a cach
 
 _SHRINK_SHARE = 0.65  # of the budget; the neighbours get the rest
 _PROBES_A_KEY = 2
-_MAX_PROBES = 24
+_MAX_PROBES = 16
+_MAX_GUESS_STEPS = 60
 
 
 @dataclass
@@ -55,9 +58,10 @@ class Shrinker:
             return result
         self._deadline = start + budget * _SHRINK_SHARE
         with contextlib.suppress(OutOfTimeError):
-            result.flaky = not self._fails(self._original, cached=False)
-            if not result.flaky and self._build and self._choices is not None:
-                self._shrink(self._build, self._choices)
+            if self._build and self._choices is not None:
+                self._shrink(self._build)
+            if result.verdict.case is self._original:  # else it has recurred already
+                result.flaky = not self._fails(self._original, cached=False)
             result.progress.finished = True
         self._deadline = start + budget
         smallest, plainest = result.evidence.smallest, self._plainest
@@ -81,7 +85,7 @@ class Shrinker:
         self._result.progress.runs += not verdict.cached
         return verdict if verdict.failed and verdict.signature == self._signature else None
 
-    def _shrink(self, build: Callable[[Draw], Case], choices: Choices) -> None:
+    def _shrink(self, build: Callable[[Draw], Case]) -> None:
         # What is at its plainest must stay so, or the case could drift to another bug.
         plainest = next((plain_features(case) for _, case in play(build, [Tape()])), {})
         start, self._plainest = self._result.evidence.smallest, plainest
@@ -101,7 +105,43 @@ class Shrinker:
                 self._result.verdict, self._result.evidence.smallest = verdict, features
             return verdict is not None
 
-        shrink(build, choices, fails)
+        for settings in ((), ("precision", "mode", "values")):
+            guess = self._guess(build, settings)
+            if guess and fails(*guess):
+                break
+        shrink(build, self._choices or (), fails)
+
+    def _guess(
+        self, build: Callable[[Draw], Case], settings: tuple[str, ...]
+    ) -> tuple[Case, Choices] | None:
+        """The smallest case that resembles the failing one, found without running anything.
+
+        If it fails too, that one run has done the work of dozens, each of which might crash.
+        """
+        start, attrs = self._result.evidence.smallest, self._original.attrs
+        keys = [key for key in start if key in attrs or key in settings or "dtype" in key]
+        keys += [slot for slot in self._original.op.inputs if slot in start]
+        if "precision" not in settings:
+            keys = [key for key in keys if start[key] != "float16"]
+        alike = {key: kin(start[key]) for key in keys}
+        first = next(iter(self._original.feeds[0]))
+        roomy = math.prod(self._original.ranges[first].max) > 1
+        found: list[tuple[Case, Choices]] = []
+
+        def resembles(case: Case, choices: Choices) -> bool:
+            if time.monotonic() >= self._deadline or len(found) >= _MAX_GUESS_STEPS:
+                raise Stop
+            features = plain_features(case)
+            if any(kin(features.get(key, "")) != value for key, value in alike.items()):
+                return False
+            if roomy and first in case.feeds[0] and case.feeds[0][first].size < 2:
+                return False
+            found.append((case, choices))
+            return True
+
+        shrink(build, self._choices or (), resembles)
+        best = min(found, key=lambda pair: _size(*pair), default=None)
+        return best if best and best[0].fingerprint != self._original.fingerprint else None
 
     def _cut_feeds(self) -> None:
         """Keep the failing feed alone, or with the one before it if the failure needs that."""
@@ -139,7 +179,8 @@ class Shrinker:
                 minor = key not in result.verdict.case.attrs and not key.endswith(".dtype")
                 queue.append(((turn[key], minor), neighbour))
         queue.sort(key=lambda entry: entry[0])
-        for _, (case, features) in queue[:_MAX_PROBES]:
+        crash = result.verdict.outcome == CRASH  # each neighbour that fails then costs a worker
+        for _, (case, features) in queue[: _MAX_PROBES // (1 + crash)]:
             if self._fails(case):
                 result.evidence.failed.append(features)
             elif self._judge(case, self._deadline, True).failed:
@@ -149,6 +190,6 @@ class Shrinker:
 
 def _size(case: Case, choices: Choices) -> tuple[object, ...]:
     """Hypothesis's order of simplicity, but with small tensors first."""
-    arrays = (*case.feeds[0].values(), *case.weights.values())
-    elements = max(8, *(array.size for array in arrays))
+    shapes = [span.max for span in case.ranges.values()] + [a.shape for a in case.weights.values()]
+    elements = max(8, *map(math.prod, shapes))
     return (elements, len(choices), [abs(c) if isinstance(c, int | float) else 0 for c in choices])

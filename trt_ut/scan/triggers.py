@@ -70,7 +70,13 @@ def infer(evidence: Evidence, passed: Sequence[Features]) -> Trigger:
         and not _is_shape(key)
         and (key not in AXIS_ATTRIBUTES or "-" in smallest.get(key, ""))
     }
-    needs = telling or needs
+    if telling:
+        needs = telling
+        passes_with = {
+            key: values
+            for key, values in passes_with.items()
+            if key in telling or not (key.endswith(".shape") or key in AXIS_ATTRIBUTES)
+        }
     trigger = Trigger(needs=needs, passes_with=passes_with)
     trigger.statement = _statement(trigger, failed, evidence.unusual, bool(passed))
     return trigger
