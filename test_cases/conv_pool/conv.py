@@ -1,6 +1,23 @@
-"""What the forward convolutions share."""
+"""What the convolutions share."""
 
 import trt_ut as t
+
+
+def draw_channels(draw: t.Draw, depthwise: bool) -> tuple[int, int, int]:
+    """Groups, and a group's inputs and outputs. Multiples of 8 reach the tensor cores."""
+    if depthwise:
+        return draw.choice(1, 2, 3, 4, 8), 1, draw.choice(1, 1, 2, 3)
+    return draw.choice(1, 1, 2, 3), draw.choice(1, 2, 3, 4, 8), draw.choice(1, 2, 3, 1, 2, 3, 8)
+
+
+def draw_paddings(draw: t.Draw, spatial: int) -> tuple[str, list[int], list[int]]:
+    """The algorithm, the attribute, and what EXPLICIT would add to each axis in all."""
+    algorithm = draw.choice("EXPLICIT", "EXPLICIT", "SAME", "VALID")
+    both_ends = draw.flag(2 if spatial == 2 else 30)
+    ends = [(draw.choice(0, 1, 2), draw.choice(0, 1, 2)) for _ in range(spatial)]
+    if both_ends:
+        return algorithm, [pad for pair in ends for pad in pair], [sum(pair) for pair in ends]
+    return algorithm, [pad for pad, _ in ends], [2 * pad for pad, _ in ends]
 
 
 class ConvTest(t.TrtLayerAutoScanTest):
@@ -10,27 +27,23 @@ class ConvTest(t.TrtLayerAutoScanTest):
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         axes = range(self.spatial)
-        channels_last, dtype = draw.flag(4), draw(t.FLOAT)
-        algorithm = draw.choice("EXPLICIT", "EXPLICIT", "SAME", "VALID")
-        groups = draw.choice(1, 2, 3, 4) if self.depthwise else draw.choice(1, 1, 2, 3)
-        per_group = 1 if self.depthwise else draw.integer(1, 4)
-        filters = groups * draw.integer(1, 3)
+        channels_last, dtype, weight = draw.flag(25), draw(t.FLOAT), not draw.flag(50)
+        algorithm, paddings, added = draw_paddings(draw, self.spatial)
+        groups, inputs, filters = draw_channels(draw, self.depthwise)
         kernel = [draw.integer(1, 3) for _ in axes]
         strides = [draw.choice(1, 1, 2, 3) for _ in axes]
         dilations = [draw.choice(1, 1, 2) for _ in axes]
-        both_ends = draw.flag()
-        paddings = [draw.choice(0, 1, 2) for _ in range(2 * self.spatial)]
-        # The dilated kernel always fits without padding, which VALID leaves out.
-        sizes = [draw(t.dims()) + (k - 1) * d for k, d in zip(kernel, dilations, strict=True)]
-        batch, channels = draw(t.dims(1, 3)), groups * per_group
+        # The dilated kernel must fit, if only thanks to the padding.
+        spare = added if draw.flag(4) and algorithm == "EXPLICIT" else [0] * self.spatial
+        sizes = [draw(t.dims()) + max((kernel[i] - 1) * dilations[i] - spare[i], 0) for i in axes]
+        batch, channels = draw(t.dims(1, 3)), groups * inputs
         shape = (batch, *sizes, channels) if channels_last else (batch, channels, *sizes)
         layout = "DHW"[-self.spatial :]
-        weight = not draw.flag(10)
         return self.program(
             Input=t.TensorConfig(shape, dtype),
-            Filter=t.TensorConfig((filters, per_group, *kernel), dtype, weight=weight),
+            Filter=t.TensorConfig((groups * filters, inputs, *kernel), dtype, weight=weight),
             strides=strides,
-            paddings=paddings if both_ends else paddings[: self.spatial],
+            paddings=paddings,
             padding_algorithm=algorithm,
             dilations=dilations,
             groups=groups,

@@ -1,0 +1,53 @@
+"""What the poolings share."""
+
+import trt_ut as t
+
+
+class PoolTest(t.TrtLayerAutoScanTest):
+    spatial = 2
+    no_effect = {"use_cudnn": "It chooses between kernels that compute the same."}
+
+    def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
+        axes = range(self.spatial)
+        # Selection evens out switches, so those that lead away from plain windows are drawn seldom.
+        kind = draw.choice(*["window"] * 70, *["global", "adaptive"] * 2, "global adaptive")
+        pooling_type, exclusive = draw.choice("max", "avg"), not draw.flag()
+        algorithm = draw.choice(*["EXPLICIT"] * 16, "SAME", *["VALID"] * 3)
+        ceil_mode, both_ends, overhang = draw.flag(10), draw.flag(80), draw.flag(6)
+        channels_last, dense = draw.flag(70), draw.flag(30)
+        dtype = "float64" if draw.flag(50) else "float32"
+        # Models fix some sizes and leave others open, such as the length alone for a spectrogram.
+        open_axes = draw.choice(axes, *[axes[:1]] * 4, axes[-1:])
+        kernel, strides, paddings, sizes = [], [], [], []
+        for axis in axes:
+            window, stride = draw.choice(1, *[2, 3] * 8, 4, 4), draw.choice(1, *[2, 2, 3] * 6)
+            stride = 1 if dense else stride
+            # A window that holds no element has no maximum and no mean. So padding is narrower
+            # than the window, and rounding up must not start a window past the input's end.
+            stride = min(stride, window) if ceil_mode else stride
+            most = min(window - stride if ceil_mode else window - 1, 2)
+            ends = [draw.integer(0, most), draw.integer(0, most)]
+            # A window may overhang the input by less than a stride: Paddle then pools what there is.
+            least = max(window - stride + 1, 1) if overhang else window
+            size = draw(t.dims(1, 2 if overhang else 7 - self.spatial)) + (least - 1)
+            kernel.append(draw.integer(1, 4) if "adaptive" in kind else window)
+            strides.append(stride)
+            paddings += ends if both_ends else ends[:1]
+            sizes.append(size if axis in open_axes else size.opt)
+        batch = draw.choice(*[1, 2, 3] * 2, draw(t.dims(1, 3)))
+        channels = draw.choice(*[1, 2, 3] * 5, draw(t.dims(1, 4)))
+        shape = (batch, *sizes, channels) if channels_last else (batch, channels, *sizes)
+        layout = "DHW"[-self.spatial :]
+        return self.program(
+            X=t.TensorConfig(shape, dtype),
+            pooling_type=pooling_type,
+            ksize=kernel,
+            strides=strides,
+            paddings=paddings,
+            padding_algorithm=algorithm,
+            ceil_mode=ceil_mode,
+            exclusive=exclusive,
+            global_pooling="global" in kind,
+            adaptive="adaptive" in kind,
+            data_format=f"N{layout}C" if channels_last else f"NC{layout}",
+        )

@@ -1,0 +1,6 @@
+from .conv import ConvTest
+
+
+class TestConv3d(ConvTest):
+    op = "conv3d"
+    spatial = 3

@@ -1,0 +1,6 @@
+from .pool import PoolTest
+
+
+class TestPool3d(PoolTest):
+    op = "pool3d"
+    spatial = 3

@@ -1,0 +1,5 @@
+from .nms import NmsTest
+
+
+class TestMulticlassNms(NmsTest):
+    op = "multiclass_nms"
