@@ -1,0 +1,5 @@
+from ..unary.pointwise import PointwiseTest
+
+
+class TestLogsigmoid(PointwiseTest):
+    op = "logsigmoid"

@@ -1,0 +1,6 @@
+from ..unary.pointwise import PointwiseTest
+
+
+class TestRelu(PointwiseTest):
+    op = "relu"
+    no_effect = {"negative values": "They give 0, as 0 does."}

@@ -1,0 +1,22 @@
+import trt_ut as t
+
+from ..unary.pointwise import PointwiseTest
+
+
+class TestSoftmax(PointwiseTest):
+    op = "softmax"
+    tolerances = {
+        "fp32": t.Tolerance(
+            1e-5, 2e-28, "Paddle's CPU kernel floors the exponent at -64, which gives 1.6e-28"
+        )
+    }
+
+    def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
+        ones, dtype = draw.choice(0, 0, 1, 1, 2), draw.choice(*self.dtypes)
+        from_end = draw.choice(-1, -1, -1, -2, -2, None)
+        if ones:  # a classifier's head, such as [N, C, 1, 1], mostly with an axis near the end
+            shape = (*draw(t.shapes((2, 5 - ones), low=2)), *[1] * ones)
+        else:
+            shape = draw(t.shapes(low=draw.choice(1, 2, 2, 2)))
+        axis = from_end if ones and from_end else draw.axis(len(shape))
+        return self.program(X=t.TensorConfig(shape, dtype), axis=axis)

@@ -1,0 +1,5 @@
+from ..unary.pointwise import PointwiseTest
+
+
+class TestTanh(PointwiseTest):
+    op = "tanh"

@@ -1,0 +1,5 @@
+from ..unary.pointwise import PointwiseTest
+
+
+class TestTanhShrink(PointwiseTest):
+    op = "tanh_shrink"

@@ -1,0 +1,5 @@
+from .logic import BitwiseTest
+
+
+class TestBitwiseAnd(BitwiseTest):
+    op = "bitwise_and"

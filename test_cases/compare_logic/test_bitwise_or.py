@@ -1,0 +1,5 @@
+from .logic import BitwiseTest
+
+
+class TestBitwiseOr(BitwiseTest):
+    op = "bitwise_or"

@@ -1,0 +1,5 @@
+from .logic import CompareTest
+
+
+class TestEqual(CompareTest):
+    op = "equal"

@@ -1,0 +1,5 @@
+from .logic import CompareTest
+
+
+class TestGreaterEqual(CompareTest):
+    op = "greater_equal"

@@ -1,0 +1,5 @@
+from .logic import CompareTest
+
+
+class TestGreaterThan(CompareTest):
+    op = "greater_than"

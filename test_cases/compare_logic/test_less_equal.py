@@ -1,0 +1,5 @@
+from .logic import CompareTest
+
+
+class TestLessEqual(CompareTest):
+    op = "less_equal"

@@ -1,0 +1,5 @@
+from .logic import CompareTest
+
+
+class TestLessThan(CompareTest):
+    op = "less_than"

@@ -1,0 +1,5 @@
+from .logic import LogicalTest
+
+
+class TestLogicalAnd(LogicalTest):
+    op = "logical_and"

@@ -1,0 +1,5 @@
+from .logic import LogicalTest
+
+
+class TestLogicalOr(LogicalTest):
+    op = "logical_or"

@@ -1,0 +1,5 @@
+from .logic import LogicalTest
+
+
+class TestLogicalXor(LogicalTest):
+    op = "logical_xor"

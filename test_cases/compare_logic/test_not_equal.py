@@ -1,0 +1,5 @@
+from .logic import CompareTest
+
+
+class TestNotEqual(CompareTest):
+    op = "not_equal"

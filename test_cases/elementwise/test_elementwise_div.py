@@ -1,0 +1,16 @@
+import numpy as np
+
+import trt_ut as t
+
+from .binary import BinaryTest
+from .operands import Recipe
+
+
+class TestElementwiseDiv(BinaryTest):
+    op = "elementwise_div"
+    rare_dtypes = ("bool",)
+
+    def recipes(self, draw: t.Draw, dtype: str) -> tuple[Recipe, Recipe]:
+        if dtype == "bool":
+            return t.Values(), lambda feed: np.ones(feed.shape)
+        return t.Values(), t.Values(gap=2**-8)  # a quotient stays within half

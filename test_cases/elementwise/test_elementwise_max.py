@@ -1,0 +1,5 @@
+from .binary import BinaryTest
+
+
+class TestElementwiseMax(BinaryTest):
+    op = "elementwise_max"

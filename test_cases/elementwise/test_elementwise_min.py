@@ -1,0 +1,5 @@
+from .binary import BinaryTest
+
+
+class TestElementwiseMin(BinaryTest):
+    op = "elementwise_min"

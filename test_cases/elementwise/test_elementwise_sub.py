@@ -1,0 +1,5 @@
+from .binary import BinaryTest
+
+
+class TestElementwiseSub(BinaryTest):
+    op = "elementwise_sub"

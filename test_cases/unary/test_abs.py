@@ -1,0 +1,6 @@
+from .pointwise import NUMBERS, PointwiseTest
+
+
+class TestAbs(PointwiseTest):
+    op = "abs"
+    dtypes = NUMBERS

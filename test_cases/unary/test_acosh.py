@@ -1,0 +1,9 @@
+import trt_ut as t
+
+from .pointwise import PointwiseTest
+
+
+class TestAcosh(PointwiseTest):
+    op = "acosh"
+    values = t.Values(low=1)
+    no_effect = {"negative values": "They lie outside the domain."}

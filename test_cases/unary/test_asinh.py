@@ -1,0 +1,5 @@
+from .pointwise import PointwiseTest
+
+
+class TestAsinh(PointwiseTest):
+    op = "asinh"

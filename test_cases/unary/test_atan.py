@@ -1,0 +1,5 @@
+from .pointwise import PointwiseTest
+
+
+class TestAtan(PointwiseTest):
+    op = "atan"

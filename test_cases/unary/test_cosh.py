@@ -1,0 +1,8 @@
+import trt_ut as t
+
+from .pointwise import ByPrecision, PointwiseTest
+
+
+class TestCosh(PointwiseTest):
+    op = "cosh"
+    values = ByPrecision(single=t.Values(-85, 85), half=t.Values(-11, 11))

@@ -1,0 +1,5 @@
+from .pointwise import PointwiseTest
+
+
+class TestErf(PointwiseTest):
+    op = "erf"

@@ -1,0 +1,9 @@
+import trt_ut as t
+
+from .pointwise import NUMBERS, ByPrecision, PointwiseTest
+
+
+class TestExp(PointwiseTest):
+    op = "exp"
+    dtypes = NUMBERS
+    values = ByPrecision(single=t.Values(high=85), half=t.Values(high=11))

@@ -1,0 +1,5 @@
+from .pointwise import PointwiseTest
+
+
+class TestRound(PointwiseTest):
+    op = "round"

@@ -1,0 +1,9 @@
+import trt_ut as t
+
+from .pointwise import NUMBERS, PointwiseTest
+
+
+class TestSquare(PointwiseTest):
+    op = "square"
+    dtypes = NUMBERS
+    values = t.Values(large=1 << 15)  # the square still fits int32

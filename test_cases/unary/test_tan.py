@@ -1,0 +1,5 @@
+from .pointwise import PointwiseTest
+
+
+class TestTan(PointwiseTest):
+    op = "tan"
