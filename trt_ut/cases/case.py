@@ -87,6 +87,7 @@ class Case:
     tolerance: Tolerance | None = None
     lod: Mapping[str, list[list[int]]] = field(default_factory=dict)
     expected_nodes: tuple[int, int] | None = None
+    declared_shapes: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     value_mix: str | None = None
     note: str = ""
 
@@ -138,11 +139,11 @@ class Case:
 
     @cached_property
     def input_shapes(self) -> dict[str, tuple[int, ...]]:
-        """Each input's shape in the program, with -1 where it varies."""
+        """Each input's shape in the program, with -1 where it varies, unless it is declared."""
         return {
             name: tuple(a if a == b else -1 for a, b in zip(span.min, span.max, strict=True))
             for name, span in self.ranges.items()
-        }
+        } | dict(self.declared_shapes)
 
     @cached_property
     def fingerprint(self) -> str:

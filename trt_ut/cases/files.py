@@ -86,6 +86,7 @@ def dump_case(case: Case, expected: Sequence[Arrays] = ()) -> str:
         tolerance=case.tolerance,
         lod=dict(case.lod),
         expected_nodes=case.expected_nodes,
+        declared_shapes=dict(case.declared_shapes),
         value_mix=case.value_mix,
         weights=_encode(case.weights),
         feeds=[_encode(feed) for feed in case.feeds],
@@ -122,6 +123,7 @@ def _from_json(document: CaseJson) -> Case:
         tolerance=document.tolerance,
         lod=document.lod,
         expected_nodes=document.expected_nodes,
+        declared_shapes=document.declared_shapes,
         value_mix=document.value_mix,
         note=document.note,
     )

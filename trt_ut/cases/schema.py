@@ -68,6 +68,7 @@ class CaseJson(msgspec.Struct, kw_only=True, omit_defaults=True):
     tolerance: Tolerance | None = None
     lod: dict[str, list[list[_Size]]] = {}
     expected_nodes: tuple[_Size, _Size] | None = None
+    declared_shapes: dict[str, tuple[int, ...]] = {}
     value_mix: str | None = None
     weights: dict[str, TensorJson] | None = None
     feeds: Annotated[list[dict[str, TensorJson]], msgspec.Meta(min_length=1)]

@@ -9,6 +9,7 @@ def validate(case: Case) -> None:
     """Raise `FieldError` for the first part that does not fit."""
     _check_program(case)
     _check_feeds(case)
+    _check_declared_shapes(case)
     if case.profile is None:
         _check_static(case)
         return
@@ -57,6 +58,16 @@ def _check_feeds(case: Case) -> None:
             if array.dtype != first[name].dtype:
                 problem = f"{array.dtype} differs from the first feed's {first[name].dtype}"
                 raise FieldError(f"feeds[{index}].{name}.dtype", problem)
+
+
+def _check_declared_shapes(case: Case) -> None:
+    for name, declared in case.declared_shapes.items():
+        if name not in case.feeds[0]:
+            raise FieldError("declared_shapes", f"{name!r} is not an input")
+        for shape in (feed[name].shape for feed in case.feeds):
+            pairs = zip(declared, shape, strict=False)
+            if len(declared) != len(shape) or any(a not in (-1, b) for a, b in pairs):
+                raise FieldError(f"declared_shapes.{name}", f"does not fit a feed of {list(shape)}")
 
 
 def _check_static(case: Case) -> None:

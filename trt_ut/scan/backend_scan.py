@@ -62,7 +62,8 @@ class BackendScan:
     def judge(
         self, case: Case, prepared: Prepared | Verdict | None = None, deadline: float | None = None
     ) -> Verdict:
-        verdict = self._lab.judge(case, self.backend, prepared, deadline or self._deadline)
+        check = self._subject.own_check(case)
+        verdict = self._lab.judge(case, self.backend, prepared, deadline or self._deadline, check)
         left_to_paddle = verdict.outcome == outcomes.DECLINED and not verdict.excused
         if left_to_paddle and self._subject.must_convert(case):
             verdict.unwanted = True

@@ -18,7 +18,7 @@ from ..workers.logs import first_error, headline
 from ..workers.pool import Pool
 from ..workers.process import Supervisor
 from ..workers.serve import GPU_REFERENCE, REFERENCE
-from .verdicts import Verdict, classify, skip_reason
+from .verdicts import Check, Verdict, classify, skip_reason
 
 DEFAULT_TIMEOUT = 120.0
 NOT_TENSORRT = "TensorRT was not tested: this run compared native Paddle with {}."
@@ -149,6 +149,7 @@ class Lab:
         backend: str,
         prepared: Prepared | Verdict | None = None,
         deadline: float | None = None,
+        check: Check | None = None,
     ) -> Verdict:
         pool = self.pool(backend)
         if reason := skip_reason(case, backend, pool.info):
@@ -157,4 +158,4 @@ class Lab:
         if isinstance(prepared, Verdict):
             return replace(prepared)
         reply = pool.call("execute", prepared.job, timeout=self._timeout, deadline=deadline)
-        return classify(prepared, reply, pool.info, self._timeout)
+        return classify(prepared, reply, pool.info, self._timeout, check)

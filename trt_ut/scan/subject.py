@@ -23,6 +23,7 @@ from ..generate.quantize import can_quantize, quantize
 from ..generate.strategies import Draw
 from .base import TrtLayerAutoScanTest
 from .known import KnownBug
+from .verdicts import Check
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -70,6 +71,10 @@ class Subject:
     def must_convert(self, case: Case) -> bool:
         with self.blame():
             return bool(self.test.must_convert(case))
+
+    def own_check(self, case: Case) -> Check | None:
+        """A comparison that has the last word on this case's shapes and values."""
+        return None
 
     def matches(self, bug: KnownBug, case: Case) -> bool:
         with self.blame():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..backends.base import BackendInfo
@@ -14,6 +15,9 @@ from ..report.model import Difference
 from ..workers.logs import error_lines, first_error, headline
 from ..workers.process import Reply
 from ..workers.serve import Execution
+
+#: A module's own comparison of actual with expected outputs. It returns its objection, if any.
+Check = Callable[[Arrays, Arrays], str | None]
 
 
 @dataclass
@@ -54,7 +58,9 @@ def skip_reason(case: Case, backend: str, info: BackendInfo) -> str | None:
     return None
 
 
-def classify(prepared: Prepared, reply: Reply, info: BackendInfo, timeout: float) -> Verdict:
+def classify(
+    prepared: Prepared, reply: Reply, info: BackendInfo, timeout: float, check: Check | None = None
+) -> Verdict:
     execution: Execution = reply.value or Execution(error=reply.error and ": ".join(reply.error))
     stage, _, feed = reply.stage.partition(" ")
     verdict = Verdict(prepared.job.case, outcomes.PASS, stage=stage, feed=int(feed or 0))
@@ -89,7 +95,14 @@ def classify(prepared: Prepared, reply: Reply, info: BackendInfo, timeout: float
     if execution.error:
         outcome = outcomes.RUN_ERROR if execution.built else outcomes.BUILD_ERROR
         return conclude(outcome, headline(execution.error))
-    if difference := _compare(prepared, execution, verdict):
+    difference = _compare(prepared, execution, verdict)
+    if check and (not difference or difference.kind in ("shape", "values")):
+        if not (objection := _objection(check, prepared, execution)):
+            difference = None
+        elif not difference:
+            verdict.stage, verdict.feed = "run", objection[0]
+            return conclude(outcomes.MISMATCH, objection[1])
+    if difference:
         verdict.difference, verdict.feed = difference, difference.feed
         verdict.stage = "reload" if difference.reloaded else "run"
         return conclude(outcomes.MISMATCH, describe(difference))
@@ -118,6 +131,16 @@ def _compare(prepared: Prepared, execution: Execution, verdict: Verdict) -> Diff
         if not first and (first := expectation.compare(outputs, execution.blocked)[0]):
             first.reloaded = True
     return first
+
+
+def _objection(check: Check, prepared: Prepared, execution: Execution) -> tuple[int, str] | None:
+    """The first feed that `check` rejects, and why."""
+    for runs in (execution.outputs, execution.reloaded):
+        for feed, (outputs, expected) in enumerate(zip(runs, prepared.expected, strict=False)):
+            judged = {name: a for name, a in outputs.items() if name not in execution.blocked}
+            if judged and (text := check(judged, expected)):
+                return feed, text
+    return None
 
 
 def _without_names(line: str) -> str:
