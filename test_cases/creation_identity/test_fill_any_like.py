@@ -1,18 +1,21 @@
 import trt_ut as t
 
 from ..dtypes import CODES
+from .fill import SHAPE_ONLY, narrowed
 
 
 class TestFillAnyLike(t.TrtLayerAutoScanTest):
     op = "fill_any_like"
+    no_effect = {"negative values": SHAPE_ONLY}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         x = draw(t.tensors(dtypes=t.ANY_DTYPE))
-        dtype = draw.choice("", "", "float32", "float32", "int32", "int32", "int64", "bool")
+        dtype = draw.choice(*("", "float32", "int32") * 3, "int64", "bool", "bool", "float64")
         fractions = () if (dtype or x.dtype) == "bool" else (2.5, -1.75, -7.0, 1000.0, 0.001)
-        return self.program(
+        program = self.program(
             X=x, value=draw.choice(0.0, 1.0, *fractions), dtype=CODES.get(dtype, -1)
         )
+        return narrowed(program, dtype) if draw.flag() else program
 
     def must_convert(self, case: t.Case) -> bool:
         dtype = case.attrs["dtype"]

@@ -1,0 +1,5 @@
+from .identity import Identity
+
+
+class TestAssign(Identity):
+    op = "assign"

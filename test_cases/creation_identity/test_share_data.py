@@ -1,0 +1,5 @@
+from .identity import Identity
+
+
+class TestShareData(Identity):
+    op = "share_data"

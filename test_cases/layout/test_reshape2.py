@@ -1,0 +1,7 @@
+from .draws import ONEDNN
+from .reshape import Reshape
+
+
+class TestReshape2(Reshape):
+    op = "reshape2"
+    no_effect = dict.fromkeys(("use_mkldnn", "use_quantizer", "mkldnn_data_type"), ONEDNN)

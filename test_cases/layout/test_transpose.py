@@ -1,0 +1,7 @@
+from .draws import ONEDNN
+from .transpose import Transpose
+
+
+class TestTranspose(Transpose):
+    op = "transpose"
+    no_effect = dict.fromkeys(("use_mkldnn", "data_format", "mkldnn_data_type"), ONEDNN)

@@ -1,0 +1,5 @@
+from .transpose import Transpose
+
+
+class TestTranspose2(Transpose):
+    op = "transpose2"

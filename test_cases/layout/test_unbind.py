@@ -1,0 +1,14 @@
+import trt_ut as t
+
+
+class TestUnbind(t.TrtLayerAutoScanTest):
+    op = "unbind"
+
+    def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
+        count = draw.choice(2, 3, 2, 3, 4, 1)
+        x = draw(t.tensors(rank=(1, 5), dtypes=t.ANY_DTYPE))
+        axis, shape = draw.axis(x.rank), list(x.shape)
+        shape[axis] = count
+        return self.program(
+            X=t.TensorConfig(tuple(shape), x.dtype), axis=axis, outputs={"Out": count}
+        )
