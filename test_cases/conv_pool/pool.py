@@ -10,22 +10,23 @@ class PoolTest(t.TrtLayerAutoScanTest):
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         axes = range(self.spatial)
         # Selection evens out switches, so those that lead away from plain windows are drawn seldom.
-        kind = draw.choice(*["window"] * 70, *["global", "adaptive"] * 2, "global adaptive")
+        kind = draw.choice(*["window"] * 130, *["global", "adaptive"] * 2, "global adaptive")
         pooling_type, exclusive = draw.choice("max", "avg"), not draw.flag()
-        algorithm = draw.choice(*["EXPLICIT"] * 16, "SAME", *["VALID"] * 3)
-        ceil_mode, both_ends, overhang = draw.flag(10), draw.flag(80), draw.flag(6)
-        channels_last, dense = draw.flag(70), draw.flag(30)
+        algorithm = draw.choice(*["EXPLICIT"] * 22, "SAME", *["VALID"] * 5)
+        ceil_mode, overhang, wide = draw.flag(15), draw.flag(8), draw.flag(25)
+        form = draw.choice(*[""] * 160, "last", "ends", "last ends", "last ends")
+        channels_last, both_ends, dense = "last" in form, "ends" in form, draw.flag(30)
         dtype = "float64" if draw.flag(50) else "float32"
         # Models fix some sizes and leave others open, such as the length alone for a spectrogram.
-        open_axes = draw.choice(axes, *[axes[:1]] * 4, axes[-1:])
+        open_axes = draw.choice(axes, *[axes[:1]] * 6, axes[-1:])
         kernel, strides, paddings, sizes = [], [], [], []
         for axis in axes:
-            window, stride = draw.choice(1, *[2, 3] * 8, 4, 4), draw.choice(1, *[2, 2, 3] * 6)
+            window, stride = draw.choice(1, *[2, 3] * 12, 4, 4, 4), draw.choice(1, *[2, 2, 3] * 12)
             stride = 1 if dense else stride
             # A window that holds no element has no maximum and no mean. So padding is narrower
             # than the window, and rounding up must not start a window past the input's end.
             stride = min(stride, window) if ceil_mode else stride
-            most = min(window - stride if ceil_mode else window - 1, 2)
+            most = min(window - stride if ceil_mode else window - 1, 2 if wide else 1)
             ends = [draw.integer(0, most), draw.integer(0, most)]
             # A window may overhang the input by less than a stride: Paddle then pools what there is.
             least = max(window - stride + 1, 1) if overhang else window

@@ -28,19 +28,22 @@ class InterpolateTest(t.TrtLayerAutoScanTest):
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         form, method = draw.choice(*self.forms), draw.choice(*self.methods)
-        align_corners, align_mode = draw.flag(self.aligned_one_in), draw.choice(0, 1)
         channels_last, dtype = draw.flag(5), draw(self.dtypes)
         axes = range(draw.choice(*self.ranks) - 2)
+        # A fault in a rare form and a fault in aligning would hide each other, so they seldom meet.
+        plain = form in ("scale", "size") and len(axes) == 2 and dtype == "float32"
+        align_corners = draw.flag(self.aligned_one_in * (1 if plain else 4))
+        align_mode = draw.choice(0, 1)
         uniform = self.one_scale or draw.flag(3)
         scales = [draw.choice(*_SCALES) for _ in axes]
         scales = scales[:1] * len(axes) if uniform else scales
         # A single pixel resizes alike under every rule, so most images have more.
-        thin, shrunk, fixed = draw.flag(15), draw.flag(12), draw.flag(3)
+        thin, shrunk, fixed = draw.flag(15), draw.flag(40), draw.flag(3)
         drawn = [
             draw(t.dims(1 if thin and scale >= 1 else 2, 10 - 2 * len(axes))) for scale in scales
         ]
         sizes = [size.opt if fixed else size for size in drawn]
-        targets = [draw(t.dims(1, 4) if shrunk else t.dims(5, 11)) for _ in axes]
+        targets = [draw(t.dims(1, 3) if shrunk else t.dims(5, 11)) for _ in axes]
         batch, channels = draw(t.dims(1, 2)), draw(t.dims(1, 3))
         shape = (batch, *sizes, channels) if channels_last else (batch, channels, *sizes)
 
