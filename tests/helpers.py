@@ -1,8 +1,10 @@
 """What the harness's tests share."""
 
 import json
+import os
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +14,24 @@ from trt_ut.cases.case import ShapeRange
 
 ROOT = Path(__file__).parents[1]
 CASES = ROOT / "tests" / "data" / "cases"
+FAULTY = ROOT / "tests" / "faulty"
+
+
+def environment(**variables):
+    """The environment of a run that can use the faulty backends."""
+    return {**os.environ, "PYTHONPATH": str(FAULTY), **variables}
+
+
+def write_module(folder, name, source):
+    path = Path(folder) / f"test_{name}.py"
+    path.write_text("import trt_ut as t\n" + textwrap.dedent(source))
+    return path
 
 
 def trt_ut(*arguments, cwd, env=None, timeout=600):
     command = [sys.executable, "-m", "trt_ut", *map(str, arguments)]
     done = subprocess.run(
-        command, cwd=cwd, env=env, capture_output=True, text=True, timeout=timeout
+        command, cwd=cwd, env=env or environment(), capture_output=True, text=True, timeout=timeout
     )
     assert "Traceback" not in done.stderr, done.stderr
     return done

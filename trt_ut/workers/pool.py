@@ -14,6 +14,7 @@ from .logs import error_lines
 from .process import Reply, Supervisor, Worker
 
 START_SECONDS = 300.0
+_ATTEMPTS = 8
 # Paddle keeps every engine that a process has built.
 MAX_GROWTH_BYTES = 3 << 30
 MAX_GPU_CALLS = 600
@@ -68,7 +69,7 @@ class Pool:
     ) -> Reply:
         """Run a method in the worker. Raises `OutOfTimeError` at `deadline`, a monotonic time."""
         with self._calling:
-            for _ in range(3):
+            for _ in range(_ATTEMPTS):
                 worker = self._active(deadline)
                 allowed = _remaining(timeout, deadline)
                 try:
@@ -76,11 +77,13 @@ class Pool:
                 except BaseException:  # its answer would go to the next caller
                     self._retire(worker, replace=False)
                     raise
+                # No case kills or suspends its own worker: someone else did, so it gets another.
+                disturbed = reply.death == "SIGKILL" or (reply.timed_out and worker.suspended())
                 if reply.lost or self._worn_out(worker, reply):
                     self._retire(worker)
                 if reply.timed_out and allowed < timeout:
                     raise OutOfTimeError
-                if reply.death != "SIGKILL":  # which comes from outside, not from the case
+                if not disturbed:
                     break
             return reply
 
@@ -100,7 +103,7 @@ class Pool:
                 worker.stop()
 
     def _active(self, deadline: float | None) -> Worker:
-        for attempts_left in reversed(range(5)):
+        for attempts_left in reversed(range(_ATTEMPTS)):
             worker = self._first_ready(deadline)
             fresh = worker.started is None
             reply = worker.wait_started(START_SECONDS if worker.ready() else 0.001)
@@ -125,6 +128,8 @@ class Pool:
                 worker = self._workers[0]
                 if worker.ready() or time.monotonic() > give_up:
                     return worker
+                if worker.suspended():
+                    worker.kill()
             time.sleep(_remaining(0.01, deadline))
 
     def _why_not(self, reply: Reply) -> str:

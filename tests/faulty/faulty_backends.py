@@ -1,0 +1,66 @@
+"""A backend for the `scale` op, in NumPy, that goes wrong on purpose.
+
+The op's `bias` chooses the fault, so that a test can put any fault in any case.
+"""
+
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from trt_ut import Backend, BackendInfo, DeclinedError, Engine
+
+FAULTS = [
+    "none", "segfault", "abort", "hang", "build", "run", "values", "shape", "dtype", "reload",
+    "decline", "block", "overwrite", "once", "slow", "negative",
+]  # fmt: skip
+
+
+def bias(fault):
+    return float(FAULTS.index(fault))
+
+
+class Faulty(Backend):
+    def start(self):
+        return BackendInfo({"faulty": "1.0"}, device_inputs=True)
+
+    def build(self, job, folder):
+        case = job.case
+        fault = FAULTS[int(case.attrs["bias"])]
+        if fault == "segfault":
+            print("E0101 00:00:00.0 1 helper.h:1] Error Code 4: bad layer", file=sys.stderr)
+            os.kill(os.getpid(), signal.SIGSEGV)
+        if fault == "build":
+            raise RuntimeError("(InvalidArgument) cannot build this")
+        if fault == "decline":
+            raise DeclinedError("scale was left to Paddle")
+        if fault == "once":
+            marker = Path(os.environ["FAULTY_MARKER"])
+            fault = "none" if marker.exists() else "values"
+            marker.touch()
+        time.sleep({"hang": 3600, "slow": 0.1}.get(fault, 0))
+        inputs = {}
+
+        def run(feed, fault=fault):
+            if fault == "abort":
+                os.abort()
+            if fault == "run":
+                raise ValueError("cannot run this")
+            (x,) = feed.values()
+            inputs.update(
+                {name: feed[name] + (fault == "overwrite") for name in case.device_inputs}
+            )
+            y = (np.abs(x) if fault == "negative" else x).astype(np.float32)
+            y = np.asarray(y * case.attrs["scale"] + case.attrs["bias"], x.dtype)
+            wrong = {"values": y + 1, "block": y + 1, "shape": y[None], "dtype": y.astype("int32")}
+            return {case.outputs[0]: np.asarray(wrong.get(fault, y))}
+
+        return Engine(
+            run,
+            reload=lambda: lambda feed: run(feed, "values" if fault == "reload" else fault),
+            read_inputs=lambda: dict(inputs),
+            blocked=dict.fromkeys(case.outputs, "no kernels here") if fault == "block" else {},
+        )

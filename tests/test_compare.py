@@ -1,0 +1,102 @@
+"""Tolerances, with the real reference's estimate of each op's arithmetic."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import unary_case
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from trt_ut import OpConfig, Tolerance
+from trt_ut.check.compare import Expectation
+from trt_ut.scan.lab import Lab
+
+
+@pytest.fixture(scope="module")
+def lab():
+    with Lab(()) as lab:
+        yield lab
+
+
+def differs(lab, case, actual):
+    prepared = lab.prepare(case)
+    dtypes = prepared.job.output_dtypes
+    expectation = Expectation(case, 0, prepared.expected[0], prepared.magnitudes[0], dtypes)
+    if isinstance(actual, list | float):
+        actual = np.array(actual, dtypes["y"])
+    return expectation.compare({"y": actual})[0]
+
+
+def test_cancellation_raises_no_alarm_but_a_dropped_term_does(lab):
+    case = unary_case("reduce_sum", [1000.0, 0.25, -1000.0], dim=[0])
+    assert differs(lab, case, 0.2501) is None
+    assert differs(lab, case, 0.0).kind == "values"
+
+
+def test_a_tiny_wrong_output_still_shows(lab):
+    case = unary_case("relu", [1e-7, 5.0])
+    assert differs(lab, case, [0.0, 5.0]).worst[0].index == [0]
+
+
+def test_a_jump_earns_no_allowance(lab):
+    case = unary_case("round", [0.5, 2.5], precision="fp16")
+    assert differs(lab, case, [0.0, 2.0]).wrong == 2
+
+
+def test_integers_shapes_and_dtypes_are_exact(lab):
+    big = np.array([2**30, 1], np.int32)
+    case = unary_case("assign", big)
+    assert differs(lab, case, big) is None
+    assert differs(lab, case, big + np.int32([1, 0])).excess is None
+    assert differs(lab, case, big[None]).kind == "shape"
+    assert differs(lab, case, big.astype(np.int64)).kind == "dtype"
+
+
+def test_nan_and_infinity_must_match_in_place(lab):
+    case = unary_case("log", [-1.0, 0.0, 1.0])
+    assert differs(lab, case, [np.nan, -np.inf, 0.0]) is None
+    for wrong in ([0.0, -np.inf, 0.0], [np.nan, np.inf, 0.0], [np.nan, -np.inf, np.nan]):
+        assert differs(lab, case, wrong).wrong == 1
+
+
+def test_half_inputs_give_half_outputs_that_may_overflow_only_past_halfs_range(lab):
+    case = unary_case("exp", np.array([12.0, 10.0], np.float16), precision="fp16")
+    assert differs(lab, case, np.array([np.inf, 22026], np.float16)) is None
+    assert differs(lab, case, np.array([np.inf, np.inf], np.float16)).wrong == 1
+    assert differs(lab, case, np.array([162755, 22026], np.float32)).kind == "dtype"
+
+
+def test_any_of_several_tied_indices_is_right(lab):
+    case = unary_case("arg_max", [[3.0, 1.0, 3.0]], axis=1, dtype=2)
+    assert [differs(lab, case, [i]) is None for i in (0, 1, 2, 3, -1)] == [
+        True,
+        False,
+        True,
+        False,
+        False,
+    ]
+    top = OpConfig("top_k_v2", {"X": ["x"]}, {"Out": ["v"], "Indices": ["y"]}, {"k": 2, "axis": 1})
+    case = replace(case, ops=[top])
+    assert differs(lab, case, [[2, 0]]) is None
+    assert differs(lab, case, [[0, 0]]).kind == "values"
+
+
+@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@given(st.integers(2, 400), st.integers(0, 999), st.sampled_from([0.0, 1.0]))
+def test_a_sum_in_half_in_any_order_passes(lab, count, seed, shift):
+    rng = np.random.default_rng(seed)
+    x = (rng.uniform(-1, 1, count) + shift).astype(np.float16)
+    total = np.float16(0)
+    for term in rng.permutation(x):
+        total += term
+    case = unary_case("reduce_sum", x, precision="fp16", dim=[0])
+    assert differs(lab, case, np.asarray(total)) is None
+
+
+def test_an_override_needs_a_reason_and_replaces_the_table(lab):
+    with pytest.raises(ValueError, match="reason"):
+        Tolerance(0.1, 0.0, " ")
+    case = unary_case("relu", [1.0])
+    assert 9 < differs(lab, case, [1.0001]).excess < 11
+    assert differs(lab, replace(case, tolerance=Tolerance(1e-3, 0.0, "a test")), [1.0001]) is None

@@ -1,0 +1,93 @@
+"""Shards, remote workers, the time budget and the soak."""
+
+import socket
+import subprocess
+import sys
+
+import execnet.script.socketserver
+import psutil
+import pytest
+from helpers import ROOT, results_in, trt_ut
+
+from trt_ut.scan.suite import shard_of, suite_modules
+
+OPS = ["cumsum", "gather", "gather_nd", "index_select"]
+SCAN = [
+    "--backend=onnxruntime",
+    "--no-known-bugs",
+    "--no-history",
+    "--examples=8",
+    *(f"--op={op}" for op in OPS),
+]
+
+
+def essence(folder):
+    results = results_in(folder)
+    return (
+        [(op["op"], op["tried"]) for op in results["ops"]],
+        sorted(
+            (f["id"], f["count"], (folder / f["case"]).read_text()) for f in results["findings"]
+        ),
+    )
+
+
+@pytest.fixture(scope="module")
+def one_process(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("one")
+    assert trt_ut(*SCAN, "-j1", "--report=.", cwd=folder).returncode == 1
+    return essence(folder)
+
+
+def test_shards_are_balanced_and_cover_every_op_once():
+    shards = [shard_of(suite_modules(), (number, 7)) for number in range(1, 8)]
+    assert sorted(op for shard in shards for op in shard) == list(suite_modules())
+    assert max(map(len, shards)) - min(map(len, shards)) <= 1
+
+
+def test_four_merged_shards_equal_one_process_and_a_missing_one_is_named(tmp_path, one_process):
+    for number in "1234":
+        trt_ut(*SCAN, f"--shard={number}/4", f"--report={number}", cwd=tmp_path)
+    assert trt_ut("report", *"1234", "--report=all", cwd=tmp_path).returncode == 1
+    assert essence(tmp_path / "all") == one_process
+    done = trt_ut("report", *"34", "--report=some", cwd=tmp_path)
+    assert done.returncode != 0 and "missing shards: 1/4, 2/4" in done.stderr
+
+
+def test_two_socket_workers_in_their_own_folders_equal_one_process(tmp_path, one_process):
+    servers, specs = [], []
+    try:
+        for name in ("a", "b"):
+            (tmp_path / name).mkdir()
+            with socket.socket() as probe:
+                probe.bind(("127.0.0.1", 0))
+                address = f"127.0.0.1:{probe.getsockname()[1]}"
+            command = [sys.executable, "-u", execnet.script.socketserver.__file__, address]
+            servers.append(subprocess.Popen(command, cwd=tmp_path / name, stdout=subprocess.PIPE))
+            assert b"Entering Accept loop" in servers[-1].stdout.readline()
+            specs.append(f"--tx=socket={address}")
+        done = trt_ut(*SCAN, *specs, "--report=out", cwd=tmp_path)
+    finally:
+        for server in servers:
+            for process in [*psutil.Process(server.pid).children(recursive=True), server]:
+                process.terminate()
+            server.communicate()
+    assert done.returncode == 1, done.stderr
+    assert essence(tmp_path / "out") == one_process
+
+
+def test_a_time_budget_gives_every_op_its_first_cases_and_says_what_was_left(tmp_path):
+    ops = ["--op=gather_nd", "--op=index_select", "--op=fill_any_like"]
+    done = trt_ut(
+        *ops, "--backend=onnxruntime", "--time-budget=15s", "-j1", "--report=out", cwd=tmp_path
+    )
+    order = [line.split()[0] for line in done.stdout.splitlines() if " on onnxruntime: " in line]
+    results = results_in(tmp_path / "out")
+    assert len(set(order[:3])) == len(order[:3]) and results["complete"]
+    assert len(results["ops"]) + len(results["not_run"]) == 3
+    assert any("The time budget ended the scan" in note for note in results["notes"])
+
+
+def test_a_short_soak_loses_nothing():
+    command = [sys.executable, ROOT / "benchmarks" / "soak.py", "--signals=8"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -1,0 +1,151 @@
+"""Outcomes and supervision, on a backend that fails on purpose."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import psutil
+import pytest
+from faulty_backends import bias
+from helpers import environment, results_in, unary_case, write_module
+
+from trt_ut.backends.gpus import parse_gpus
+from trt_ut.scan.lab import Lab
+from trt_ut.workers import pool
+from trt_ut.workers.capacity import JOBS_A_GPU, auto_jobs
+from trt_ut.workers.environment import link_libraries
+
+
+def case_with(fault):
+    return unary_case("scale", [1.0, -2.0], [3.0], scale=2.0, bias=bias(fault))
+
+
+@pytest.fixture(scope="module")
+def lab():
+    with Lab(["faulty"], timeout=4) as lab:
+        yield lab
+
+
+@pytest.mark.parametrize(
+    ("fault", "outcome", "stage", "detail"),
+    [
+        ("segfault", "crash", "build", "SIGSEGV during build: Error Code 4: bad layer"),
+        ("abort", "crash", "run", "SIGABRT"),
+        ("hang", "timeout", "build", "no answer in 4 s"),
+        ("build", "build-error", "build", "cannot build this"),
+        ("run", "run-error", "run", "cannot run this"),
+        ("values", "mismatch", "run", "2 of 2 values wrong"),
+        ("shape", "mismatch", "run", "shape [1, 2], not [2]"),
+        ("dtype", "mismatch", "run", "dtype int32, not float32"),
+        ("reload", "mismatch", "reload", "reloading"),
+        ("overwrite", "mismatch", "run", "the engine changed it"),
+        ("decline", "declined", "build", "left to Paddle"),
+        ("block", "blocked", "reload", "no kernels here"),
+    ],
+)
+def test_a_fault_costs_one_case(lab, fault, outcome, stage, detail):
+    verdict = lab.judge(replace(case_with(fault), device_inputs=("x",)), "faulty")
+    assert (verdict.outcome, verdict.stage) == (outcome, stage)
+    assert detail in verdict.detail
+    healthy = lab.judge(case_with("none"), "faulty")
+    assert (healthy.outcome, healthy.comparisons) == ("pass", 2)
+
+
+def test_a_missing_precision_is_skipped_and_a_rejected_case_invalid(lab):
+    skipped = lab.judge(replace(case_with("none"), precision="int8"), "faulty")
+    assert (skipped.outcome, skipped.detail) == ("skipped", "faulty has no int8")
+    assert lab.judge(unary_case("softmax", [1.0], axis=3), "faulty").outcome == "invalid"
+
+
+def test_workers_stay_warm_until_their_memory_grows(lab, monkeypatch):
+    lab.judge(case_with("none"), "faulty")
+    first = lab.pool("faulty").pids()[0]
+    lab.judge(case_with("none"), "faulty")
+    assert lab.pool("faulty").pids()[0] == first
+    monkeypatch.setattr(pool, "MAX_GROWTH_BYTES", -(1 << 40))
+    assert lab.judge(case_with("none"), "faulty").outcome == "pass"
+    assert first not in lab.pool("faulty").pids() and not psutil.pid_exists(first)
+
+
+def test_a_kill_from_outside_is_not_blamed_on_the_case(lab):
+    for service in ("faulty", "reference"):
+        lab.judge(case_with("none"), "faulty")
+        os.kill(lab.pool(service).pids()[0], signal.SIGKILL)
+        assert lab.judge(case_with("none"), "faulty").outcome == "pass"
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return value
+
+
+def alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
+def test_nothing_outlives_the_run_and_its_results_are_kept(tmp_path, ending, jobs):
+    source = """
+        class Base(t.TrtLayerAutoScanTest):
+            def sample_program(self, draw):
+                x = t.TensorConfig((draw(t.dims()),))
+                op = t.OpConfig("scale", {"X": ["x"]}, {"Out": ["y"]}, {"scale": 2.0, "bias": self.bias})
+                return t.ProgramConfig([op], {"x": x}, ["y"])
+        class TestA(Base):
+            op, bias = "a", 0.0
+        class TestB(Base):
+            op, bias = "b", 3.0
+    """
+    module, scratch = write_module(tmp_path, "two", source), tmp_path / "tmp"
+    scratch.mkdir()
+    run = subprocess.Popen(
+        [sys.executable, "-m", "trt_ut", module, "--backend=faulty", "--examples=2", "-j", jobs],
+        cwd=tmp_path,
+        env=environment(TMPDIR=str(scratch)),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    )
+    report = tmp_path / "trt-ut-report"
+    wait_for(lambda: (report / "results.json").exists() and results_in(report)["ops"])
+    family = psutil.Process(run.pid).children(recursive=True)
+    assert len(family) >= 3
+    (os.killpg if ending == signal.SIGINT else os.kill)(run.pid, ending)
+    output = run.communicate(timeout=60)[0]
+    wait_for(lambda: not any(map(alive, family)), 20)
+    assert not list(scratch.glob("trt_ut-*"))
+    results = results_in(report)
+    assert (results["complete"], results["ops"][0]["outcomes"]) == (False, {"pass": 2})
+    if ending == signal.SIGINT:
+        assert run.returncode == 130 and "Traceback" not in output
+        assert (report / "index.html").exists()
+
+
+def test_wheel_libraries_get_bare_names_and_a_system_install_is_left_alone(tmp_path):
+    assert link_libraries(tmp_path / "links", [tmp_path]) == []
+    library = tmp_path / "tensorrt" / "libnvinfer.so.8"
+    library.parent.mkdir()
+    library.touch()
+    folders = link_libraries(tmp_path / "links", [tmp_path])
+    assert folders == [str(tmp_path / "links"), str(library.parent)]
+    assert (tmp_path / "links" / "libnvinfer.so").resolve() == library
+
+
+def test_auto_jobs_follow_cards_cores_and_memory():
+    listing = "0, GPU-aa, 80000, Big\n1, GPU-bb, 80000, Big\n2, GPU-cc, 7000, Small\n"
+    assert auto_jobs(parse_gpus(listing, "0,GPU-bb"), 64, 1 << 20) == 2 * JOBS_A_GPU
+    assert auto_jobs(parse_gpus(listing, "2"), 64, 1 << 20) == 2
+    assert auto_jobs(parse_gpus(listing, "0"), 4, 1 << 20) == 2
+    assert auto_jobs(parse_gpus(listing, "0"), 64, 7000) == 1
+    assert auto_jobs(parse_gpus(listing, ""), 3, 1 << 20) == 3
