@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Generator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -69,6 +70,16 @@ class _Relay:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if hasattr(report, "trt_ut"):
             controller(self._config).receive(report)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> Any:
+    if not parent.config.stash[OPTIONS].compat:
+        return None
+    from .compat.collect import InTreeModule
+    from .compat.detect import is_in_tree
+
+    return InTreeModule.from_parent(parent, path=module_path) if is_in_tree(module_path) else None
 
 
 @pytest.hookimpl(tryfirst=True)

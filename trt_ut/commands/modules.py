@@ -6,10 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..compat.detect import is_in_tree, is_other_paddle_test
+from ..compat.sampling import share_of_programs
+from ..compat.subject import InTreeSubject
+from ..compat.survey import survey
 from ..errors import UsageError
 from ..scan.options import Options
 from ..scan.subject import Subject
 from ..scan.suite import load_tests, module_files, select_ops, shard_of, suite_modules
+
+_NOTHING_TO_STRENGTHEN = "--strengthen is for Paddle's in-tree modules: give the PATH of one"
 
 
 @dataclass(frozen=True)
@@ -21,25 +27,40 @@ class Modules:
 
 
 def chosen_modules(options: Options, paths: Sequence[str]) -> Modules:
+    files = module_files(paths)
+    in_tree = set(filter(is_in_tree, files))
+    if options.strengthen and not in_tree:
+        raise UsageError(_NOTHING_TO_STRENGTHEN)
     if not paths:
         suite = suite_modules()
         ops = shard_of(select_ops(suite, options.op), options.shard)
         return Modules([suite[op] for op in ops], len(ops), selected=True)
-    files = {file: load_tests(file) for file in module_files(paths)}
-    available = {test.op for tests in files.values() for test in tests}
+    if in_tree:
+        share_of_programs()  # a bad value is refused before the modules are read
+    ops_of: dict[Path, set[str]] = {}
+    for file in files:
+        if file in in_tree:
+            ops_of[file] = {part.op for part in survey(file, options.seed)}
+        elif not is_other_paddle_test(file):
+            ops_of[file] = {test.op for test in load_tests(file)}
+    available = set().union(*ops_of.values())
     if not available:
         raise UsageError(f"no subclass of TrtLayerAutoScanTest with an op in {', '.join(paths)}")
     ops = shard_of(select_ops(available, options.op), options.shard)
-    return Modules([file for file in files if files[file] and ops], len(ops), selected=False)
+    chosen = [file for file in ops_of if ops_of[file] and ops]
+    return Modules(chosen, len(ops), selected=False, compat=bool(in_tree))
 
 
 def chosen_subjects(options: Options, paths: Sequence[str]) -> list[Subject]:
     modules = chosen_modules(options, paths)
-    subjects = [
-        Subject(test, options.seed, options.precision)
-        for file in modules.files
-        for test in load_tests(file)
-    ]
+    subjects: list[Subject] = []
+    for file in modules.files:
+        if modules.compat and is_in_tree(file):
+            subjects += [InTreeSubject(file, part, options) for part in survey(file, options.seed)]
+        else:
+            subjects += [
+                Subject(each, options.seed, options.precision) for each in load_tests(file)
+            ]
     if not modules.selected:
         ops = shard_of(select_ops({each.op for each in subjects}, options.op), options.shard)
         subjects = [each for each in subjects if each.op in ops]

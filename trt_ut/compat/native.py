@@ -1,0 +1,43 @@
+"""What in-tree modules need of the real Paddle, asked of a worker that sees no GPU."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import re
+from functools import cache
+
+from ..backends.reference import Prepared
+from ..cases.case import Arrays, Case
+from ..errors import UsageError
+from ..scan.lab import Lab
+from ..workers.serve import REFERENCE
+
+VERSION_VARIABLE = "TRT_UT_TENSORRT_VERSION"
+_WITHOUT_TENSORRT = "8.5.3"  # that of the `trt` extra, so that both installs get the same cases
+
+
+def tensorrt_version() -> tuple[int, ...]:
+    text = os.environ.get(VERSION_VARIABLE) or _compiled_version()
+    if not re.fullmatch(r"[0-9]+(\.[0-9]+){2,3}", text):
+        raise UsageError(f"{VERSION_VARIABLE}={text!r}: give a version such as 8.6.1")
+    return tuple(map(int, text.split(".")[:3]))
+
+
+@cache
+def _compiled_version() -> str:
+    with Lab(()) as lab:
+        return lab.info(REFERENCE).versions.get("paddle-built-with-tensorrt", _WITHOUT_TENSORRT)
+
+
+def native_outputs(case: Case) -> Arrays | None:
+    """Native Paddle's outputs for the first feed, or None if it rejects the case."""
+    prepared = _lab().prepare(case, magnitudes=False)
+    return prepared.expected[0] if isinstance(prepared, Prepared) else None
+
+
+@cache
+def _lab() -> Lab:
+    lab = Lab(())
+    atexit.register(lab.close)
+    return lab
