@@ -13,9 +13,11 @@ class PoolTest(t.TrtLayerAutoScanTest):
         kind = draw.choice(*["window"] * 130, *["global", "adaptive"] * 2, "global adaptive")
         pooling_type, exclusive = draw.choice("max", "avg"), not draw.flag()
         algorithm = draw.choice(*["EXPLICIT"] * 22, "SAME", *["VALID"] * 5)
-        ceil_mode, overhang, wide = draw.flag(15), draw.flag(8), draw.flag(25)
+        overhang, wide = draw.flag(8), draw.flag(25)
         form = draw.choice(*[""] * 160, "last", "ends", "last ends", "last ends")
         channels_last, both_ends, dense = "last" in form, "ends" in form, draw.flag(30)
+        rounds = kind == "window" and algorithm != "SAME" and not dense and not form
+        ceil_mode = draw.flag(12 if rounds else 60)
         dtype = "float64" if draw.flag(50) else "float32"
         # Models fix some sizes and leave others open, such as the length alone for a spectrogram.
         open_axes = draw.choice(axes, *[axes[:1]] * 6, axes[-1:])
@@ -31,6 +33,9 @@ class PoolTest(t.TrtLayerAutoScanTest):
             # A window may overhang the input by less than a stride: Paddle then pools what there is.
             least = max(window - stride + 1, 1) if overhang else window
             size = draw(t.dims(1, 2 if overhang else 7 - self.spatial)) + (least - 1)
+            padded = size.opt + (0 if algorithm == "VALID" else 2 * ends[0])
+            if ceil_mode and not axis and (padded - window) % stride == 0:
+                size += 1  # or there would be nothing to round
             kernel.append(draw.integer(1, 4) if "adaptive" in kind else window)
             strides.append(stride)
             paddings += ends if both_ends else ends[:1]

@@ -30,6 +30,7 @@ class InterpolateTest(t.TrtLayerAutoScanTest):
         form, method = draw.choice(*self.forms), draw.choice(*self.methods)
         channels_last, dtype = draw.flag(5), draw(self.dtypes)
         axes = range(draw.choice(*self.ranks) - 2)
+        form = draw.choice(form, "size") if len(axes) == 3 else form  # only this reads `out_d`
         # A fault in a rare form and a fault in aligning would hide each other, so they seldom meet.
         plain = form in ("scale", "size") and len(axes) == 2 and dtype == "float32"
         align_corners = draw.flag(self.aligned_one_in * (1 if plain else 4))
