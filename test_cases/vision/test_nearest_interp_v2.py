@@ -5,7 +5,7 @@ from .interpolate import InterpolateTest
 
 class TestNearestInterpV2(InterpolateTest):
     op = "nearest_interp_v2"
-    ranks = (*[4] * 59, 5)
+    ranks = (*[4] * 44, 5)
     forms = (*InterpolateTest.forms, "SizeTensor")
     dtypes = st.sampled_from((*["float32"] * 90, "int32", "int32", "int64", "float64"))
     no_effect = {"align_mode": "Only linear interpolation reads it."}
