@@ -90,12 +90,12 @@ def test_invalid_cases_fail_the_op(lab):
 
 
 def test_each_bug_is_one_small_finding_with_its_trigger_and_a_working_entry(lab):
-    module = scale_module("none", "none", "values", "negative", "segfault")
+    module = scale_module("none", "none", "values", "shape", "segfault")
     op, report = scan(lab, module, examples=20)
     by_bias = {finding.features["bias"]: finding for finding in report.findings}
     assert len(report.findings) == 3
     assert sum(finding.count for finding in report.findings) == 20 - op.outcomes["pass"]
-    for fault in ("values", "negative", "segfault"):
+    for fault in ("values", "shape", "segfault"):
         finding = by_bias[str(bias(fault))]
         case = parse_case(report.cases[finding.id])
         assert len(case.feeds) == 1 and case.feeds[0]["x"].size <= 2

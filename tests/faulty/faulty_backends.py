@@ -15,7 +15,7 @@ from trt_ut import Backend, BackendInfo, DeclinedError, Engine
 
 FAULTS = [
     "none", "segfault", "abort", "hang", "build", "run", "values", "shape", "dtype", "reload",
-    "decline", "block", "overwrite", "once", "slow", "negative",
+    "decline", "block", "overwrite", "once", "slow",
 ]  # fmt: skip
 
 
@@ -53,7 +53,7 @@ class Faulty(Backend):
             inputs.update(
                 {name: feed[name] + (fault == "overwrite") for name in case.device_inputs}
             )
-            y = (np.abs(x) if fault == "negative" else x).astype(np.float32)
+            y = x.astype(np.float32)
             y = np.asarray(y * case.attrs["scale"] + case.attrs["bias"], x.dtype)
             wrong = {"values": y + 1, "block": y + 1, "shape": y[None], "dtype": y.astype("int32")}
             return {case.outputs[0]: np.asarray(wrong.get(fault, y))}

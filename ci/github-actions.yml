@@ -1,0 +1,82 @@
+# An example for a repository that builds Paddle and has trt_ut checked out in tools/trt_ut.
+# Copy it to .github/workflows/, and replace the step that installs your Paddle build.
+name: converters
+
+on:
+  pull_request:
+  schedule:
+    - cron: "0 2 * * *"
+
+permissions:
+  contents: read
+
+env:
+  TRT_UT: tools/trt_ut
+
+jobs:
+  cpu:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: pip install "./${TRT_UT}[cpu]"
+      - name: Scan every op on ONNX Runtime
+        run: '"$TRT_UT/ci/scan" --trt-backend=onnxruntime'
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: report-cpu
+          path: trt-ut-report
+
+  gpu:
+    runs-on: [self-hosted, linux, x64]
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: ${{ fromJSON(github.event_name == 'schedule' && '[1, 2]' || '[1]') }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.10"
+      - name: Install trt_ut and the Paddle build to test
+        run: pip install "./${TRT_UT}[trt]"
+      - name: Scan the changed converters
+        if: github.event_name == 'pull_request'
+        run: '"$TRT_UT/ci/pull-request" "origin/$GITHUB_BASE_REF" --trt-backend=paddle-trt'
+      - name: Scan every op with tonight's seed
+        if: github.event_name == 'schedule'
+        env:
+          SEED: ${{ github.run_id }}
+          SHARD: ${{ matrix.shard }}/2
+        run: '"$TRT_UT/ci/nightly" --trt-backend=paddle-trt --trt-shard="$SHARD"'
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: shard-${{ matrix.shard }}
+          path: trt-ut-report
+
+  merge:
+    if: always() && github.event_name == 'schedule'
+    needs: gpu
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: pip install "./$TRT_UT"
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: shard-*
+          path: shards
+      - run: python -m trt_ut report shards/* --report trt-ut-report
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: report-gpu
+          path: trt-ut-report
