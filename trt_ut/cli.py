@@ -107,6 +107,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     command = arguments.pop(0) if arguments and arguments[0] in _COMMANDS else "scan"
     given = _parser(command).parse_intermixed_args(arguments)
+    # Hypothesis would leave a cache of its own in the current folder.
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", os.path.join(cache, "trt_ut"))
     signal.signal(signal.SIGTERM, _interrupt)  # a cancelled CI job still gets its results
     try:
         code = _dispatch(command, given)

@@ -110,6 +110,7 @@ class Pool:
             if reply.value:
                 if fresh:
                     self._info, self._baseline = reply.value, worker.memory()
+                    self._fill()
                 return worker
             outside = reply.death == "SIGKILL" or (self._info is not None and not reply.error)
             self._retire(worker, replace=False)
@@ -156,8 +157,10 @@ class Pool:
             self._fill()
 
     def _fill(self) -> None:
+        # Start-ups contend for the driver, so spares wait until the first worker is up.
+        spares = self._spares if self._info else 0
         with self._changing:
-            while not self._closed and len(self._workers) <= self._spares:
+            while not self._closed and len(self._workers) <= spares:
                 self._workers.append(Worker(self._supervisor, self.service, self._environment))
 
 
