@@ -36,11 +36,11 @@ def _own_imports(path: Path) -> set[str]:
         text = path.read_text(encoding="utf-8", errors="replace")
     except OSError:
         return set()
+    names: set[str] = set()
     try:
         nodes = list(ast.walk(ast.parse(text)))
     except (SyntaxError, ValueError):
-        return set(re.findall(r"^(?:from|import) (\w+)", text, re.MULTILINE))
-    names = set()
+        nodes, names = [], set(re.findall(r"^(?:from|import) (\w+)", text, re.MULTILINE))
     for node in nodes:
         if isinstance(node, ast.Import):
             names |= {alias.name.partition(".")[0] for alias in node.names}

@@ -128,7 +128,10 @@ class TrtLayerAutoScanTest(unittest.TestCase):
     def generate_op_config(self, ops_config: Iterable[dict[str, Any]]) -> list[OpConfig]:
         return [
             OpConfig(
-                *(op[f"op_{part}"] for part in ("type", "inputs", "outputs", "attrs")),
+                op["op_type"],
+                op["op_inputs"],
+                op["op_outputs"],
+                op["op_attrs"],
                 outputs_dtype=op.get("outputs_dtype"),
             )
             for op in ops_config
