@@ -1,15 +1,19 @@
 """What the reductions share."""
 
+from collections.abc import Callable
 from typing import Any
 
 from hypothesis.strategies import SearchStrategy
 
 import trt_ut as t
 
+UNUSED_DTYPES = dict.fromkeys(("in_dtype", "out_dtype"), "The op's kernels do not take it.")
+
 
 class ReduceTest(t.TrtLayerAutoScanTest):
     dtypes: SearchStrategy[str] | tuple[str, ...] = t.NUMERIC
-    values = t.Values()
+    values: Callable[[t.Feed], Any] = t.Values()
+    no_effect = UNUSED_DTYPES
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         keep_dim, reduce_all, no_axes = draw.flag(), draw.flag(5), draw.flag(10)
@@ -20,3 +24,10 @@ class ReduceTest(t.TrtLayerAutoScanTest):
 
     def extra_attributes(self, draw: t.Draw, x: t.TensorConfig) -> dict[str, Any]:
         return {}
+
+
+class LogicalReduceTest(ReduceTest):
+    dtypes = ("bool",) * 14 + ("float32", "int32")
+    no_effect = UNUSED_DTYPES | dict.fromkeys(
+        ("AxisTensor", "AxisTensorList"), "Paddle 2.6 declares this input, but never reads it."
+    )

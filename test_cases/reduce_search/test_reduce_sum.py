@@ -12,5 +12,7 @@ class TestReduceSum(ReduceTest):
     no_effect = {"in_dtype": "Only the gradient reads it."}
 
     def extra_attributes(self, draw: t.Draw, x: t.TensorConfig) -> dict[str, Any]:
-        out = draw.choice(*[""] * 9, "float32", "int32", "int64", "float64")
+        # A sum of int32 is int64 unless it is told otherwise.
+        same = ["int32" if x.dtype == "int32" else ""] * 4
+        out = draw.choice(*[""] * 5, *same, "float32", "int32", "int64", "float64")
         return {"in_dtype": CODES[x.dtype] if out else -1, "out_dtype": CODES.get(out, -1)}

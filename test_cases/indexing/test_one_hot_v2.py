@@ -1,0 +1,30 @@
+from dataclasses import replace
+
+import trt_ut as t
+
+from ..dtypes import CODES
+
+
+class TestOneHotV2(t.TrtLayerAutoScanTest):
+    op = "one_hot_v2"
+    no_effect = {
+        "allow_out_of_range": "Paddle's CPU kernel rejects an index out of range either way.",
+        "negative values": "Paddle rejects a negative index.",
+    }
+
+    def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
+        from_tensor, allow = draw.flag(3), draw.flag(10)
+        dtype = draw.choice(*["float32"] * 6, *["int32"] * 4, "int64", "float64")
+        depth = draw(t.dims(1, 8))
+        x = t.TensorConfig(draw(t.shapes(rank=(0, 4))), draw(t.INDEX_DTYPES), t.Indices(depth))
+        given = None
+        if from_tensor:
+            given = draw.operand(t.constant(depth))
+            given = replace(given, shape=()) if draw.flag(5) else given
+        return self.program(
+            X=x,
+            depth_tensor=given,
+            depth=draw.choice(-1, depth.max + 1) if given else depth,
+            dtype=CODES[dtype],
+            allow_out_of_range=allow,
+        )

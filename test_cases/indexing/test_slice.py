@@ -1,0 +1,5 @@
+from .windows import SliceTest
+
+
+class TestSlice(SliceTest):
+    op = "slice"

@@ -1,0 +1,34 @@
+import trt_ut as t
+
+from .products import Size, batch_dims, factors, matrix, side
+
+_ONEDNN = "use_mkldnn use_quantizer mkldnn_data_type Scale_x Scale_y Scale_out force_fp32_output"
+
+
+class TestMatmul(t.TrtLayerAutoScanTest):
+    op = "matmul"
+    quantized = {"X": None, "Y": -1}
+    no_effect = {
+        **dict.fromkeys(_ONEDNN.split(), "Only oneDNN's kernel reads it."),
+        "head_number": "It exists only in builds with MKL and without CUDA.",
+    }
+
+    def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
+        trans_x, trans_y = draw.flag(3), draw.flag(3)
+        alpha = draw.choice(1.0, 1.0, 1.0, 0.125, -1.5, 1.0009)
+        vector = draw.choice(*[""] * 8, "x", "y", "xy")
+        # Batch dims do not broadcast here: they are equal, or one operand has none.
+        batch, batched = batch_dims(draw), draw.choice("xy", "xy", "x", "y")
+        rows, columns = side(draw), side(draw)
+        # A vector is a row of X or a column of Y, so transposing it leaves an inner size of 1.
+        outer = ("x" in vector and trans_x) or ("y" in vector and trans_y)
+        inner: Size = 1 if outer else side(draw)
+        x = matrix(batch if "x" in batched else (), rows, inner, trans_x)
+        y = matrix(batch if "y" in batched else (), inner, columns, trans_y)
+        # Paddle drops a transposed vector's dim if it is 1, so there it is at least 2.
+        if "x" in vector:
+            x = (rows + 1 if trans_x else inner,)
+        if "y" in vector:
+            y = (columns + 1 if trans_y else inner,)
+        left, right = factors(draw, x, y, draw(t.FLOAT))
+        return self.program(X=left, Y=right, transpose_X=trans_x, transpose_Y=trans_y, alpha=alpha)

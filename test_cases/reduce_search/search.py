@@ -1,0 +1,53 @@
+"""What the ops that return indices share."""
+
+from dataclasses import replace
+
+import trt_ut as t
+
+from ..dtypes import CODES
+
+MOSTLY_FLOAT = ("float32",) * 14 + ("int32", "int64", "float64")
+
+
+def narrowed(program: t.ProgramConfig) -> t.ProgramConfig:
+    """Cast the last output, the int64 indices, to int32, which every engine can return itself."""
+    indices_first = replace(program, outputs=program.outputs[::-1])
+    return indices_first.then("cast", in_dtype=CODES["int64"], out_dtype=CODES["int32"])
+
+
+class ArgExtremumTest(t.TrtLayerAutoScanTest):
+    def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
+        keepdims, flatten = draw.flag(), draw.flag(12)
+        result = draw.choice("int32", "int32", "int32", "cast", "int64")
+        x = draw(t.tensors(dtypes=MOSTLY_FLOAT))
+        # Paddle-TRT declines an axis of 0, so a second draw makes it rarer.
+        axis = draw.axis(x.rank) or draw.axis(x.rank)
+        dtype = CODES.get(result, CODES["int64"])
+        program = self.program(X=x, axis=axis, keepdims=keepdims, flatten=flatten, dtype=dtype)
+        return narrowed(program) if result == "cast" else program
+
+
+class TopKTest(t.TrtLayerAutoScanTest):
+    outputs = ("Out", "Indices")
+
+    def top_k(
+        self, draw: t.Draw, dtype: str, rank: int, along: int, **attrs: object
+    ) -> t.ProgramConfig:
+        from_tensor, cast, long = draw.flag(3), not draw.flag(3), draw.flag(25)
+        most = draw.choice(3, 2, 4, 1, 5)
+        shape: list[int | t.Dim] = list(draw(t.shapes(rank)))
+        if long and rank in (1, 2) and not from_tensor:
+            # TensorRT's own layer has a limit on k, which Paddle has not.
+            most, shape = 4000, [2] * rank
+        if rank:
+            shape[along] = draw(t.dims(most, most + 4))
+        else:
+            most = 1
+        k, given = most, None
+        if from_tensor:
+            count = t.Dim(1, draw.integer(min(2, most), most), most)
+            k, given = 1, draw.operand(t.constant(count), one_in=2)
+        program = self.program(
+            X=t.TensorConfig(tuple(shape), dtype), K=given, k=k, outputs=None, **attrs
+        )
+        return narrowed(program) if cast else program

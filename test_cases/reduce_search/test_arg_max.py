@@ -1,0 +1,5 @@
+from .search import ArgExtremumTest
+
+
+class TestArgMax(ArgExtremumTest):
+    op = "arg_max"

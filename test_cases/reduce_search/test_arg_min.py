@@ -1,0 +1,5 @@
+from .search import ArgExtremumTest
+
+
+class TestArgMin(ArgExtremumTest):
+    op = "arg_min"

@@ -1,0 +1,5 @@
+from .reduce import LogicalReduceTest
+
+
+class TestReduceAll(LogicalReduceTest):
+    op = "reduce_all"

@@ -1,0 +1,5 @@
+from .reduce import LogicalReduceTest
+
+
+class TestReduceAny(LogicalReduceTest):
+    op = "reduce_any"

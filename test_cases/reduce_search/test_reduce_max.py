@@ -1,0 +1,5 @@
+from .reduce import ReduceTest
+
+
+class TestReduceMax(ReduceTest):
+    op = "reduce_max"

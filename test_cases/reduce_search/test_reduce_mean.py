@@ -1,0 +1,5 @@
+from .reduce import ReduceTest
+
+
+class TestReduceMean(ReduceTest):
+    op = "reduce_mean"

@@ -1,0 +1,5 @@
+from .reduce import ReduceTest
+
+
+class TestReduceMin(ReduceTest):
+    op = "reduce_min"

@@ -1,0 +1,10 @@
+import trt_ut as t
+
+from .search import TopKTest
+
+
+class TestTopK(TopKTest):
+    op = "top_k"
+
+    def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
+        return self.top_k(draw, draw(t.FLOAT), draw.integer(1, 5), -1)
