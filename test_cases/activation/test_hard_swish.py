@@ -1,4 +1,13 @@
+from typing import Any
+
+import numpy as np
+
+from ..unary.exports import export_bug, tells_apart
 from ..unary.pointwise import PointwiseTest
+
+
+def _hard_swish(x: Any, threshold: float = 6, scale: float = 6, offset: float = 3) -> Any:
+    return x * np.clip(x + offset, 0, threshold) / scale
 
 
 class TestHardSwish(PointwiseTest):
@@ -9,3 +18,8 @@ class TestHardSwish(PointwiseTest):
         "offset": (3.0, 3.0, 3.0, 1.0),
     }
     no_effect = dict.fromkeys(attributes, "Paddle's kernel has 6, 6 and 3 built in.")
+    known_bugs = export_bug(
+        "hard_swish-attributes",
+        lambda case: tells_apart(case, _hard_swish, lambda x: _hard_swish(x, **case.attrs)),
+        "The export uses threshold, scale and offset, which Paddle's kernel ignores.",
+    )

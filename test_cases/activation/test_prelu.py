@@ -1,10 +1,38 @@
 import trt_ut as t
 
+from ..unary.exports import export_bug
 from ..unary.pointwise import PointwiseTest
+
+
+def _misplaces_slopes(case: t.Case) -> bool:
+    x = case.input("X")
+    if (case.attrs["mode"], case.attrs["data_format"]) != ("channel", "NHWC"):
+        return False
+    if x.rank < 3 or case.input("Alpha").rank > 1:
+        return False
+    return any(
+        each.shape[-1] > 1 and (each.shape[1] != each.shape[-1] or (each < 0).any())
+        for each in x.arrays
+    )
 
 
 class TestPrelu(PointwiseTest):
     op = "prelu"
+    known_bugs = [
+        *export_bug(
+            "prelu-low-rank",
+            lambda case: case.input("Alpha").rank != case.input("X").rank < 2,
+            "The export aborts on an input of rank 0 or 1 whose slope has another rank.",
+            "crash",
+        ),
+        *export_bug(
+            "prelu-channels-last",
+            _misplaces_slopes,
+            "The export ignores data_format, and lays the slopes along dim 1.",
+            "mismatch",
+            "run-error",
+        ),
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         mode = draw.choice("all", "channel", "channel", "element")

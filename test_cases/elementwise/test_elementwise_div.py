@@ -3,12 +3,14 @@ import numpy as np
 import trt_ut as t
 
 from .binary import BinaryTest
+from .exports import axis_bug
 from .operands import Recipe
 
 
 class TestElementwiseDiv(BinaryTest):
     op = "elementwise_div"
     rare_dtypes = ("bool",)
+    known_bugs = axis_bug(op)
 
     def recipes(self, draw: t.Draw, dtype: str) -> tuple[Recipe, Recipe]:
         if dtype == "bool":

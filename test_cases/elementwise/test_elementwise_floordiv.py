@@ -1,14 +1,42 @@
+import numpy as np
+
 import trt_ut as t
 
+from ..unary.exports import export_bug, has_integers
 from ..unary.pointwise import NARROW, WIDE
 from .binary import BinaryTest
+from .exports import aligned, misaligned, reshapes_y
 from .operands import Recipe, divisors, on_grid
+
+
+def _loses_digits(case: t.Case) -> bool:
+    return has_integers(case) and any(
+        (np.floor(x.astype(np.float32) / y.astype(np.float32)).astype(x.dtype) != x // y).any()
+        for x, y in aligned(case)
+    )
 
 
 class TestElementwiseFloordiv(BinaryTest):
     op = "elementwise_floordiv"
     dtypes = ("int32",) * 75 + ("float32",) * 25 + WIDE
     rare_dtypes = NARROW
+    known_bugs = [
+        *export_bug(
+            "elementwise_floordiv-axis",
+            lambda case: misaligned(case) or (reshapes_y(case) and case.attrs["axis"] > 0),
+            "With an axis, Y is reshaped to a constant shape that has that many dims too many, "
+            "and assumes that Y is the shorter operand and has at most one dynamic dim.",
+            "mismatch",
+            "build-error",
+            "run-error",
+            "crash",
+        ),
+        *export_bug(
+            "elementwise_floordiv-large-integers",
+            _loses_digits,
+            "The export divides integers as float32.",
+        ),
+    ]
 
     def recipes(self, draw: t.Draw, dtype: str) -> tuple[Recipe, Recipe]:
         # The least value of a type overflows when divided by -1.

@@ -1,5 +1,7 @@
 from .binary import BinaryTest
+from .exports import axis_bug
 
 
 class TestElementwiseMin(BinaryTest):
     op = "elementwise_min"
+    known_bugs = axis_bug(op)

@@ -1,13 +1,23 @@
 import trt_ut as t
 
+from ..unary.exports import export_bug
 from ..unary.pointwise import WIDE
 from .binary import BinaryTest
+from .exports import axis_matters
 from .operands import Recipe, divisors, on_grid
 
 
 class TestElementwiseMod(BinaryTest):
     op = "elementwise_mod"
     dtypes = ("float32", "int32") * 50 + WIDE
+    known_bugs = export_bug(
+        "elementwise_mod-axis",
+        axis_matters,
+        "The export ignores axis, and aligns the last dims.",
+        "mismatch",
+        "build-error",
+        "run-error",
+    )
 
     def recipes(self, draw: t.Draw, dtype: str) -> tuple[Recipe, Recipe]:
         return on_grid, divisors(on_grid)

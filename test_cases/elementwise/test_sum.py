@@ -1,11 +1,26 @@
+import numpy as np
+
 import trt_ut as t
 
+from ..unary.exports import export_bug, has_integers
 from ..unary.pointwise import NUMBERS
+
+
+def _loses_digits(case: t.Case) -> bool:
+    count = len(case.op.inputs["X"])
+    if count == 1 or not has_integers(case):
+        return False
+    terms = [case.input("X", position).values for position in range(count)]
+    exported = sum(term.astype(np.float32) for term in terms)
+    return bool(np.any(np.asarray(exported, np.int64) != sum(terms)))
 
 
 class TestSum(t.TrtLayerAutoScanTest):
     op = "sum"
     no_effect = dict.fromkeys(("use_mkldnn", "mkldnn_data_type"), "It only picks a oneDNN kernel.")
+    known_bugs = export_bug(
+        "sum-large-integers", _loses_digits, "The export adds integers as float32."
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         count, repeat = draw.choice(2, 1, 3, 5), draw.flag(5)

@@ -1,5 +1,8 @@
+import numpy as np
+
 import trt_ut as t
 
+from .exports import export_bug, has_integers
 from .pointwise import WIDE, ByPrecision, PointwiseTest
 
 
@@ -9,9 +12,29 @@ def _bases(factor: float, bits: int) -> t.Values:
     return t.Values(-limit if factor.is_integer() else 0, limit, gap=2 / limit if factor < 0 else 0)
 
 
+def _differs_in_float(case: t.Case) -> bool:
+    if not has_integers(case) or case.has("FactorTensor"):
+        return False
+    x, factor = case.input("X").values, case.attrs["factor"]
+    exported = (x.astype(np.float32).astype(np.float64) ** factor).astype(np.float32)
+    return bool((exported.astype(x.dtype) != x ** int(factor)).any())
+
+
 class TestPow(PointwiseTest):
     op = "pow"
     dtypes = ("float32",) * 90 + ("int32",) * 4 + WIDE
+    known_bugs = [
+        *export_bug(
+            "pow-factor-tensor",
+            lambda case: case.has("FactorTensor"),
+            "The export ignores FactorTensor.",
+        ),
+        *export_bug(
+            "pow-integers",
+            _differs_in_float,
+            "The export raises integers as float32, and does not truncate the factor.",
+        ),
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype, as_tensor = draw.choice(*self.dtypes), draw.flag(12)

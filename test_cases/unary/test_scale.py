@@ -1,12 +1,53 @@
+from typing import Any
+
+import numpy as np
+
 import trt_ut as t
 
+from .exports import export_bug
 from .pointwise import NARROW, NUMBERS, PointwiseTest, draw_dtype
+
+
+def _scaled(case: t.Case, feed: int, dtype: str) -> Any:
+    """The op's result if it is computed in `dtype`."""
+    x = case.input("X").arrays[feed]
+    given = (
+        case.input("ScaleTensor").arrays[feed] if case.has("ScaleTensor") else case.attrs["scale"]
+    )
+    values, scale, bias = (
+        np.asarray(each).astype(dtype) for each in (x, given, case.attrs["bias"])
+    )
+    result = values * scale + bias if case.attrs["bias_after_scale"] else (values + bias) * scale
+    return result.astype(x.dtype)
+
+
+def _differs_in_float(case: t.Case) -> bool:
+    dtype = case.input("X").dtype
+    identity = (case.attrs["scale"], case.attrs["bias"]) == (1, 0) and not case.has("ScaleTensor")
+    return not (identity or dtype.startswith("float")) and any(
+        (_scaled(case, feed, dtype) != _scaled(case, feed, "float32")).any()
+        for feed in range(len(case.feeds))
+    )
 
 
 class TestScale(PointwiseTest):
     op = "scale"
     dtypes = NUMBERS
     rare_dtypes = (*NARROW, "bool")
+    known_bugs = [
+        *export_bug(
+            "scale-integers",
+            _differs_in_float,
+            "The export scales integers as float32, and does not truncate scale and bias.",
+        ),
+        *export_bug(
+            "scale-scalar",
+            lambda case: (
+                case.has("ScaleTensor") and case.input("ScaleTensor").rank > case.input("X").rank
+            ),
+            "A ScaleTensor of rank 1 broadcasts a scalar input to rank 1.",
+        ),
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         scale, bias = (
