@@ -2,11 +2,39 @@ import trt_ut as t
 
 from ..dtypes import CODES
 from ..layout.draws import list_argument, small_shape
+from ..layout.exported import export_bugs
 from .fill import PLACEMENT, combined, fill_value
+
+
+def _shape_from_tensor(case: t.Case) -> bool:
+    return case.has("ShapeTensor") or case.has("ShapeTensorList")
+
+
+def _value_is_overridden(case: t.Case) -> bool:
+    """Whether a float32 result with a tensor for its shape must not depend on `value`."""
+    if case.attrs["dtype"] != CODES["float32"] or not _shape_from_tensor(case):
+        return False
+    value = case.attrs["value"]
+    meant = 0.0 if case.has("ValueTensor") else float(case.attrs["str_value"] or value)
+    # A difference of 1e-7 shows only in a product, in single precision.
+    sensitive = case.precision == "fp32" and case.ops[-1].type == "elementwise_mul"
+    return bool(abs(meant - value) > (0 if sensitive else 1e-6))
 
 
 class TestFillConstant(t.TrtLayerAutoScanTest):
     op = "fill_constant"
+    known_bugs = [
+        *export_bugs(
+            "fill_constant-scalar-from-tensor",
+            "Paddle2ONNX adds a ValueTensor of shape [1] to a scalar, which makes it rank 1.",
+            {"mismatch": lambda case: case.has("ValueTensor") and case.feeds[0]["x"].ndim == 0},
+        ),
+        *export_bugs(
+            "fill_constant-overridden-value",
+            "With a shape tensor, Paddle2ONNX fills float32 with `value` even if it is overridden.",
+            {"mismatch": _value_is_overridden},
+        ),
+    ]
     no_effect = {"force_cpu": PLACEMENT, "place_type": PLACEMENT}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

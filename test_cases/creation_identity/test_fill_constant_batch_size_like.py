@@ -1,11 +1,17 @@
 import trt_ut as t
 
 from ..dtypes import CODES
+from ..layout.exported import export_bugs
 from .fill import PLACEMENT, SHAPE_ONLY, fill_value
 
 
 class TestFillConstantBatchSizeLike(t.TrtLayerAutoScanTest):
     op = "fill_constant_batch_size_like"
+    known_bugs = export_bugs(
+        "fill_constant_batch_size_like-infinity",
+        "Paddle2ONNX reads a str_value of inf or -inf as 0.",
+        {"mismatch": lambda case: "inf" in case.attrs["str_value"]},
+    )
     no_effect = {"force_cpu": PLACEMENT, "negative values": SHAPE_ONLY}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

@@ -19,7 +19,7 @@ class TestRange(t.TrtLayerAutoScanTest):
         unit: Any = 0.25 if dtype.startswith("float") else 1
         high = count * (step * unit) + (low - draw.integer(0, step - 1)) * unit
         numbers = (high, low * unit, -step * unit) if descends else (low * unit, high, step * unit)
-        inputs = {}
+        inputs: dict[str, Any] = {}
         for slot, number in zip(("Start", "End", "Step"), numbers, strict=True):
             weight = folded or (number is not high and draw.flag())
             inputs[slot] = replace(t.constant(number, dtype, weight=weight), shape=shape)

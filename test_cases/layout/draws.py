@@ -61,4 +61,5 @@ def list_argument(
 def broadcast_source(draw: t.Draw, target: Sequence[t.Dim]) -> list[Size]:
     """A shape that broadcasts to `target`."""
     missing = min(draw.choice(0, 0, 0, 1, 1, 2, 6), len(target))
-    return [draw.choice(dim, 1, dim, 1, dim.or_one()) for dim in target[missing:]]
+    options: list[list[Size]] = [[dim, 1, dim, 1, dim.or_one()] for dim in target[missing:]]
+    return [draw.choice(*sizes) for sizes in options]

@@ -1,10 +1,27 @@
 import trt_ut as t
 
 from .draws import Size, small_shape
+from .exported import export_bugs
+
+
+def _listed(case: t.Case) -> list[int]:
+    """The sizes of the listed dims. Paddle2ONNX squeezes nothing if every dim is fixed above 1."""
+    shape = case.input("X").shape
+    return [] if all(size > 1 for size in shape) else [shape[axis] for axis in case.attrs["axes"]]
 
 
 class TestSqueeze2(t.TrtLayerAutoScanTest):
     op = "squeeze2"
+    known_bugs = export_bugs(
+        "squeeze2-dim-above-one",
+        "Paddle2ONNX squeezes every listed dim, where Paddle keeps those that are not 1.",
+        {
+            "build-error": lambda case: any(size > 1 for size in _listed(case)),
+            "run-error": lambda case: (
+                {abs(size) for size in _listed(case)} == {1} and -1 in _listed(case)
+            ),
+        },
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         form = draw.choice("ones", "ones", "ones", "ones", "any", "any", "all")

@@ -1,8 +1,15 @@
 import trt_ut as t
 
+from .exported import export_bugs
+
 
 class TestUnbind(t.TrtLayerAutoScanTest):
     op = "unbind"
+    known_bugs = export_bugs(
+        "unbind-output-names",
+        "Paddle2ONNX spends the outputs' names on Split's results, so the outputs get others.",
+        {"mismatch": lambda case: True},
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         count = draw.choice(2, 3, 2, 3, 4, 1)

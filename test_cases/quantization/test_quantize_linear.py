@@ -1,10 +1,11 @@
 import trt_ut as t
 
-from .linear import TRAINING, pair
+from .linear import TRAINING, pair, pair_bugs
 
 
 class TestQuantizeLinear(t.TrtLayerAutoScanTest):
     op = "quantize_linear"
+    known_bugs = pair_bugs(op)
     no_effect = dict.fromkeys(("is_test", "InAccum", "InState"), TRAINING)
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
