@@ -137,7 +137,8 @@ def _all_outputs(op: OpConfig, index: int) -> dict[str, list[str]]:
 def _append_op(block: Any, op: OpConfig, outputs: Mapping[str, list[str]]) -> None:
     proto = op_proto(op.type)
     types = {attr.name: attr.type for attr in proto.attrs}
-    if OUTSIDE_ATTRIBUTES.intersection(types):
+    # lookup_table's `epmap` serves distributed training only, and a case may not set it.
+    if OUTSIDE_ATTRIBUTES.intersection(op.attrs if op.type == "lookup_table" else types):
         raise ValueError(f"{op.type!r} is refused: it can reach files, the network or Python")
     desc = block.append_op()
     desc.set_type(op.type)
