@@ -56,11 +56,13 @@ def _thin(entries: Sequence[Entry], share: float, rng: random.Random) -> list[En
 
 
 def _ranked(entries: list[Entry]) -> list[Entry]:
-    """One pool by coverage, led by the best entry of each test method; then the rest."""
+    """One pool by coverage, led by the best of each test method, precision and mode."""
     one_of_each = {entry.method: entry for entry in entries}
     entries = list(dict.fromkeys([*one_of_each.values(), *entries]))
     ranked = [entries[index] for index in rank([entry.outline for entry in entries[:POOL]])]
     leaders: dict[object, Entry] = {}
     for entry in ranked:
         leaders.setdefault(entry.method, entry)
+    for entry in [*leaders.values(), *ranked]:
+        leaders.setdefault((entry.outline.precision, entry.outline.dynamic), entry)
     return list(dict.fromkeys([*leaders.values(), *ranked, *entries[POOL:]]))
