@@ -12,6 +12,8 @@ class PoolTest(t.TrtLayerAutoScanTest):
         # Selection evens out switches, so those that lead away from plain windows are drawn seldom.
         kind = draw.choice(*["window"] * 130, *["global", "adaptive"] * 2, "global adaptive")
         pooling_type, exclusive = draw.choice("max", "avg"), not draw.flag()
+        # Paddle's adaptive maximum slides plain windows over the adaptive size, past the input's end.
+        pooling_type = "avg" if "adaptive" in kind else pooling_type
         algorithm = draw.choice(*["EXPLICIT"] * 22, "SAME", *["VALID"] * 5)
         overhang, wide = draw.flag(8), draw.flag(25)
         form = draw.choice(*[""] * 160, "last", "ends", "last ends", "last ends")

@@ -1,7 +1,9 @@
 from .transposed import BIAS, TransposedConvTest
+from .transposed_bugs import transposed_bugs
 
 
 class TestConv2dTranspose(TransposedConvTest):
     op = "conv2d_transpose"
     quantized = {"Input": None, "Filter": 1}
     no_effect = BIAS
+    known_bugs = transposed_bugs(op)

@@ -1,7 +1,9 @@
 from .transposed import BIAS, TransposedConvTest
+from .transposed_bugs import transposed_bugs
 
 
 class TestDepthwiseConv2dTranspose(TransposedConvTest):
     op = "depthwise_conv2d_transpose"
     depthwise = True
     no_effect = BIAS
+    known_bugs = transposed_bugs(op)

@@ -1,6 +1,8 @@
 from .pool import PoolTest
+from .pool_bugs import POOL3D_BUGS, pool_bugs
 
 
 class TestPool3d(PoolTest):
     op = "pool3d"
     spatial = 3
+    known_bugs = [*pool_bugs(op), *POOL3D_BUGS]

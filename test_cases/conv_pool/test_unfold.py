@@ -1,9 +1,28 @@
 import trt_ut as t
 
+from .exported import export_bug
+
+
+def _even(case: t.Case) -> bool:
+    return bool(case.attrs["paddings"][:2] == case.attrs["paddings"][2:])
+
 
 class TestUnfold(t.TrtLayerAutoScanTest):
     op = "unfold"
     outputs = ("Y",)
+    known_bugs = [
+        *export_bug(
+            "unfold-uneven",
+            "Paddle2ONNX aborts unless both ends of an axis have the same padding.",
+            lambda case: not _even(case),
+            "crash",
+        ),
+        *export_bug(
+            "unfold-width",
+            "The width gets the height's padding.",
+            lambda case: _even(case) and case.attrs["paddings"][0] != case.attrs["paddings"][1],
+        ),
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype = draw(t.FLOAT)

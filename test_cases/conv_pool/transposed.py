@@ -7,7 +7,7 @@ from .conv import draw_channels, draw_paddings
 BIAS = {"Bias": "Only the oneDNN kernel reads it, after a fusion pass has put it there."}
 
 
-def _same_padding(size: int, kernel: int, stride: int) -> int:
+def same_padding(size: int, kernel: int, stride: int) -> int:
     """Paddle works SAME out from the input's size, as for a forward convolution."""
     return max((size - 1) // stride * stride + kernel - size, 0)
 
@@ -35,7 +35,7 @@ class TransposedConvTest(t.TrtLayerAutoScanTest):
             # The padding is cut from the output, and must leave something.
             size = draw(t.dims(1, 6 - self.spatial)) + max((cut - reach) // strides[i] + 1, 0)
             if algorithm == "SAME":
-                cut = _same_padding(size.opt, kernel[i], strides[i])
+                cut = same_padding(size.opt, kernel[i], strides[i])
             sizes.append(size.opt if form == "output_size" else size)
             output_size.append((size.opt - 1) * strides[i] - cut + reach + extra[i])
         batch, channels = draw(t.dims(1, 2)), groups * inputs

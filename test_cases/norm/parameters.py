@@ -26,3 +26,7 @@ def scale_and_bias(
         slot: t.TensorConfig((size,), dtype, values, slot not in fed, keep_dtype)
         for slot in present
     }
+
+
+def fetches_statistics(case: t.Case) -> bool:
+    return list(case.outputs) != case.op.outputs["Y"]

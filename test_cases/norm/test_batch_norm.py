@@ -4,6 +4,19 @@ import trt_ut as t
 
 from .parameters import EPSILONS, draw_shape, scale_and_bias
 
+from ..conv_pool.exported import export_bug
+
+
+def _channels_moved(case: t.Case) -> bool:
+    return case.attrs["data_layout"] == "NHWC" and any(
+        x.ndim > 2 and x.shape[1] * x.shape[-1] > 1 for x in case.input("X").arrays
+    )
+
+
+def _batch_statistics(case: t.Case) -> bool:
+    attrs = case.attrs
+    return not attrs["use_global_stats"] and (attrs["trainable_statistics"] or not attrs["is_test"])
+
 
 class TestBatchNorm(t.TrtLayerAutoScanTest):
     op = "batch_norm"
@@ -11,6 +24,27 @@ class TestBatchNorm(t.TrtLayerAutoScanTest):
     no_effect = dict.fromkeys(
         ("momentum", "MomentumTensor"), "It only moves the running statistics."
     )
+    known_bugs = [
+        *export_bug(
+            "batch_norm-no-parameters",
+            "Paddle2ONNX aborts without Scale or Bias.",
+            lambda case: not (case.has("Scale") and case.has("Bias")),
+            "crash",
+        ),
+        *export_bug(
+            "batch_norm-nhwc",
+            "Paddle2ONNX ignores data_layout.",
+            _channels_moved,
+            "mismatch",
+            "build-error",
+            "run-error",
+        ),
+        *export_bug(
+            "batch_norm-batch-statistics",
+            "The export uses the stored statistics where Paddle uses the batch's.",
+            _batch_statistics,
+        ),
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         layout, dtype = draw.choice("NCHW", "NCHW", "NHWC"), draw(t.FLOAT)

@@ -2,10 +2,18 @@ import trt_ut as t
 
 from .parameters import EPSILONS, draw_shape, scale_and_bias
 
+from ..conv_pool.exported import export_bug
+
 
 class TestInstanceNorm(t.TrtLayerAutoScanTest):
     op = "instance_norm"
     outputs = ("Y",)
+    known_bugs = export_bug(
+        "instance_norm-rank-2",
+        "A matrix reaches InstanceNormalization, which needs a spatial dim.",
+        lambda case: case.input("X").rank == 2,
+        "run-error",
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype, channels = draw(t.FLOAT), draw(t.dims())

@@ -2,13 +2,21 @@ import math
 
 import trt_ut as t
 
-from .parameters import EPSILONS, scale_and_bias
+from .parameters import EPSILONS, fetches_statistics, scale_and_bias
+
+from ..conv_pool.exported import export_bug
 
 
 class TestLayerNorm(t.TrtLayerAutoScanTest):
     op = "layer_norm"
     outputs = ("Y",)
     no_effect = {"negative begin_norm_axis": "Paddle rejects an axis below 1."}
+    known_bugs = export_bug(
+        "layer_norm-statistics",
+        "The export has no Mean and no Variance.",
+        fetches_statistics,
+        "build-error",
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         statistics, keep_dtype = draw.flag(40), not draw.flag()

@@ -1,4 +1,5 @@
 from .interpolate import InterpolateTest
+from .interpolate_bugs import bilinear_bugs
 
 
 class TestBilinearInterpV2(InterpolateTest):
@@ -6,3 +7,4 @@ class TestBilinearInterpV2(InterpolateTest):
     methods = (*["bilinear"] * 29, "nearest")
     forms = (*InterpolateTest.forms, "OutSize", "Scale")
     no_effect = {"out_d": "Bilinear interpolation takes images, which have no depth."}
+    known_bugs = bilinear_bugs(op)

@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 import trt_ut as t
 
+from ..conv_pool.exported import export_bug
+
 
 def _grid(halfway: bool, feed: t.Feed) -> NDArray[np.float64]:
     """Points in and around the image, on steps that keep their pixel coordinates exact.
@@ -16,15 +18,51 @@ def _grid(halfway: bool, feed: t.Feed) -> NDArray[np.float64]:
     return np.asarray(np.rint(points * 8) / 8 if halfway else (np.floor(points * 32) + 0.5) / 32)
 
 
+def _fold(case: t.Case, points: NDArray[np.float64], size: int) -> NDArray[np.float64]:
+    """Pixel coordinates, brought into the image as the padding mode says."""
+    if case.attrs["padding_mode"] == "zeros":
+        return points
+    if case.attrs["padding_mode"] == "reflection":
+        low, width = (0, size - 1) if case.attrs["align_corners"] else (-0.5, size)
+        points = low + width - np.abs((points - low) % (2 * width) - width)
+    return np.clip(points, 0, size - 1)
+
+
+def _halfway_shows(case: t.Case) -> bool:
+    if case.attrs["mode"] != "nearest":
+        return False
+    for x, grid in zip(case.input("X").arrays, case.input("Grid").arrays, strict=True):
+        paddle, onnx = [], []
+        for axis, size in enumerate(x.shape[2:]):
+            unit = (grid[..., -1 - axis].astype(np.float64) + 1) / 2
+            points = unit * (size - 1) if case.attrs["align_corners"] else unit * size - 0.5
+            folded = _fold(case, points, size)
+            paddle.append(np.trunc(folded + np.copysign(0.5, folded)).clip(-1, size).astype(int))
+            onnx.append(_fold(case, np.rint(points), size).clip(-1, size).astype(int))
+        # The added zeros are both index `size` and index -1.
+        padded = np.moveaxis(np.pad(x, [(0, 0), (0, 0), *[(0, 1)] * len(onnx)]), 1, -1)
+        image = np.arange(len(x)).reshape(-1, *[1] * len(onnx))
+        if (padded[(image, *paddle)] != padded[(image, *onnx)]).any():
+            return True
+    return False
+
+
 class TestGridSampler(t.TrtLayerAutoScanTest):
     op = "grid_sampler"
     outputs = ("Output",)
+    known_bugs = export_bug(
+        "grid_sampler-halfway",
+        "Halfway between two pixels ONNX takes the even one, and Paddle the one further from 0.",
+        _halfway_shows,
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         mode = draw.choice("bilinear", "nearest")
         padding = draw.choice("zeros", "border", "reflection")
         align_corners, halfway, dtype = not draw.flag(), draw.flag(), draw(t.FLOAT)
         spatial = 3 if draw.flag(40) else 2
+        if (spatial, mode, padding) == (3, "nearest", "zeros"):
+            padding = "border"  # Paddle's CPU kernel checks a volume's bounds before it rounds
         # Between the aligned corners of a single pixel, Paddle reflects with a period of zero.
         least = 2 if align_corners and padding == "reflection" else 1
         batch, channels = draw(t.dims(1, 2)), draw(t.dims(1, 3))

@@ -1,7 +1,9 @@
 from .nms import NmsTest
+from .nms_bugs import NMS3_BUGS
 
 
 class TestMulticlassNms3(NmsTest):
     op = "multiclass_nms3"
     outputs = ("Out", "Index", "NmsRoisNum")
     has_rois_num = True
+    known_bugs = NMS3_BUGS

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 
 import trt_ut as t
 
+from ..conv_pool.exported import export_bug
+
 
 def _boxes(sizes: list[t.Dim], scale: float, outside: bool, feed: t.Feed) -> NDArray[np.float64]:
     """Corners on exact steps: the number of samples, and a sample past the edge, are jumps."""
@@ -22,6 +24,27 @@ def _shares(total: t.Dim, feed: t.Feed) -> NDArray[np.int64]:
 
 class TestRoiAlign(t.TrtLayerAutoScanTest):
     op = "roi_align"
+    known_bugs = [
+        *export_bug(
+            "roi_align-adaptive",
+            "A sampling_ratio of -1 is passed on, where ONNX wants 0.",
+            lambda case: case.has("RoisNum") and case.attrs["sampling_ratio"] < 0,
+            "build-error",
+        ),
+        *export_bug(
+            "roi_align-unaligned",
+            "Paddle2ONNX ignores aligned, and from opset 16 ONNX aligns by default.",
+            lambda case: case.has("RoisNum") and not case.attrs["aligned"],
+        ),
+        *export_bug(
+            "roi_align-first-image",
+            "Paddle2ONNX ignores RoisNum, and takes every box from the first image.",
+            lambda case: (
+                case.has("RoisNum")
+                and any(counts[1:].any() for counts in case.input("RoisNum").arrays)
+            ),
+        ),
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         by_lod, outside, dtype = draw.flag(), draw.flag(3), draw(t.FLOAT)

@@ -1,0 +1,164 @@
+"""Known bugs of the poolings on the ONNX route, found by comparing each axis's windows."""
+
+from collections.abc import Iterator
+
+import trt_ut as t
+
+from .exported import export_bug
+
+Window = tuple[int, int, int]  # start, end, and what a mean divides by
+
+
+def _axes(case: t.Case) -> Iterator[tuple[int, int]]:
+    """Each spatial axis with each size that it takes."""
+    if not case.attrs["data_format"].endswith("C"):
+        for x in case.input("X").arrays:
+            yield from enumerate(x.shape[2:])
+
+
+def _attribute_pads(case: t.Case, axis: int) -> tuple[int, int]:
+    pads = case.attrs["paddings"]
+    both_ends = len(pads) > len(case.attrs["ksize"])
+    return (pads[2 * axis], pads[2 * axis + 1]) if both_ends else (pads[axis], pads[axis])
+
+
+def _same_need(size: int, kernel: int, stride: int) -> int:
+    return (size - 1) // stride * stride + kernel - size
+
+
+def _slide(
+    case: t.Case, size: int, kernel: int, stride: int, pads: tuple[int, int], onnx: bool
+) -> list[Window]:
+    attrs = case.attrs
+    if attrs["padding_algorithm"] != "EXPLICIT":
+        need = _same_need(size, kernel, stride) if attrs["padding_algorithm"] == "SAME" else 0
+        need = need if onnx else max(need, 0)
+        pads = (int(need / 2), need - int(need / 2))
+    room = size + sum(pads) - kernel + (stride - 1) * attrs["ceil_mode"]
+    windows = []
+    for step in range(int(room / stride) + 1):
+        start = step * stride - pads[0]
+        low, high = max(start, 0), min(start + kernel, size)
+        counted = min(start + kernel, size + pads[onnx]) - start
+        if onnx and not attrs["ceil_mode"]:
+            counted = kernel
+        counts_padding = attrs["pooling_type"] == "avg" and not attrs["exclusive"]
+        windows.append((low, high, counted if counts_padding else high - low))
+    return windows
+
+
+def _exported_kernel(case: t.Case, axis: int) -> int:
+    """Paddle2ONNX cuts a window down to a fixed size; pool3d's counts the leading padding only."""
+    size, pads = case.input("X").shape[2 + axis], _attribute_pads(case, axis)
+    kernel: int = case.attrs["ksize"][axis]
+    padded = size + (sum(pads) if case.op.type == "pool2d" else pads[0])
+    return min(kernel, padded) if size > 0 else kernel
+
+
+def _slides(case: t.Case) -> bool:
+    return not (case.attrs["global_pooling"] or case.attrs["adaptive"])
+
+
+def _pads_explicitly(case: t.Case) -> bool:
+    """Whether Paddle2ONNX puts a Pad before the pooling."""
+    kernel = [_exported_kernel(case, axis) for axis in range(len(case.attrs["ksize"]))]
+    return bool(max(kernel) <= max(case.attrs["paddings"]))
+
+
+def _windows_differ(case: t.Case, axis: int, size: int) -> bool:
+    stride, pads = case.attrs["strides"][axis], _attribute_pads(case, axis)
+    right = _slide(case, size, case.attrs["ksize"][axis], stride, pads, onnx=False)
+    return right != _slide(case, size, _exported_kernel(case, axis), stride, pads, onnx=True)
+
+
+def _negative_padding(case: t.Case) -> bool:
+    return (
+        _slides(case)
+        and case.attrs["padding_algorithm"] == "SAME"
+        and any(
+            _same_need(size, _exported_kernel(case, axis), case.attrs["strides"][axis]) < 0
+            for axis, size in _axes(case)
+        )
+    )
+
+
+def _window_cut(case: t.Case) -> bool:
+    return _slides(case) and any(
+        _exported_kernel(case, axis) < case.attrs["ksize"][axis]
+        and (_windows_differ(case, axis, size) or _pads_explicitly(case))
+        for axis, size in _axes(case)
+    )
+
+
+def _cut_to_padding(case: t.Case) -> bool:
+    return (
+        _slides(case)
+        and case.attrs["padding_algorithm"] == "EXPLICIT"
+        and not _pads_explicitly(case)
+        and any(
+            _exported_kernel(case, axis) <= max(_attribute_pads(case, axis))
+            for axis, _ in _axes(case)
+        )
+    )
+
+
+def _divisor(case: t.Case) -> bool:
+    return (
+        _slides(case)
+        and not _negative_padding(case)
+        and not _window_cut(case)
+        and any(_windows_differ(case, axis, size) for axis, size in _axes(case))
+    )
+
+
+def _adaptive(case: t.Case) -> bool:
+    attrs = case.attrs
+    if attrs["global_pooling"] or not attrs["adaptive"] or max(attrs["ksize"]) == 1:
+        return False
+    if -1 in case.input("X").shape[2:]:
+        return False
+    for axis, size in _axes(case):
+        count = attrs["ksize"][axis]
+        stride = size // count
+        kernel = size - (count - 1) * stride
+        right = [(i * size // count, -(-(i + 1) * size // count)) for i in range(count)]
+        if not stride or right != [w[:2] for w in _slide(case, size, kernel, stride, (0, 0), True)]:
+            return True
+    return False
+
+
+_CUT = "Paddle2ONNX cuts down a window that is larger than the input."
+POOL3D_BUGS = export_bug("pool3d-cut-to-padding", _CUT, _cut_to_padding, "build-error")
+
+
+def pool_bugs(op: str) -> list[t.KnownBug]:
+    return [
+        *export_bug(
+            f"{op}-global-adaptive",
+            "With global_pooling and adaptive Paddle keeps the input's size; the export pools it all.",
+            lambda case: (
+                case.attrs["global_pooling"]
+                and case.attrs["adaptive"]
+                and any(size > 1 for _, size in _axes(case))
+            ),
+        ),
+        *export_bug(
+            f"{op}-adaptive",
+            "Adaptive windows of unequal size or spacing are exported as one kernel and stride.",
+            _adaptive,
+            "mismatch",
+            "build-error",
+        ),
+        *export_bug(
+            f"{op}-negative-same",
+            "Where SAME needs no padding and leaves input over, ONNX Runtime's padding is negative.",
+            _negative_padding,
+            "run-error",
+        ),
+        *export_bug(f"{op}-window-cut", _CUT, _window_cut),
+        *export_bug(
+            f"{op}-divisor",
+            "A mean that counts padding divides by the whole window, where Paddle's stops short.",
+            _divisor,
+        ),
+    ]
