@@ -1,9 +1,21 @@
 import trt_ut as t
 
+from ..layout.exported import export_bugs
+
 
 class TestGather(t.TrtLayerAutoScanTest):
     op = "gather"
     no_effect = {"negative axis": "Paddle 2.6 itself reads out of bounds for a negative axis."}
+    known_bugs = export_bugs(
+        "gather-column-index",
+        "Along axis 0, Paddle2ONNX keeps the last dim of an index of shape [n, 1].",
+        {
+            "mismatch": lambda case: (
+                case.input("Index").rank == 2
+                and (not case.has("Axis") or case.input("Axis").weight)
+            )
+        },
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         x = draw(t.tensors(rank=(1, 5), dtypes=t.NUMERIC))

@@ -1,8 +1,19 @@
 import trt_ut as t
 
+from ..layout.exported import export_bugs
+
 
 class TestLookupTableV2(t.TrtLayerAutoScanTest):
     op = "lookup_table_v2"
+    known_bugs = export_bugs(
+        "lookup_table_v2-padding",
+        "Paddle2ONNX sizes the padding from the table's shape, -1 for a dynamic dim.",
+        {
+            "build-error": lambda case: (
+                case.attrs["padding_idx"] != -1 and -1 in case.input("W").shape
+            )
+        },
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         padded, weight = draw.flag(3), not draw.flag(4)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import trt_ut as t
 
 from ..dtypes import CODES
+from ..layout.exported import export_bugs
 
 
 class TestOneHotV2(t.TrtLayerAutoScanTest):
@@ -11,6 +12,15 @@ class TestOneHotV2(t.TrtLayerAutoScanTest):
         "allow_out_of_range": "Paddle's CPU kernel rejects an index out of range either way.",
         "negative values": "Paddle rejects a negative index.",
     }
+    known_bugs = export_bugs(
+        "one_hot_v2-scalar",
+        "Paddle2ONNX hands a scalar to OneHot, which takes none.",
+        {
+            "build-error": lambda case: (
+                not case.input("X").rank and not case.attrs["allow_out_of_range"]
+            )
+        },
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         from_tensor, allow = draw.flag(3), draw.flag(10)

@@ -1,7 +1,28 @@
+import trt_ut as t
+
+from ..layout.exported import export_bugs
+from .exported import cuts, list_priority_bugs
 from .windows import SliceTest
+
+
+def _ends_elsewhere(case: t.Case) -> bool:
+    return any(cut.by_onnx() != cut.by_paddle("strided_slice") for cut in cuts(case))
 
 
 class TestStridedSlice(SliceTest):
     op = "strided_slice"
     steps = (1, 2, 2, 3, -1, -2)
     attribute_odds = 9
+    known_bugs = [
+        *list_priority_bugs(op),
+        *export_bugs(
+            "strided_slice-backward-end",
+            "With a negative stride, an end of -1 or below -size means another element in ONNX.",
+            {"mismatch": _ends_elsewhere},
+        ),
+        *export_bugs(
+            "strided_slice-all-decreased",
+            "With every axis decreased the export gives a scalar, and Paddle's kernel shape [1].",
+            {"mismatch": lambda case: len(case.attrs["decrease_axis"]) == case.input("Input").rank},
+        ),
+    ]

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import trt_ut as t
 
+from ..layout.exported import export_bugs
 from .products import batch_dims, broadcast
 
 _PLAIN = """ij,jk->ik ij,kj->ki bij,bjk->bik bhid,bhjd->bhij ijk,kl->lji ijk,jkl->il i,j->ij
@@ -12,8 +13,18 @@ _DIAGONALS = ["ii->i", "ii->", "iji->j", "ij,jj->i"]
 _ELLIPSES = ["...ij,...jk->...ik", "...ij->...ji", "i...->...", "...i,i->..."]
 
 
+def _has_unequal_ellipses(case: t.Case) -> bool:
+    terms = enumerate(case.attrs["equation"].split("->")[0].split(","))
+    return len({case.input("Operands", i).rank - len(term) for i, term in terms if "." in term}) > 1
+
+
 class TestEinsum(t.TrtLayerAutoScanTest):
     op = "einsum"
+    known_bugs = export_bugs(
+        "einsum-ellipsis",
+        "Paddle2ONNX leaves ellipses of unequal ranks as they are, which ONNX rejects.",
+        {"build-error": _has_unequal_ellipses},
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         equation = draw.choice(*draw.choice(*[_PLAIN] * 4, _SCALARS, _DIAGONALS, _ELLIPSES))

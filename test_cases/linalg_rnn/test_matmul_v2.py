@@ -1,18 +1,30 @@
 import trt_ut as t
 
+from .exported import matmul_bugs
 from .products import batch_dims, broadcast, factors, matrix, side
 
 
 class TestMatmulV2(t.TrtLayerAutoScanTest):
     op = "matmul_v2"
     quantized = {"X": None, "Y": -1}
+    known_bugs = matmul_bugs(op, "trans_x", "trans_y")
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         trans_x, trans_y = draw.flag(3), draw.flag(3)
         vectors = draw.choice(*[""] * 8, "x", "y", "xy")
         dtype = draw.choice(*["float32"] * 14, "int32", "int64", "float64")
         batch, rows, inner, columns = batch_dims(draw), side(draw), side(draw), side(draw)
-        x = (inner,) if "x" in vectors else matrix(broadcast(draw, batch), rows, inner, trans_x)
-        y = (inner,) if "y" in vectors else matrix(broadcast(draw, batch), inner, columns, trans_y)
+        # Paddle's integer kernel writes past its output if a batch dim of 1 has to broadcast.
+        ones = dtype.startswith("float")
+        x = (
+            (inner,)
+            if "x" in vectors
+            else matrix(broadcast(draw, batch, ones), rows, inner, trans_x)
+        )
+        y = (
+            (inner,)
+            if "y" in vectors
+            else matrix(broadcast(draw, batch, ones), inner, columns, trans_y)
+        )
         left, right = factors(draw, x, y, dtype)
         return self.program(X=left, Y=right, trans_x=trans_x, trans_y=trans_y)

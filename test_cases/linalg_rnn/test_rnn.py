@@ -2,7 +2,20 @@ from dataclasses import replace
 
 import trt_ut as t
 
+from ..layout.exported import export_bugs
+
 _GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
+
+
+def _is_gated(case: t.Case) -> bool:
+    return _GATES[case.attrs["mode"]] > 1
+
+
+def _is_padded(case: t.Case) -> bool:
+    if not case.has("SequenceLength"):
+        return False
+    feeds = zip(case.input("Input").arrays, case.input("SequenceLength").arrays, strict=True)
+    return any(lengths.min() < len(x) for x, lengths in feeds)
 
 
 class TestRnn(t.TrtLayerAutoScanTest):
@@ -12,6 +25,34 @@ class TestRnn(t.TrtLayerAutoScanTest):
         "dropout_prob": "Inference drops nothing.",
         "seed": "It seeds dropout, and inference drops nothing.",
     }
+    known_bugs = [
+        *export_bugs(
+            "rnn-simple-modes",
+            "Paddle2ONNX exports no node at all for RNN_TANH and RNN_RELU.",
+            {"build-error": lambda case: not _is_gated(case)},
+        ),
+        *export_bugs(
+            "rnn-float64",
+            "Paddle2ONNX keeps float64, which ONNX Runtime's LSTM and GRU do not run.",
+            {"run-error": lambda case: _is_gated(case) and case.input("Input").dtype == "float64"},
+        ),
+        *export_bugs(
+            "rnn-sequence-length",
+            "Paddle2ONNX ignores SequenceLength.",
+            {"mismatch": lambda case: _is_gated(case) and _is_padded(case)},
+        ),
+        *export_bugs(
+            "rnn-state",
+            "Paddle2ONNX returns the last layer's state alone.",
+            {
+                "mismatch": lambda case: (
+                    _is_gated(case)
+                    and case.attrs["num_layers"] > 1
+                    and set(case.outputs) & set(case.op.outputs["State"])
+                )
+            },
+        ),
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         mode = draw.choice(*["LSTM"] * 16, "GRU", "RNN_TANH", "RNN_RELU")

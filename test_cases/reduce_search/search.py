@@ -22,6 +22,8 @@ class ArgExtremumTest(t.TrtLayerAutoScanTest):
         x = draw(t.tensors(dtypes=MOSTLY_FLOAT))
         # Paddle-TRT declines an axis of 0, so a second draw makes it rarer.
         axis = draw.axis(x.rank) or draw.axis(x.rank)
+        if not x.rank and result == "int32":
+            axis = 0  # for -1, Paddle's check that the indices fit int32 reads outside the shape
         dtype = CODES.get(result, CODES["int64"])
         program = self.program(X=x, axis=axis, keepdims=keepdims, flatten=flatten, dtype=dtype)
         return narrowed(program) if result == "cast" else program

@@ -1,8 +1,31 @@
 import trt_ut as t
 
+from ..layout.exported import export_bugs
+
+
+def _has_several_terms(case: t.Case) -> bool:
+    shapes = [(x.size,) if case.attrs["flatten"] else x.shape for x in case.input("X").arrays]
+    return any(shape and shape[case.attrs["axis"]] > 1 for shape in shapes)
+
 
 class TestCumsum(t.TrtLayerAutoScanTest):
     op = "cumsum"
+    known_bugs = [
+        *export_bugs(
+            "cumsum-exclusive",
+            "Paddle2ONNX ignores exclusive.",
+            {
+                "mismatch": lambda case: (
+                    case.attrs["exclusive"] and any(x.size > 1 for x in case.input("X").arrays)
+                )
+            },
+        ),
+        *export_bugs(
+            "cumsum-reverse",
+            "Paddle2ONNX ignores reverse.",
+            {"mismatch": lambda case: case.attrs["reverse"] and _has_several_terms(case)},
+        ),
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         reverse, exclusive, flatten = draw.flag(), draw.flag(3), draw.flag(8)

@@ -2,16 +2,50 @@ import math
 
 import trt_ut as t
 
+from ..layout.exported import export_bugs
+
+
+def _needs_own_formula(case: t.Case) -> bool:
+    arrays, order = case.input("X").arrays, float(case.attrs["porder"])
+    counts_one = all(x.shape[case.attrs["axis"]] == 1 and x.all() for x in arrays)
+    return math.isinf(order) or (order == 0 and not counts_one)
+
+
+def _spans_other_axes(case: t.Case) -> bool:
+    x = case.input("X")
+    wider = any(each.size > each.shape[case.attrs["axis"]] for each in x.arrays)
+    return bool(case.attrs["asvector"] and (wider or (x.rank > 1 and not case.attrs["keepdim"])))
+
 
 class TestPNorm(t.TrtLayerAutoScanTest):
     op = "p_norm"
     no_effect = {"epsilon": "Only the gradient reads it."}
+    known_bugs = [
+        *export_bugs(
+            "p_norm-special-order",
+            "Paddle2ONNX uses the power formula for the orders 0, inf and -inf too.",
+            {"mismatch": _needs_own_formula},
+        ),
+        *export_bugs(
+            "p_norm-asvector", "Paddle2ONNX ignores asvector.", {"mismatch": _spans_other_axes}
+        ),
+        *export_bugs(
+            "p_norm-scalar-result",
+            "Paddle2ONNX's exponent has shape [1], which a scalar result broadcasts to.",
+            {"mismatch": lambda case: case.input("X").rank == 1 and not case.attrs["keepdim"]},
+        ),
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         keepdim, asvector = draw.flag(), draw.flag(4)
         order = draw.choice(2.0, 2.0, 1.0, 3.0, 1.5, 0.5, 0.0, -1.0, math.inf, -math.inf)
-        # The bounds keep powers within half's range; an order below 1 grows with the count.
-        values = t.Values(-8, 8, gap=0.125 if order == -1 else 0)
+
+        def values(feed: t.Feed) -> object:
+            """Numbers whose powers neither overflow nor underflow."""
+            away_from_zero = order == -1 or (feed.half and 1 < order < math.inf)
+            return t.Values(-8, 8, gap=0.125 * away_from_zero)(feed)
+
+        # With an order below 1 the norm grows faster than the count, and soon leaves half's range.
         rank = (1, 1 if asvector and order == 0.5 else 4)
         x = draw(t.tensors(rank, values=values))
         axis = draw.axis(x.rank)

@@ -4,6 +4,7 @@ import numpy as np
 
 import trt_ut as t
 
+from .exported import reduce_bugs
 from .reduce import ReduceTest
 
 
@@ -18,3 +19,4 @@ def _factors(feed: t.Feed) -> Any:
 class TestReduceProd(ReduceTest):
     op = "reduce_prod"
     values = staticmethod(_factors)
+    known_bugs = reduce_bugs(op)

@@ -3,13 +3,36 @@ from typing import Any
 import trt_ut as t
 
 from ..dtypes import CODES
+from ..layout.exported import export_bugs
+from .exported import reduce_bugs, reduced_axes
 from .reduce import ReduceTest
+
+
+def _truncates_late(case: t.Case) -> bool:
+    axes = reduced_axes(case)
+    return case.attrs["out_dtype"] in (CODES["int32"], CODES["int64"]) and any(
+        (x.astype(int).sum(axes) != x.sum(axes, float).astype(int)).any()
+        for x in case.input("X").arrays
+    )
 
 
 class TestReduceSum(ReduceTest):
     op = "reduce_sum"
     dtypes = t.ANY_DTYPE
     no_effect = {"in_dtype": "Only the gradient reads it."}
+    known_bugs = [
+        *reduce_bugs(op),
+        *export_bugs(
+            "reduce_sum-bool",
+            "Paddle2ONNX hands bool to ReduceSum, which takes numbers only.",
+            {"build-error": lambda case: case.input("X").dtype == "bool"},
+        ),
+        *export_bugs(
+            "reduce_sum-out-dtype",
+            "Paddle2ONNX casts the sum to out_dtype, where Paddle casts each term.",
+            {"mismatch": _truncates_late},
+        ),
+    ]
 
     def extra_attributes(self, draw: t.Draw, x: t.TensorConfig) -> dict[str, Any]:
         # A sum of int32 is int64 unless it is told otherwise.

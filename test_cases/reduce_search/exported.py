@@ -1,0 +1,68 @@
+"""Known bugs in the reductions and searches that Paddle2ONNX 1.x exports."""
+
+import trt_ut as t
+
+from ..layout.exported import export_bugs
+
+
+def reduced_axes(case: t.Case) -> tuple[int, ...] | None:
+    """The axes as NumPy takes them."""
+    every = case.attrs["reduce_all"] or not case.attrs["dim"] or not case.input("X").rank
+    return None if every else tuple(case.attrs["dim"])
+
+
+def _crashes(case: t.Case) -> bool:
+    return not case.input("X").rank and bool(case.attrs["reduce_all"])
+
+
+def _has_no_axis(case: t.Case) -> bool:
+    return not case.input("X").rank and bool(case.attrs["dim"]) and not _crashes(case)
+
+
+def _gains_a_dim(case: t.Case) -> bool:
+    every = case.attrs["reduce_all"] or len(case.attrs["dim"]) == case.input("X").rank
+    return every and not case.attrs["keep_dim"] and not _crashes(case)
+
+
+def reduce_bugs(op: str) -> list[t.KnownBug]:
+    return [
+        *export_bugs(
+            f"{op}-scalar-result",
+            "Paddle2ONNX reshapes the scalar result of a reduction over every axis to [1].",
+            {"mismatch": _gains_a_dim},
+        ),
+        *export_bugs(
+            f"{op}-scalar-input",
+            "Paddle2ONNX lists axes to reduce for a scalar, which has none.",
+            {"crash": _crashes, "build-error": _has_no_axis},
+        ),
+    ]
+
+
+def logical_reduce_bugs(op: str) -> list[t.KnownBug]:
+    logical, extreme = {"reduce_all": ("all", "min"), "reduce_any": ("any", "max")}[op]
+
+    def differs(case: t.Case) -> bool:
+        axes = reduced_axes(case)
+        return any(
+            (getattr(x, logical)(axes) != getattr(x, extreme)(axes).astype(bool)).any()
+            for x in case.input("X").arrays
+        )
+
+    cause = f"Paddle2ONNX takes the {extreme} of numbers first, and then casts it to bool."
+    return [*reduce_bugs(op), *export_bugs(f"{op}-numbers", cause, {"mismatch": differs})]
+
+
+def arg_extremum_bugs(op: str) -> list[t.KnownBug]:
+    return [
+        *export_bugs(
+            f"{op}-scalar",
+            "Paddle2ONNX searches along an axis of a scalar, which has none.",
+            {"build-error": lambda case: not case.input("X").rank and not case.attrs["flatten"]},
+        ),
+        *export_bugs(
+            f"{op}-flatten",
+            "Paddle2ONNX applies the axis to the flattened input, where Paddle ignores it.",
+            {"build-error": lambda c: c.attrs["flatten"] and c.attrs["axis"] not in (0, -1)},
+        ),
+    ]
