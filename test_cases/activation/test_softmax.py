@@ -14,8 +14,9 @@ class TestSoftmax(PointwiseTest):
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         ones, dtype = draw.choice(0, 0, 1, 1, 2), draw.choice(*self.dtypes)
         from_end = draw.choice(-1, -1, -1, -2, -2, None)
+        shape: tuple[int | t.Dim, ...]
         if ones:  # a classifier's head, such as [N, C, 1, 1], mostly with an axis near the end
-            shape = (*draw(t.shapes((2, 5 - ones), low=2)), *[1] * ones)
+            shape = (*draw(t.shapes((2, 5 - ones), low=2)), *(1,) * ones)
         else:
             shape = draw(t.shapes(low=draw.choice(1, 2, 2, 2)))
         axis = from_end if ones and from_end else draw.axis(len(shape))

@@ -19,9 +19,10 @@ class TestElementwisePow(BinaryTest):
         """Pairs whose power is real, finite in half, and whole for integers."""
         if dtype.startswith("int"):
             return t.Values(-9, 9), t.Values(0, 9)
-        return draw.choice(
+        pairs: tuple[tuple[Recipe, Recipe], ...] = (
             (t.Values(1 / 8, 8), t.Values(-4, 4)),
             (t.Values(0, 128), t.Values(0, 2)),
             (t.Values(-8, 8), _whole(0, 5)),
             (t.Values(-8, 8, gap=1 / 8), _whole(-4, 4)),
         )
+        return draw.choice(*pairs)
