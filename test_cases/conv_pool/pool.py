@@ -12,7 +12,7 @@ class PoolTest(t.TrtLayerAutoScanTest):
         # Selection evens out switches, so those that lead away from plain windows are drawn seldom.
         kind = draw.choice(*["window"] * 130, *["global", "adaptive"] * 2, "global adaptive")
         pooling_type, exclusive = draw.choice("max", "avg"), not draw.flag()
-        # Paddle's adaptive maximum slides plain windows over the adaptive size, past the input's end.
+        # Paddle's adaptive maximum slides plain windows, even past the input's end.
         pooling_type = "avg" if "adaptive" in kind else pooling_type
         algorithm = draw.choice(*["EXPLICIT"] * 22, "SAME", *["VALID"] * 5)
         overhang, wide = draw.flag(8), draw.flag(25)
@@ -32,7 +32,7 @@ class PoolTest(t.TrtLayerAutoScanTest):
             stride = min(stride, window) if ceil_mode else stride
             most = min(window - stride if ceil_mode else window - 1, 2 if wide else 1)
             ends = [draw.integer(0, most), draw.integer(0, most)]
-            # A window may overhang the input by less than a stride: Paddle then pools what there is.
+            # A window may overhang the input by less than a stride: Paddle pools what there is.
             least = max(window - stride + 1, 1) if overhang else window
             size = draw(t.dims(1, 2 if overhang else 7 - self.spatial)) + (least - 1)
             padded = size.opt + (0 if algorithm == "VALID" else 2 * ends[0])

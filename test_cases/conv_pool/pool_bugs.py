@@ -135,7 +135,7 @@ def pool_bugs(op: str) -> list[t.KnownBug]:
     return [
         *export_bug(
             f"{op}-global-adaptive",
-            "With global_pooling and adaptive Paddle keeps the input's size; the export pools it all.",
+            "With global_pooling and adaptive, Paddle keeps the size and the export pools it all.",
             lambda case: (
                 case.attrs["global_pooling"]
                 and case.attrs["adaptive"]
@@ -151,7 +151,7 @@ def pool_bugs(op: str) -> list[t.KnownBug]:
         ),
         *export_bug(
             f"{op}-negative-same",
-            "Where SAME needs no padding and leaves input over, ONNX Runtime's padding is negative.",
+            "Where SAME leaves some input over, ONNX Runtime's padding comes out negative.",
             _negative_padding,
             "run-error",
         ),

@@ -2,9 +2,8 @@ from dataclasses import replace
 
 import trt_ut as t
 
-from .parameters import EPSILONS, draw_shape, scale_and_bias
-
 from ..conv_pool.exported import export_bug
+from .parameters import EPSILONS, draw_shape, scale_and_bias
 
 
 def _channels_moved(case: t.Case) -> bool:

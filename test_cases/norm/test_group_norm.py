@@ -1,8 +1,7 @@
 import trt_ut as t
 
-from .parameters import EPSILONS, draw_shape, fetches_statistics, scale_and_bias
-
 from ..conv_pool.exported import export_bug
+from .parameters import EPSILONS, draw_shape, fetches_statistics, scale_and_bias
 
 
 def _lone_parameter_shows(case: t.Case) -> bool:

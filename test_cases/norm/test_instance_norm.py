@@ -1,8 +1,7 @@
 import trt_ut as t
 
-from .parameters import EPSILONS, draw_shape, scale_and_bias
-
 from ..conv_pool.exported import export_bug
+from .parameters import EPSILONS, draw_shape, scale_and_bias
 
 
 class TestInstanceNorm(t.TrtLayerAutoScanTest):

@@ -2,9 +2,8 @@ import math
 
 import trt_ut as t
 
-from .parameters import EPSILONS, fetches_statistics, scale_and_bias
-
 from ..conv_pool.exported import export_bug
+from .parameters import EPSILONS, fetches_statistics, scale_and_bias
 
 
 class TestLayerNorm(t.TrtLayerAutoScanTest):

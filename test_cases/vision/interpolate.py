@@ -17,7 +17,7 @@ _FORMS = (
 
 
 class InterpolateTest(t.TrtLayerAutoScanTest):
-    """The output's size comes from SizeTensor, OutSize, Scale, `scale` or `out_h`, in this order."""
+    """The output's size comes from the first of SizeTensor, OutSize, Scale, scale and out_h."""
 
     methods: tuple[str, ...] = ("nearest",)
     forms: tuple[str, ...] = _FORMS
