@@ -34,7 +34,7 @@ class TestSplit(t.TrtLayerAutoScanTest):
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         form = draw.choice(*["num"] * 6, *["sections"] * 12, "list")
-        tensor_axis, infers, varies = draw.flag(60), draw.flag(3), draw.flag(16)
+        tensor_axis, infers, varies = draw.flag(30), draw.flag(3), draw.flag(16)
         count = draw.choice(*(2, 3, 4) * 4, 1)
         x = draw(t.tensors(rank=(1, 5), dtypes=t.ANY_DTYPE))
         axis = any_axis(draw, x.rank)
