@@ -24,8 +24,8 @@ class TestGather(t.TrtLayerAutoScanTest):
         count = draw(t.dims())
         shape = draw.choice((count,), (count,), (count,), (), *[(count, 1)] * (axis == 0))
         index = t.TensorConfig(shape, draw(t.INDEX_DTYPES), t.Indices(into=x.shape[axis]))
-        inputs = {"X": draw.operand(x, one_in=8), "Index": draw.operand(index)}
+        x, index = draw.operand(x, one_in=8), draw.operand(index)
         if draw.flag(5):
             given = draw.operand(t.constant(axis, draw(t.INDEX_DTYPES)), one_in=2)
-            return self.program(**inputs, Axis=given, axis=(axis + 1) % x.rank)
-        return self.program(**inputs, axis=axis)
+            return self.program(X=x, Index=index, Axis=given, axis=(axis + 1) % x.rank)
+        return self.program(X=x, Index=index, axis=axis)

@@ -33,7 +33,8 @@ def factors(draw: t.Draw, x: Shape, y: Shape, dtype: str) -> tuple[t.TensorConfi
 def broadcast(draw: t.Draw, batch: Sequence[t.Dim], ones: bool = True) -> Shape:
     """Batch dims that broadcast to the given ones: fewer, and with `ones`, some of size 1."""
     kept = batch[draw.choice(0, 0, *range(len(batch) + 1)) :]
-    return [draw.choice(dim, dim, dim, 1, dim.or_one()) for dim in kept] if ones else kept
+    options: list[list[Size]] = [[dim, dim, dim, 1, dim.or_one()] for dim in kept]
+    return [draw.choice(*sizes) for sizes in options] if ones else kept
 
 
 def batch_dims(draw: t.Draw, most: int = 3) -> list[t.Dim]:
