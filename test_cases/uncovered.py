@@ -1,6 +1,10 @@
 """The converters of Paddle 2.6 that have no op module, by reason."""
 
 UNCOVERED = {
+    "Paddle has only a GPU kernel for these, so the CPU reference cannot run them.": [
+        "fused_conv2d_add_act",
+        "yolo_box_head",
+    ],
     "Collective ops need several GPUs and a communicator.": [
         "c_allreduce_max",
         "c_allreduce_min",

@@ -107,6 +107,23 @@ def test_each_bug_is_one_small_finding_with_its_trigger_and_a_working_entry(lab)
         assert not entry.when(unary_case("scale", [1.0], scale=1.0, bias=0.0))
 
 
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_shrinking_does_not_drift_to_a_bug_that_every_small_case_has(seed):
+    class Cumsum(t.TrtLayerAutoScanTest):
+        op = "cumsum"
+
+        def sample_program(self, draw):
+            reverse, exclusive = draw.flag(3), draw.flag(3)
+            x = draw(t.tensors(rank=(1, 4), dtypes=("float32", "int32")))
+            return self.program(X=x, axis=draw.axis(x.rank), reverse=reverse, exclusive=exclusive)
+
+    report = OpReport()
+    with Lab(["faulty-cumsum"]) as lab:
+        scan_op(Subject(Cumsum, seed, ["fp32"]), lab, budgets(Options())[0], report)
+    needs = sorted(finding.trigger.statement.partition(";")[0] for finding in report.findings)
+    assert needs == ["needs X.rank=1", "needs exclusive=True", "needs reverse=True"]
+
+
 def test_a_failure_that_does_not_recur_is_flaky_and_still_reported(lab):
     (finding,) = scan(lab, scale_module("once"))[1].findings
     assert finding.flaky and not finding.known

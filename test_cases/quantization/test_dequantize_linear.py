@@ -26,6 +26,7 @@ def _weight_is_misscaled(case: t.Case) -> bool:
 
 class TestDequantizeLinear(t.TrtLayerAutoScanTest):
     op = "dequantize_linear"
+    quantized = {}
     outputs = ("Y",)
     known_bugs = [
         *pair_bugs(op),

@@ -5,6 +5,7 @@ from .linear import TRAINING, pair, pair_bugs
 
 class TestQuantizeLinear(t.TrtLayerAutoScanTest):
     op = "quantize_linear"
+    quantized = {}
     known_bugs = pair_bugs(op)
     no_effect = dict.fromkeys(("is_test", "InAccum", "InState"), TRAINING)
 

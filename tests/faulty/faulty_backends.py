@@ -1,6 +1,6 @@
-"""A backend for the `scale` op, in NumPy, that goes wrong on purpose.
+"""Backends in NumPy that go wrong on purpose.
 
-The op's `bias` chooses the fault, so that a test can put any fault in any case.
+In `Faulty`, the scale op's `bias` chooses the fault, so that a test can put any fault in any case.
 """
 
 import os
@@ -21,6 +21,20 @@ FAULTS = [
 
 def bias(fault):
     return float(FAULTS.index(fault))
+
+
+class Cumsum(Backend):
+    """Ignores `reverse` and `exclusive`, and is wrong for every input of rank 1."""
+
+    def start(self):
+        return BackendInfo({"faulty": "1.0"}, device_inputs=True)
+
+    def build(self, job, folder):
+        def run(feed):
+            (x,) = feed.values()
+            return {"out": np.cumsum(x, job.case.attrs["axis"], x.dtype) + (x.ndim == 1)}
+
+        return Engine(run)
 
 
 class Faulty(Backend):

@@ -60,7 +60,9 @@ class Predictor:
             if name in self._case.lod:
                 self._input(name).set_lod(self._case.lod[name])
         self._execute()
-        return {name: self._output(name).copy_to_cpu() for name in self._case.outputs}
+        # By position, because a pass may rename an output, as the one for NHWC does.
+        names = zip(self._case.outputs, self._predictor.get_output_names(), strict=True)
+        return {name: self._output(now).copy_to_cpu() for name, now in names}
 
     def _set(self, name: str, array: Array) -> None:
         self._input(name).copy_from_cpu(array)

@@ -28,6 +28,7 @@ from .paddle_predictor import (
 WORKSPACE_BYTES = 64 << 20
 # TensorRT has neither type, so Paddle casts them at the engine's edge with a kernel of its own.
 _CAST_AT_EDGE = ("int64", "float64")
+_QUANTIZERS = ("quantize_linear", "dequantize_linear")
 _UNEQUAL_BATCHES = "has different batchsize"
 # Paddle's naming of its plugins. NVIDIA's own end in _TRT, and have kernels for every card.
 _PLUGIN_NAME = re.compile(
@@ -71,6 +72,8 @@ class PaddleTrt(Backend):
 
     def build(self, job: Job, folder: Path) -> Engine:
         case = job.case
+        if case.precision != "int8" and any(op.type in _QUANTIZERS for op in case.ops):
+            raise DeclinedError("TensorRT takes quantize ops in int8 only", excused=True)
         predictor = _first_predictor(job, folder)
         ops = predictor.ops()
         engines = ops.count("tensorrt_engine")

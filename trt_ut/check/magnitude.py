@@ -31,8 +31,8 @@ CANCELLING_AT_ONE = frozenset(
 BLENDING = frozenset(
     """bilinear_interp_v2 deformable_conv grid_sampler roi_align yolo_box""".split()
 )
-_NUDGE = 2.0**-10
-_NUDGES = 3
+# The small one is for periodic functions, which the others carry past a whole period.
+_NUDGES = (2.0**-10, 2.0**-10, 2.0**-10, 2.0**-16)
 
 
 def magnitudes(
@@ -58,8 +58,8 @@ def magnitudes(
         if types - ACCUMULATING and case.precision != "int8":
             rng = np.random.default_rng(0)
             for feed, outputs, size in zip(feeds, expected, sizes, strict=True):
-                for _ in range(_NUDGES):
-                    _raise_to(size, _sensitivity(runner(None), feed, outputs, rng))
+                for nudge in _NUDGES:
+                    _raise_to(size, _sensitivity(runner(None), feed, outputs, nudge, rng))
         for feed, size in zip(feeds, sizes, strict=True):
             floor = float(bool(types & CANCELLING_AT_ONE))
             if types & BLENDING:
@@ -91,20 +91,26 @@ def _terms(case: Case, run: Run, feed: Arrays) -> Arrays:
     """The sum of the terms' sizes, grown with the square root of a long sum's length."""
     filters = [a.size // max(a.shape[0], 1) for a in case.weights.values() if a.ndim > 2]
     longest = max((array.size for array in feed.values()), default=1)
+    try:
+        totals = run(_map(feed, np.abs))
+    except Exception:  # another op of the program needs the signs
+        return {}
     found = {}
-    for name, total in run(_map(feed, np.abs)).items():
+    for name, total in totals.items():
         length = max([longest / max(total.size, 1), *filters])
         found[name] = np.abs(total.astype(np.float64)) * max(1.0, np.sqrt(length) / 4)
     return found
 
 
-def _sensitivity(run: Run, feed: Arrays, outputs: Arrays, rng: np.random.Generator) -> Arrays:
+def _sensitivity(
+    run: Run, feed: Arrays, outputs: Arrays, nudge: float, rng: np.random.Generator
+) -> Arrays:
     """The change of each output for a relative change of the inputs.
 
     It takes the smaller of two opposite nudges, so that a jump, such as `round` has at a tie,
     earns no allowance.
     """
-    nudges = {name: rng.choice((-_NUDGE, _NUDGE), a.shape) for name, a in feed.items()}
+    nudges = {name: rng.choice((-nudge, nudge), a.shape) for name, a in feed.items()}
     changes = []
     for sign in (1, -1):
         nudged = {
@@ -118,4 +124,4 @@ def _sensitivity(run: Run, feed: Arrays, outputs: Arrays, rng: np.random.Generat
         if any(result[name].shape != array.shape for name, array in outputs.items()):
             return {}
         changes.append({n: np.abs(result[n].astype(np.float64) - outputs[n]) for n in outputs})
-    return {name: np.minimum(changes[0][name], changes[1][name]) / _NUDGE for name in outputs}
+    return {name: np.minimum(changes[0][name], changes[1][name]) / nudge for name in outputs}

@@ -18,7 +18,7 @@ def run(as_json: bool) -> int:
             "op": test.op,
             "family": path.parent.name,
             "path": str(path),
-            "precisions": ["fp32", "fp16", *["int8"] * bool(test.quantized)],
+            "precisions": ["fp32", "fp16", *["int8"] * (test.quantized is not None)],
             "known_bugs": [
                 {"backends": backends_of(bug), "outcome": bug.outcome, "cause": bug.cause}
                 for bug in test.known_bugs

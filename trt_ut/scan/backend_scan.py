@@ -186,7 +186,7 @@ class BackendScan:
         for group in self._grouper.groups:
             shrunk = group.shrunk
             finding, report.cases[finding.id] = make_finding(op, self.backend, shrunk.verdict)
-            finding.count, finding.flaky = len(group.members), shrunk.flaky
+            finding.count, finding.flaky = max(len(group.members), 1), shrunk.flaky
             finding.features = shrunk.evidence.smallest
             finding.trigger = self._grouper.trigger(group)
             finding.shrinking = shrunk.progress if shrunk.progress.seconds else None

@@ -23,8 +23,9 @@ class TrtLayerAutoScanTest:
     #: The output slots that `program` fills and may fetch.
     outputs: Outputs = ("Out",)
     known_bugs: Sequence[KnownBug] = ()
-    #: For int8: the input slots to quantize, each with its channel axis or None.
-    quantized: Mapping[str, int | None] = {}
+    #: For int8: the input slots to quantize, each with its channel axis or None. Empty if the
+    #: program quantizes by itself.
+    quantized: Mapping[str, int | None] | None = None
     #: Attributes and inputs that cannot change an inference result, each with the reason.
     no_effect: Mapping[str, str] = {}
     #: Overrides of the tolerance table, by precision.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from ..cases.case import Case
 from ..report.model import ABSENT, Finding, Trigger
-from .triggers import stated_needs
+from .triggers import is_negative, stated_needs
 
 
 def known_bug_entry(finding: Finding, case: Case, versions: dict[str, str]) -> str:
@@ -31,7 +31,9 @@ def _predicate(trigger: Trigger, case: Case) -> str:
     for key, values in stated_needs(trigger).items():
         slot, _, detail = key.partition(".")
         quoted = [f'"{value}"' for value in values]
-        if key in case.attrs or (key[0].islower() and not detail and key not in _SETTINGS):
+        if key in case.attrs and is_negative(values):
+            terms.append(f"case.attrs[{key!r}] < 0")
+        elif key in case.attrs or (key[0].islower() and not detail and key not in _SETTINGS):
             is_text = isinstance(case.attrs.get(key), str)
             literals = ["None" if v == ABSENT else repr(v) if is_text else v for v in values]
             terms.append(_is_one_of(f"case.attrs.get({key!r})", literals))

@@ -16,7 +16,7 @@ from ..generate.candidates import Candidate
 from ..generate.strategies import Draw
 from ..report.model import Finding, Trigger
 from .shrink import Shrinker, Shrunk
-from .triggers import Evidence, infer
+from .triggers import Evidence, infer, telling_keys
 from .verdicts import Verdict
 
 _MAX_EXPECTED_ELEMENTS = 4096  # a case file's expected outputs are for people to read
@@ -83,17 +83,43 @@ class Grouper:
         features = plain_features(verdict.case)
         group = self._explaining(verdict, features)
         if group is None:
-            budget = self._budget * shrink
-            if self._deadline is not None:
-                budget = min(budget, self._deadline - time.monotonic())
             self._verdicts[verdict.case.fingerprint] = verdict
-            shrunk = Shrinker(candidate, verdict, self._build, self._judge).run(
-                budget, lambda smallest: self._explaining(verdict, smallest) is not None
-            )
-            group = self._explaining(verdict, shrunk.evidence.smallest)
-            if group is None:
-                self.groups.append(group := Group(shrunk))
+            group = self._place(candidate, verdict, features, self._budget * shrink)
         group.members.append(features)
+
+    def _place(
+        self, candidate: Candidate, verdict: Verdict, features: Features, budget: float
+    ) -> Group:
+        """Shrink a failure, and find or make the group of its smallest case.
+
+        On its way down a case can meet another bug, one that only small shapes have. So where
+        the smallest case's trigger does not cover the original, it is shrunk again while avoiding
+        that trigger. It is a bug of its own if it then needs an attribute, input or dtype.
+        """
+        shrunk = self._shrink(candidate, verdict, budget, None)
+        group = self._explaining(verdict, shrunk.evidence.smallest)
+        if group is None:
+            self.groups.append(group := Group(shrunk))
+        trigger = self.trigger(group)
+        if trigger.admits(features) or telling_keys(group.shrunk.evidence) & set(trigger.needs):
+            return group
+        other = Group(self._shrink(candidate, verdict, budget, trigger))
+        if same := self._explaining(verdict, other.shrunk.evidence.smallest):
+            return same
+        if not telling_keys(other.shrunk.evidence) & set(self.trigger(other).passes_with):
+            return group
+        self.groups.append(other)
+        return other
+
+    def _shrink(
+        self, candidate: Candidate, verdict: Verdict, budget: float, avoid: Trigger | None
+    ) -> Shrunk:
+        if self._deadline is not None:
+            budget = min(budget, self._deadline - time.monotonic())
+        shrinker = Shrinker(
+            candidate, verdict, self._build, self._judge, avoid.admits if avoid else lambda _: False
+        )
+        return shrinker.run(budget, lambda found: self._explaining(verdict, found) is not None)
 
     def trigger(self, group: Group) -> Trigger:
         evidence = group.shrunk.evidence

@@ -18,9 +18,9 @@ from ..workers.logs import first_error, headline
 from ..workers.pool import Pool
 from ..workers.process import Supervisor
 from ..workers.serve import GPU_REFERENCE, REFERENCE
+from .options import Options
 from .verdicts import Check, Verdict, classify, skip_reason
 
-DEFAULT_TIMEOUT = 120.0
 NOT_TENSORRT = "TensorRT was not tested: this run compared native Paddle with {}."
 
 
@@ -32,7 +32,7 @@ class Lab:
         backends: Sequence[str] = ("auto",),
         *,
         reference: str = "cpu",
-        timeout: float = DEFAULT_TIMEOUT,
+        timeout: float = Options.timeout,
         spares: int = 1,
         max_spares: int = 4,
         device: str | None = None,

@@ -89,7 +89,7 @@ def _keep_first_shapes(case: Case) -> Case | None:
     if all(feed[name].shape == first[name].shape for feed in case.feeds for name in first):
         return None
     # Indices and shape tensors are kept with the shapes, or native Paddle would read out of bounds.
-    data = case.input(next(slot for slot in case.op.inputs if case.has(slot))).name
+    data = next((case.input(slot).name for slot in case.op.inputs if case.has(slot)), None)
     feeds = [
         {
             name: np.resize(feed[name], array.shape)

@@ -23,7 +23,7 @@ class Options:
     no_history: bool = False
     time_budget: float | None = None
     shrink_budget: float = 30.0
-    timeout: float = 120.0
+    timeout: float = 300.0
     shard: tuple[int, int] | None = None
     reference: str = "cpu"
     compat: bool = False
@@ -116,7 +116,7 @@ FLAGS = (
     Flag("no-history", "neither try nor record the findings of earlier scans"),
     Flag("time-budget", "scan in rounds until this much time has passed", "T", _positive_duration),
     Flag("shrink-budget", "time to shrink each finding (default 30s; 0 for none)", "T", _duration),
-    Flag("timeout", "time after which a case has hung (default 120s)", "T", _positive_duration),
+    Flag("timeout", "time after which a case has hung (default 300s)", "T", _positive_duration),
     Flag("shard", "run the K-th of N equal shares of the ops", "K/N", _shard),
     Flag("reference", "where native Paddle runs: cpu (default) or gpu", "D", _one_of("cpu", "gpu")),
     Flag("compat", "collect modules written for Paddle's in-tree harness"),

@@ -43,7 +43,10 @@ class Shrinker:
         verdict: Verdict,
         build: Callable[[Draw], Case] | None,
         judge: Judge,
+        avoid: Callable[[Features], bool],
     ) -> None:
+        """`avoid` tells the cases that another bug explains, which are no evidence of this one."""
+        self._avoid = avoid
         self._choices, self._build, self._judge = candidate.choices, build, judge
         self._signature, self._original = verdict.signature, verdict.case
         self._result = Shrunk(verdict, Evidence(plain_features(verdict.case)))
@@ -99,6 +102,8 @@ class Shrinker:
             features = plain_features(case)
             if any(features.get(key) != value for key, value in held.items()):
                 return False
+            if self._avoid(features):
+                return False
             verdict = self._fails(case)
             if verdict and _size(case, choices) < self._size:
                 self._size, self._choices = _size(case, choices), choices
@@ -106,17 +111,16 @@ class Shrinker:
             return verdict is not None
 
         for settings in ((), ("precision", "mode", "values")):
-            guess = self._guess(build, settings)
-            if guess and fails(*guess):
+            if any(fails(*guess) for guess in self._guess(build, settings)):
                 break
         shrink(build, self._choices or (), fails)
 
     def _guess(
         self, build: Callable[[Draw], Case], settings: tuple[str, ...]
-    ) -> tuple[Case, Choices] | None:
-        """The smallest case that resembles the failing one, found without running anything.
+    ) -> list[tuple[Case, Choices]]:
+        """The smallest cases that resemble the failing one, found without running anything.
 
-        If it fails too, that one run has done the work of dozens, each of which might crash.
+        If one fails too, that run has done the work of dozens, each of which might crash.
         """
         start, attrs = self._result.evidence.smallest, self._original.attrs
         keys = [key for key in start if key in attrs or key in settings or "dtype" in key]
@@ -125,23 +129,36 @@ class Shrinker:
             keys = [key for key in keys if start[key] != "float16"]
         alike = {key: kin(start[key]) for key in keys}
         first = next(iter(self._original.feeds[0]))
-        roomy = math.prod(self._original.ranges[first].max) > 1
+        roomy = math.prod(self._original.ranges[first].max) > 1  # a size of 1 hides most faults
         found: list[tuple[Case, Choices]] = []
 
-        def resembles(case: Case, choices: Choices) -> bool:
-            if time.monotonic() >= self._deadline or len(found) >= _MAX_GUESS_STEPS:
-                raise Stop
+        def resembles(case: Case) -> bool:
             features = plain_features(case)
             if any(kin(features.get(key, "")) != value for key, value in alike.items()):
                 return False
-            if roomy and first in case.feeds[0] and case.feeds[0][first].size < 2:
+            if self._avoid(features):
                 return False
-            found.append((case, choices))
-            return True
+            single = first in case.feeds[0] and case.feeds[0][first].size < 2
+            return not (roomy and single and found)
 
-        shrink(build, self._choices or (), resembles)
+        def keep(case: Case, choices: Choices) -> bool:
+            if time.monotonic() >= self._deadline or len(found) >= _MAX_GUESS_STEPS:
+                raise Stop
+            if alike_enough := resembles(case):
+                found.append((case, choices))
+            return alike_enough
+
+        shrink(build, self._choices or (), keep)
         best = min(found, key=lambda pair: _size(*pair), default=None)
-        return best if best and best[0].fingerprint != self._original.fingerprint else None
+        if best is None or best[0].fingerprint == self._original.fingerprint:
+            return []
+        # Beside it, the same case with one size or axis changed, in case a size of 1 hid the fault.
+        roomier = [
+            (case, tuple(tape.played))
+            for tape, case in play(build, _one_step_from(build, best[1]))
+            if _ones(case) < _ones(best[0]) and resembles(case)
+        ]
+        return [best, *sorted(roomier, key=lambda pair: _size(*pair))[:1]]
 
     def _cut_feeds(self) -> None:
         """Keep the failing feed alone, or with the one before it if the failure needs that."""
@@ -158,15 +175,8 @@ class Shrinker:
 
     def _probe(self, build: Callable[[Draw], Case], choices: Choices) -> None:
         result = self._result
-        tapes = [
-            Tape((*choices[:position], other, *choices[position + 1 :]))
-            for tape, _ in play(build, [Tape(choices)])
-            for position, options in enumerate(tape.options[: len(choices)])
-            for other in options[:16]
-            if other != choices[position]
-        ]
         neighbours: dict[tuple[str, str | None], tuple[Case, Features]] = {}
-        for _, case in play(build, tapes):
+        for _, case in play(build, _one_step_from(build, choices)):
             features = plain_features(case)
             if key := single_change(result.evidence.smallest, features):
                 neighbours.setdefault((key, features.get(key)), (case, features))
@@ -186,6 +196,20 @@ class Shrinker:
             elif self._judge(case, self._deadline, True).failed:
                 result.evidence.failed_otherwise.append(features)
             result.evidence.probed = True
+
+
+def _one_step_from(build: Callable[[Draw], Case], choices: Choices) -> list[Tape]:
+    return [
+        Tape((*choices[:position], other, *choices[position + 1 :]))
+        for tape, _ in play(build, [Tape(choices)])
+        for position, options in enumerate(tape.options[: len(choices)])
+        for other in options[:16]
+        if other != choices[position]
+    ]
+
+
+def _ones(case: Case) -> int:
+    return sum(array.shape.count(1) for array in case.feeds[0].values())
 
 
 def _size(case: Case, choices: Choices) -> tuple[object, ...]:

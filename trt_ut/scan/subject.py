@@ -44,7 +44,8 @@ class Subject:
         self.precisions = [
             precision
             for precision in PRECISIONS
-            if precision in (precisions or PRECISIONS) and (precision != "int8" or test.quantized)
+            if precision in (precisions or PRECISIONS)
+            and (precision != "int8" or test.quantized is not None)
         ]
         #: Why the op has no candidates, if it has none.
         self.skip_reason = "" if self.precisions else "the module has no int8 form"
@@ -60,7 +61,7 @@ class Subject:
             program = self.test.sample_program(draw)
             if not isinstance(program, ProgramConfig):
                 raise TypeError(f"sample_program returned {program!r}, not a ProgramConfig")
-            if settings.precision == "int8":
+            if settings.precision == "int8" and self.test.quantized:
                 assume(can_quantize(program, self.test.quantized))
                 program = quantize(program, self.test.quantized, draw)
             tolerance = self.test.tolerances.get(settings.precision)

@@ -63,13 +63,7 @@ def infer(evidence: Evidence, passed: Sequence[Features]) -> Trigger:
             passes_with.pop(key, None)
     # Beside an unusual attribute or dtype, a change of shape or axis that passes has most often
     # just made the case too small to show the fault. Holding on to it would split one bug.
-    telling = {
-        key: values
-        for key, values in needs.items()
-        if key in evidence.unusual
-        and not _is_shape(key)
-        and (key not in AXIS_ATTRIBUTES or "-" in smallest.get(key, ""))
-    }
+    telling = {key: values for key, values in needs.items() if key in telling_keys(evidence)}
     if telling:
         needs = telling
         passes_with = {
@@ -80,6 +74,22 @@ def infer(evidence: Evidence, passed: Sequence[Features]) -> Trigger:
     trigger = Trigger(needs=needs, passes_with=passes_with)
     trigger.statement = _statement(trigger, failed, evidence.unusual, bool(passed))
     return trigger
+
+
+def telling_keys(evidence: Evidence) -> set[str]:
+    """The unusual features of the smallest case that are neither a shape nor a choice of axis."""
+    return {
+        key
+        for key in evidence.unusual
+        if not _is_shape(key)
+        and not key.endswith(".values")
+        and (key not in AXIS_ATTRIBUTES or "-" in evidence.smallest.get(key, ""))
+    }
+
+
+def is_negative(values: Sequence[str]) -> bool:
+    """Whether there are several values, all negative integers."""
+    return len(values) > 1 and all(value[:1] == "-" and value[1:].isdigit() for value in values)
 
 
 def _is_shape(key: str) -> bool:
@@ -110,7 +120,8 @@ def stated_needs(trigger: Trigger) -> dict[str, list[str]]:
     return {
         key: values
         for key, values in trigger.needs.items()
-        if len(values) <= _MAX_LISTED and not key.endswith((".shape", ".values"))
+        if (len(values) <= _MAX_LISTED or is_negative(values))
+        and not key.endswith((".shape", ".values"))
     }
 
 
@@ -118,7 +129,10 @@ def _statement(
     trigger: Trigger, failed: Sequence[Features], unusual: set[str], any_passed: bool
 ) -> str:
     def clauses(table: dict[str, list[str]]) -> list[str]:
-        return [f"{key}={' or '.join(values[:_MAX_LISTED])}" for key, values in table.items()]
+        return [
+            f"{key}<0" if is_negative(values) else f"{key}={' or '.join(values[:_MAX_LISTED])}"
+            for key, values in table.items()
+        ]
 
     parts = []
     # A plain value beside which only another bug shows tells the findings apart, but is no cause.
