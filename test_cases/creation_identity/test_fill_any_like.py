@@ -4,8 +4,23 @@ from ..dtypes import CODES
 from .fill import SHAPE_ONLY, narrowed
 
 
+def _result_dtype(case: t.Case) -> int:
+    dtype: int = case.attrs["dtype"]
+    return CODES[case.input("X").dtype] if dtype == -1 else dtype
+
+
 class TestFillAnyLike(t.TrtLayerAutoScanTest):
     op = "fill_any_like"
+    known_bugs = [
+        t.KnownBug(
+            backend="paddle-trt",
+            versions={"paddle": "<3"},
+            outcome="crash",
+            when=lambda case: case.dynamic and _result_dtype(case) == CODES["bool"],
+            cause="A bool result is filled from a float constant, which TensorRT cannot build.",
+            case="known/fill_any_like-trt-bool.json",
+        ),
+    ]
     no_effect = {"negative values": SHAPE_ONLY}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
@@ -18,7 +33,4 @@ class TestFillAnyLike(t.TrtLayerAutoScanTest):
         return narrowed(program, dtype) if draw.flag() else program
 
     def must_convert(self, case: t.Case) -> bool:
-        dtype = case.attrs["dtype"]
-        if dtype == -1:
-            dtype = CODES[case.input("X").dtype]
-        return case.dynamic and dtype in (CODES["int32"], CODES["float32"])
+        return case.dynamic and _result_dtype(case) in (CODES["int32"], CODES["float32"])
