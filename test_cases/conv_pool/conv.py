@@ -37,6 +37,7 @@ class ConvTest(t.TrtLayerAutoScanTest):
         spare = added if draw.flag(4) and algorithm == "EXPLICIT" else [0] * self.spatial
         sizes = [draw(t.dims()) + max((kernel[i] - 1) * dilations[i] - spare[i], 0) for i in axes]
         batch, channels = draw(t.dims(1, 3)), groups * inputs
+        shape: tuple[int | t.Dim, ...]
         shape = (batch, *sizes, channels) if channels_last else (batch, channels, *sizes)
         layout = "DHW"[-self.spatial :]
         return self.program(

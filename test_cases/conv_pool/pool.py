@@ -23,7 +23,8 @@ class PoolTest(t.TrtLayerAutoScanTest):
         dtype = "float64" if draw.flag(50) else "float32"
         # Models fix some sizes and leave others open, such as the length alone for a spectrogram.
         open_axes = draw.choice(axes, *[axes[:1]] * 6, axes[-1:])
-        kernel, strides, paddings, sizes = [], [], [], []
+        kernel, strides, paddings = [], [], []
+        sizes: list[int | t.Dim] = []
         for axis in axes:
             window, stride = draw.choice(1, *[2, 3] * 12, 4, 4, 4), draw.choice(1, *[2, 2, 3] * 12)
             stride = 1 if dense else stride
@@ -42,8 +43,9 @@ class PoolTest(t.TrtLayerAutoScanTest):
             strides.append(stride)
             paddings += ends if both_ends else ends[:1]
             sizes.append(size if axis in open_axes else size.opt)
-        batch = draw.choice(*[1, 2, 3] * 2, draw(t.dims(1, 3)))
-        channels = draw.choice(*[1, 2, 3] * 5, draw(t.dims(1, 4)))
+        batch: int | t.Dim = draw.choice(*[1, 2, 3] * 2, draw(t.dims(1, 3)))
+        channels: int | t.Dim = draw.choice(*[1, 2, 3] * 5, draw(t.dims(1, 4)))
+        shape: tuple[int | t.Dim, ...]
         shape = (batch, *sizes, channels) if channels_last else (batch, channels, *sizes)
         layout = "DHW"[-self.spatial :]
         return self.program(

@@ -63,10 +63,10 @@ class InterpolateTest(t.TrtLayerAutoScanTest):
         attributes, other = (overruled, 1) if arguments else (form, 0)
         scale = [factor + other for factor in scales] if "scale" in attributes else []
         out = [target.opt + other if "size" in attributes else -1 for target in targets]
+        arguments.update(zip(("out_d", "out_h", "out_w")[-len(axes) :], out, strict=True))
         return self.program(
             X=t.TensorConfig(shape, dtype),
             **arguments,
-            **dict(zip(("out_d", "out_h", "out_w")[-len(axes) :], out, strict=True)),
             scale=max(scale, default=0.0) if self.one_scale else scale,
             interp_method=method,
             align_corners=align_corners,
