@@ -43,8 +43,9 @@ class PoolTest(t.TrtLayerAutoScanTest):
             strides.append(stride)
             paddings += ends if both_ends else ends[:1]
             sizes.append(size if axis in open_axes else size.opt)
-        batch: int | t.Dim = draw.choice(*[1, 2, 3] * 2, draw(t.dims(1, 3)))
-        channels: int | t.Dim = draw.choice(*[1, 2, 3] * 5, draw(t.dims(1, 4)))
+        fixed: tuple[int | t.Dim, ...] = (1, 2, 3)
+        batch = draw.choice(*fixed * 2, draw(t.dims(1, 3)))
+        channels = draw.choice(*fixed * 5, draw(t.dims(1, 4)))
         shape: tuple[int | t.Dim, ...]
         shape = (batch, *sizes, channels) if channels_last else (batch, channels, *sizes)
         layout = "DHW"[-self.spatial :]
