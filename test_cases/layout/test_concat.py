@@ -1,10 +1,12 @@
 import trt_ut as t
 
+from .copy_bugs import CONCAT
 from .draws import any_axis, integers
 
 
 class TestConcat(t.TrtLayerAutoScanTest):
     op = "concat"
+    known_bugs = CONCAT
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         tensor_axis, repeats = draw.flag(50), draw.flag(6)

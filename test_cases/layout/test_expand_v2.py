@@ -1,10 +1,12 @@
 import trt_ut as t
 
+from .copy_bugs import EXPAND_V2
 from .draws import Size, broadcast_source, list_argument, small_shape
 
 
 class TestExpandV2(t.TrtLayerAutoScanTest):
     op = "expand_v2"
+    known_bugs = EXPAND_V2
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         form = draw.choice("attribute", "attribute", "tensor", "tensor", "list", "list", "list")

@@ -2,6 +2,7 @@ import numpy as np
 
 import trt_ut as t
 
+from .copy_bugs import ROLL
 from .draws import integers
 from .exported import export_bugs
 
@@ -47,6 +48,7 @@ class TestRoll(t.TrtLayerAutoScanTest):
             "With no axis, Paddle2ONNX reshapes back to a shape with a -1 for each dynamic dim.",
             {"build-error": _flattens_dynamic},
         ),
+        *ROLL,
     ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

@@ -1,5 +1,6 @@
 import trt_ut as t
 
+from .copy_bugs import TILE
 from .draws import list_argument, small_shape
 from .exported import export_bugs
 
@@ -15,14 +16,17 @@ def _from_tensor(case: t.Case) -> bool:
 
 class TestTile(t.TrtLayerAutoScanTest):
     op = "tile"
-    known_bugs = export_bugs(
-        "tile-unequal-ranks",
-        "Tile needs one repeat a dim, and Paddle2ONNX pads only an attribute that is short.",
-        {
-            "build-error": lambda case: not _from_tensor(case) and _surplus(case) > 0,
-            "run-error": lambda case: _from_tensor(case) and _surplus(case) != 0,
-        },
-    )
+    known_bugs = [
+        *export_bugs(
+            "tile-unequal-ranks",
+            "Tile needs one repeat a dim, and Paddle2ONNX pads only an attribute that is short.",
+            {
+                "build-error": lambda case: not _from_tensor(case) and _surplus(case) > 0,
+                "run-error": lambda case: _from_tensor(case) and _surplus(case) != 0,
+            },
+        ),
+        *TILE,
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         form = draw.choice(*["attribute"] * 30, "tensor", "list")

@@ -1,0 +1,169 @@
+"""Paddle-TRT's known bugs in the ops that shift, repeat or join tensors."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+import trt_ut as t
+
+
+def _bug(name: str, cause: str, when: dict[str, Callable[[t.Case], object]]) -> list[t.KnownBug]:
+    """One bug, with an entry and a pinned case for each outcome in `when`."""
+    return [
+        t.KnownBug(
+            backend="paddle-trt",
+            versions={"paddle": "<3"},
+            outcome=outcome,
+            when=predicate,
+            cause=cause,
+            case=f"known/{name}-{outcome}.json" if len(when) > 1 else f"known/{name}.json",
+        )
+        for outcome, predicate in when.items()
+    ]
+
+
+def _roll_axes(case: t.Case) -> list[int]:
+    """The axes that the converter works through. It reads a shift before each."""
+    return case.attrs["axis"] if case.dynamic and case.attrs["shifts"] else []
+
+
+def _roll_converts(case: t.Case) -> bool:
+    return min(_roll_axes(case), default=-1) >= 0
+
+
+def _rolls_five_dynamic_dims(case: t.Case) -> bool:
+    shape = case.input("X").shape
+    return _roll_converts(case) and sum(shape[axis] == -1 for axis in set(_roll_axes(case))) >= 5
+
+
+def _shifts_tensor_matters(case: t.Case) -> bool:
+    if not case.has("ShiftsTensor") or not _roll_converts(case):
+        return False
+    axes, listed = case.attrs["axis"], case.attrs["shifts"]
+    return any(
+        not np.array_equal(np.roll(x, shifts, axes), np.roll(x, listed, axes))
+        for x, shifts in zip(case.input("X").arrays, case.input("ShiftsTensor").arrays, strict=True)
+    )
+
+
+ROLL = [
+    *_bug(
+        "roll-trt-negative-axis",
+        "A negative axis indexes the shape tensor as it is.",
+        {"build-error": lambda case: min(_roll_axes(case), default=0) < 0},
+    ),
+    *_bug(
+        "roll-trt-no-axis",
+        "With no axis, roll's converter adds no layer, so the output is never defined.",
+        {"build-error": lambda case: case.dynamic and not case.attrs["axis"]},
+    ),
+    *_bug(
+        "roll-trt-shifts-tensor",
+        "The converter ignores ShiftsTensor and reads the attribute, even an empty one.",
+        {
+            "mismatch": _shifts_tensor_matters,
+            "crash": lambda case: case.dynamic and case.attrs["axis"] and not case.attrs["shifts"],
+        },
+    ),
+    *_bug(
+        "roll-trt-five-dynamic-dims",
+        "Each dynamic axis adds a gather sized at run time, and TensorRT cannot build five.",
+        {"crash": _rolls_five_dynamic_dims},
+    ),
+]
+
+
+def _extra_repeats(case: t.Case) -> int:
+    return len(case.attrs["repeat_times"]) - case.input("X").rank
+
+
+def _repeats_scalar_once(case: t.Case) -> bool:
+    """A scalar's empty shape broadcasts with a single repeat, so the engine builds."""
+    return case.input("X").rank == 0 and _extra_repeats(case) == 1
+
+
+def _repeats_batch(case: t.Case) -> bool:
+    if case.dynamic or case.has("RepeatTimes") or case.has("repeat_times_tensor"):
+        return False
+    extra = _extra_repeats(case)
+    return extra > 0 or (extra == 0 and case.attrs["repeat_times"][0] != 1)
+
+
+def _repeats_dynamic_bool(case: t.Case) -> bool:
+    x = case.input("X")
+    if not case.dynamic or x.dtype != "bool" or _extra_repeats(case) > 0:
+        return False
+    repeats = case.attrs["repeat_times"]
+    if case.has("RepeatTimes"):
+        repeats = np.max(case.input("RepeatTimes").arrays, axis=0)
+    elif case.has("repeat_times_tensor"):
+        repeats = [case.input("repeat_times_tensor", i).values.max() for i in range(len(repeats))]
+    pairs = zip(x.shape[::-1], repeats[::-1], strict=False)
+    return any(size == -1 and count > 1 for size, count in pairs)
+
+
+TILE = [
+    *_bug(
+        "tile-trt-extra-repeats",
+        "With more repeats than dims, the converter does not raise the input's rank.",
+        {
+            "crash": lambda case: (
+                case.dynamic and _extra_repeats(case) > 0 and not _repeats_scalar_once(case)
+            ),
+            "mismatch": lambda case: case.dynamic and _repeats_scalar_once(case),
+        },
+    ),
+    *_bug(
+        "tile-trt-static-batch",
+        "In static mode the teller accepts repeats of the batch dim, which the converter refuses.",
+        {"build-error": _repeats_batch},
+    ),
+    *_bug(
+        "tile-trt-bool",
+        "The teller accepts bool, which TensorRT's slice wraps wrongly along a dynamic dim.",
+        {"mismatch": _repeats_dynamic_bool},
+    ),
+]
+
+
+def _positions(case: t.Case, slot: str) -> range:
+    return range(len(case.op.inputs.get(slot, ())))
+
+
+def _joins_dynamic_bool(case: t.Case) -> bool:
+    if not case.dynamic or case.has("AxisTensor") or case.input("X").dtype != "bool":
+        return False
+    sizes = [case.input("X", i).shape[case.attrs["axis"]] for i in _positions(case, "X")]
+    return len(sizes) > 1 and -1 in sizes
+
+
+CONCAT = _bug(
+    "concat-trt-bool",
+    "The teller accepts bool, which TensorRT cannot concatenate along a dynamic dim.",
+    {"crash": _joins_dynamic_bool},
+)
+
+
+def _has_scalar_size(case: t.Case) -> bool:
+    """A scalar weight does not count: it enters the network with rank 1."""
+    slot = "expand_shapes_tensor"
+    items = [case.input(slot, i) for i in _positions(case, slot)]
+    return case.dynamic and any(item.rank == 0 and not item.weight for item in items)
+
+
+def _has_long_shape(case: t.Case) -> bool:
+    return case.dynamic and case.has("Shape") and case.input("Shape").shape[0] > 1
+
+
+EXPAND_V2 = [
+    *_bug(
+        "expand_v2-trt-shape-tensor",
+        "The converter takes the Shape tensor's rank, not its length, for the result's rank.",
+        {"crash": _has_long_shape},
+    ),
+    *_bug(
+        "expand_v2-trt-scalar-items",
+        "Scalars in a list of tensors reach TensorRT's concatenation without being made rank 1.",
+        {"crash": _has_scalar_size},
+    ),
+]
