@@ -22,6 +22,18 @@ def _fitting(target: str, feed: t.Feed) -> Any:
 
 class TestCast(t.TrtLayerAutoScanTest):
     op = "cast"
+    known_bugs = [
+        t.KnownBug(
+            backend="paddle-trt",
+            versions={"paddle": "<3"},
+            outcome="crash",
+            when=lambda case: (
+                case.precision == "fp32" and case.attrs["out_dtype"] == _CODES["float16"]
+            ),
+            cause="A cast to float16 sets a half output type in an engine built without FP16.",
+            case="known/cast-trt-half-in-fp32.json",
+        ),
+    ]
     no_effect = {
         "in_dtype": "The kernel takes the type from the tensor.",
         "use_mkldnn": "Only oneDNN kernels read it.",
