@@ -21,6 +21,14 @@ def _value_is_overridden(case: t.Case) -> bool:
     return bool(abs(meant - value) > (0 if sensitive else 1e-6))
 
 
+def _folds_to_batched_weight(case: t.Case) -> bool:
+    """Whether constant folding gives a static elementwise op a weight with a batch above 1."""
+    if case.dynamic or _shape_from_tensor(case) or case.has("ValueTensor"):
+        return False
+    shape = case.attrs["shape"]
+    return case.ops[-1].type.startswith("elementwise") and len(shape) > 1 and shape[0] > 1
+
+
 class TestFillConstant(t.TrtLayerAutoScanTest):
     op = "fill_constant"
     known_bugs = [
@@ -33,6 +41,14 @@ class TestFillConstant(t.TrtLayerAutoScanTest):
             "fill_constant-overridden-value",
             "With a shape tensor, Paddle2ONNX fills float32 with `value` even if it is overridden.",
             {"mismatch": _value_is_overridden},
+        ),
+        t.KnownBug(
+            backend="paddle-trt",
+            versions={"paddle": "<3"},
+            outcome="build-error",
+            when=_folds_to_batched_weight,
+            cause="In static mode the teller accepts an elementwise weight with a batch above 1.",
+            case="known/fill_constant-trt-static-batch.json",
         ),
     ]
     no_effect = {"force_cpu": PLACEMENT, "place_type": PLACEMENT}
