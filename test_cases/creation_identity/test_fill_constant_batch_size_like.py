@@ -5,13 +5,43 @@ from ..layout.exported import export_bugs
 from .fill import PLACEMENT, SHAPE_ONLY, fill_value
 
 
+def _converts(case: t.Case) -> bool:
+    return case.dynamic and case.input("Input").dtype == "float32"
+
+
+def _loses_digits(case: t.Case) -> bool:
+    """Whether rounding `value` to six decimals shows. Half precision hides it."""
+    if case.attrs["dtype"] != CODES["float32"] or case.attrs["str_value"]:
+        return False
+    value: float = case.attrs["value"]
+    return case.precision == "fp32" and abs(round(value, 6) - value) > 1e-5 * abs(value)
+
+
 class TestFillConstantBatchSizeLike(t.TrtLayerAutoScanTest):
     op = "fill_constant_batch_size_like"
-    known_bugs = export_bugs(
-        "fill_constant_batch_size_like-infinity",
-        "Paddle2ONNX reads a str_value of inf or -inf as 0.",
-        {"mismatch": lambda case: "inf" in case.attrs["str_value"]},
-    )
+    known_bugs = [
+        *export_bugs(
+            "fill_constant_batch_size_like-infinity",
+            "Paddle2ONNX reads a str_value of inf or -inf as 0.",
+            {"mismatch": lambda case: "inf" in case.attrs["str_value"]},
+        ),
+        t.KnownBug(
+            backend="paddle-trt",
+            versions={"paddle": "<3"},
+            outcome="build-error",
+            when=lambda case: _converts(case) and case.attrs["dtype"] != CODES["float32"],
+            cause="The teller tests the input's dtype, but the converter needs a float32 result.",
+            case="known/fill_constant_batch_size_like-trt-dtype.json",
+        ),
+        t.KnownBug(
+            backend="paddle-trt",
+            versions={"paddle": "<3"},
+            outcome="mismatch",
+            when=lambda case: _converts(case) and _loses_digits(case),
+            cause="The converter passes `value` through text with six decimal places.",
+            case="known/fill_constant_batch_size_like-trt-six-decimals.json",
+        ),
+    ]
     no_effect = {"force_cpu": PLACEMENT, "negative values": SHAPE_ONLY}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
