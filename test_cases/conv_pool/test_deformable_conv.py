@@ -1,5 +1,6 @@
 import trt_ut as t
 
+from .converted import fed, fed_weight_bug
 from .exported import export_bug
 
 
@@ -7,12 +8,15 @@ class TestDeformableConv(t.TrtLayerAutoScanTest):
     op = "deformable_conv"
     outputs = ("Output",)
     no_effect = {"im2col_step": "It only sets how many images are unfolded at a time."}
-    known_bugs = export_bug(
-        "deformable_conv-opset",
-        "Paddle2ONNX aborts where it should move up to the newer opset that the op needs.",
-        lambda case: True,
-        "crash",
-    )
+    known_bugs = [
+        *export_bug(
+            "deformable_conv-opset",
+            "Paddle2ONNX aborts where it should move up to the newer opset that the op needs.",
+            lambda case: True,
+            "crash",
+        ),
+        fed_weight_bug(op, "crash", lambda case: fed(case, "Filter")),
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype, weight, step = draw(t.FLOAT), not draw.flag(40), draw.choice(1, 1, 2, 64)
