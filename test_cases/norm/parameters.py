@@ -30,3 +30,8 @@ def scale_and_bias(
 
 def fetches_statistics(case: t.Case) -> bool:
     return list(case.outputs) != case.op.outputs["Y"]
+
+
+def uses_batch_statistics(case: t.Case) -> bool:
+    attrs = case.attrs
+    return not attrs["use_global_stats"] and (attrs["trainable_statistics"] or not attrs["is_test"])

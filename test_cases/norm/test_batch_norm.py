@@ -3,18 +3,14 @@ from dataclasses import replace
 import trt_ut as t
 
 from ..conv_pool.exported import export_bug
-from .parameters import EPSILONS, draw_shape, scale_and_bias
+from .channel_trt_bugs import BATCH_NORM
+from .parameters import EPSILONS, draw_shape, scale_and_bias, uses_batch_statistics
 
 
 def _channels_moved(case: t.Case) -> bool:
     return case.attrs["data_layout"] == "NHWC" and any(
         x.ndim > 2 and x.shape[1] * x.shape[-1] > 1 for x in case.input("X").arrays
     )
-
-
-def _batch_statistics(case: t.Case) -> bool:
-    attrs = case.attrs
-    return not attrs["use_global_stats"] and (attrs["trainable_statistics"] or not attrs["is_test"])
 
 
 class TestBatchNorm(t.TrtLayerAutoScanTest):
@@ -41,8 +37,9 @@ class TestBatchNorm(t.TrtLayerAutoScanTest):
         *export_bug(
             "batch_norm-batch-statistics",
             "The export uses the stored statistics where Paddle uses the batch's.",
-            _batch_statistics,
+            uses_batch_statistics,
         ),
+        *BATCH_NORM,
     ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

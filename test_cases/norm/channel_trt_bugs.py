@@ -1,0 +1,93 @@
+"""Paddle-TRT's known bugs in affine_channel, batch_norm and group_norm."""
+
+import trt_ut as t
+
+from ..conv_pool.converted import fed, fed_weight_bug, nhwc_pass_bug, trt_bug
+from .parameters import fetches_statistics, uses_batch_statistics
+
+_PARAMETERS = ("Scale", "Bias", "Mean", "Variance")
+
+
+def _nchw(case: t.Case) -> bool:
+    return bool(case.attrs["data_layout"] == "NCHW")
+
+
+def _has_both(case: t.Case) -> bool:
+    return case.has("Scale") and case.has("Bias")
+
+
+def _stored(case: t.Case) -> bool:
+    return _has_both(case) and not fed(case, *_PARAMETERS)
+
+
+def _batch_norm_accepted(case: t.Case) -> bool:
+    return _has_both(case) and not case.has("MomentumTensor")
+
+
+def _batch_norm_converts(case: t.Case) -> bool:
+    return _batch_norm_accepted(case) and _stored(case)
+
+
+def _misses_channels(case: t.Case) -> bool:
+    """At rank 2 the layouts agree, and at rank 4 a pass makes the op NCHW."""
+    return not _nchw(case) and case.input("X").rank in (3, 5)
+
+
+def _scales_dim_1(case: t.Case) -> bool:
+    """Whether the parameters land on dim 1, and fit it."""
+    shape = case.input("X").arrays[0].shape
+    return _batch_norm_converts(case) and _misses_channels(case) and shape[1] == shape[-1] > 1
+
+
+AFFINE_CHANNEL = [
+    fed_weight_bug(
+        "affine_channel",
+        "crash",
+        lambda case: _nchw(case) and case.input("X").rank > 2 and not _stored(case),
+    ),
+    trt_bug(
+        "affine_channel-trt-rank-3",
+        "build-error",
+        "Rank 3 is not declined, though TensorRT's scale layer needs two spatial dims.",
+        lambda case: _nchw(case) and case.input("X").rank == 3 and _stored(case),
+    ),
+]
+BATCH_NORM = [
+    fed_weight_bug(
+        "batch_norm", "build-error", lambda case: _batch_norm_accepted(case) and not _stored(case)
+    ),
+    trt_bug(
+        "batch_norm-trt-nhwc",
+        "mismatch",
+        "The converter ignores data_layout, and only rank 4 is transposed for it.",
+        _scales_dim_1,
+    ),
+    trt_bug(
+        "batch_norm-trt-batch-statistics",
+        "mismatch",
+        "The converter uses the stored statistics where Paddle uses the batch's.",
+        lambda case: (
+            _batch_norm_converts(case)
+            and not _misses_channels(case)
+            and uses_batch_statistics(case)
+        ),
+    ),
+]
+GROUP_NORM = [
+    nhwc_pass_bug("group_norm"),
+    fed_weight_bug(
+        "group_norm", "crash", lambda case: _nchw(case) and _has_both(case) and not _stored(case)
+    ),
+    trt_bug(
+        "group_norm-trt-no-parameters",
+        "crash",
+        "The converter reads the names of Scale and Bias, though either may be left out.",
+        lambda case: _nchw(case) and not _has_both(case),
+    ),
+    trt_bug(
+        "group_norm-trt-statistics",
+        "build-error",
+        "The converter defines neither Mean nor Variance.",
+        lambda case: _nchw(case) and _stored(case) and fetches_statistics(case),
+    ),
+]
