@@ -1,6 +1,7 @@
 import trt_ut as t
 
 from ..conv_pool.exported import export_bug
+from .channel_trt_bugs import AFFINE_CHANNEL
 from .parameters import draw_shape, scale_and_bias
 
 
@@ -12,14 +13,17 @@ def _misplaced(case: t.Case) -> bool:
 
 class TestAffineChannel(t.TrtLayerAutoScanTest):
     op = "affine_channel"
-    known_bugs = export_bug(
-        "affine_channel-broadcast",
-        "Scale and Bias are reshaped to [1, C, 1, 1] whatever the rank and the layout.",
-        _misplaced,
-        "mismatch",
-        "build-error",
-        "run-error",
-    )
+    known_bugs = [
+        *export_bug(
+            "affine_channel-broadcast",
+            "Scale and Bias are reshaped to [1, C, 1, 1] whatever the rank and the layout.",
+            _misplaced,
+            "mismatch",
+            "build-error",
+            "run-error",
+        ),
+        *AFFINE_CHANNEL,
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         layout, dtype = draw.choice(*["NCHW"] * 50, "NHWC", "AnyLayout"), draw(t.FLOAT)
