@@ -1,6 +1,7 @@
 import trt_ut as t
 
 from ..conv_pool.exported import export_bug
+from .channel_trt_bugs import GROUP_NORM
 from .parameters import EPSILONS, draw_shape, fetches_statistics, scale_and_bias
 
 
@@ -43,6 +44,7 @@ class TestGroupNorm(t.TrtLayerAutoScanTest):
             "build-error",
             "run-error",
         ),
+        *GROUP_NORM,
     ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
