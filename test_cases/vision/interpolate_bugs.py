@@ -21,10 +21,14 @@ def _attribute_sizes(case: t.Case) -> list[int]:
     return [case.attrs[name] for name in ("out_d", "out_h", "out_w")[5 - case.input("X").rank :]]
 
 
-def _axes(case: t.Case) -> Iterator[list[Axis]]:
+def image_sizes(case: t.Case, shape: tuple[int, ...]) -> tuple[int, ...]:
+    return shape[1:-1] if case.attrs["data_layout"] == "NHWC" else shape[2:]
+
+
+def resized_axes(case: t.Case) -> Iterator[list[Axis]]:
     """How Paddle resizes each feed."""
     for index, x in enumerate(case.input("X").arrays):
-        sizes, scale = x.shape[2:], case.attrs["scale"]
+        sizes, scale = image_sizes(case, x.shape), case.attrs["scale"]
         out, factors = _attribute_sizes(case), [0.0] * len(sizes)
         if case.has("SizeTensor"):
             out = [int(case.input("SizeTensor", i).arrays[index][0]) for i in range(len(sizes))]
@@ -37,7 +41,7 @@ def _axes(case: t.Case) -> Iterator[list[Axis]]:
         yield list(zip(sizes, out, factors, strict=True))
 
 
-def _paddle_sources(case: t.Case, size: int, out: int, factor: float) -> NDArray[np.float32]:
+def paddle_sources(case: t.Case, size: int, out: int, factor: float) -> NDArray[np.float32]:
     steps, aligned = np.arange(out, dtype=_F), case.attrs["align_corners"]
     ratio = _F(1 / factor) if factor and case.op.type != "nearest_interp" else _F(size) / _F(out)
     ratio = _F(0) if out == 1 else _F(size - 1) / _F(out - 1) if aligned else ratio
@@ -63,8 +67,8 @@ def _sources_differ(case: t.Case) -> bool:
         and not _one_factor(case)
         and not _size_first(case)
         and any(
-            np.abs(_paddle_sources(case, *axis) - _onnx_sources(case, *axis)).max() > 0.01
-            for axes in _axes(case)
+            np.abs(paddle_sources(case, *axis) - _onnx_sources(case, *axis)).max() > 0.01
+            for axes in resized_axes(case)
             if any(size != out for size, out, _ in axes)
             for axis in axes
         )
@@ -81,7 +85,7 @@ def _size_first(case: t.Case) -> bool:
         _exported(case)
         and not any(map(case.has, ("Scale", "OutSize", "SizeTensor")))
         and min(sizes) > 0
-        and any([out for _, out, _ in axes] != sizes for axes in _axes(case))
+        and any([out for _, out, _ in axes] != sizes for axes in resized_axes(case))
     )
 
 

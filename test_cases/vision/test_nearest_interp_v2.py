@@ -2,6 +2,7 @@ from hypothesis import strategies as st
 
 from .interpolate import InterpolateTest
 from .interpolate_bugs import nearest_bugs
+from .interpolate_trt_bugs import NEAREST_V2
 
 
 class TestNearestInterpV2(InterpolateTest):
@@ -10,4 +11,4 @@ class TestNearestInterpV2(InterpolateTest):
     forms = (*InterpolateTest.forms, "SizeTensor")
     dtypes = st.sampled_from((*["float32"] * 90, "int32", "int32", "int64", "float64"))
     no_effect = {"align_mode": "Only linear interpolation reads it."}
-    known_bugs = nearest_bugs(op)
+    known_bugs = [*nearest_bugs(op), *NEAREST_V2]
