@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 import trt_ut as t
 
+from ..conv_pool.converted import trt_bug
 from ..conv_pool.exported import export_bug
 
 
@@ -55,6 +56,14 @@ class TestGridSampler(t.TrtLayerAutoScanTest):
         "Halfway between two pixels ONNX takes the even one, and Paddle the one further from 0.",
         _halfway_shows,
     )
+    known_bugs += [
+        trt_bug(
+            "grid_sampler-trt-halfway",
+            "mismatch",
+            "TensorRT rounds a halfway coordinate to the even pixel, and Paddle away from 0.",
+            lambda case: case.dynamic and case.input("X").rank == 4 and _halfway_shows(case),
+        )
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         mode = draw.choice("bilinear", "nearest")
