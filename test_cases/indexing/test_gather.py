@@ -3,19 +3,36 @@ import trt_ut as t
 from ..layout.exported import export_bugs
 
 
+def _keeps_the_axis(case: t.Case) -> bool:
+    """Paddle trims surplus trailing 1s from an engine's output, which can hide the extra dim."""
+    if not case.dynamic or case.has("Axis") or case.input("Index").rank:
+        return False
+    return any(set(x.shape[case.attrs["axis"] + 1 :]) - {1} for x in case.input("X").arrays)
+
+
 class TestGather(t.TrtLayerAutoScanTest):
     op = "gather"
     no_effect = {"negative axis": "Paddle 2.6 itself reads out of bounds for a negative axis."}
-    known_bugs = export_bugs(
-        "gather-column-index",
-        "Along axis 0, Paddle2ONNX keeps the last dim of an index of shape [n, 1].",
-        {
-            "mismatch": lambda case: (
-                case.input("Index").rank == 2
-                and (not case.has("Axis") or case.input("Axis").weight)
-            )
-        },
-    )
+    known_bugs = [
+        *export_bugs(
+            "gather-column-index",
+            "Along axis 0, Paddle2ONNX keeps the last dim of an index of shape [n, 1].",
+            {
+                "mismatch": lambda case: (
+                    case.input("Index").rank == 2
+                    and (not case.has("Axis") or case.input("Axis").weight)
+                )
+            },
+        ),
+        t.KnownBug(
+            backend="paddle-trt",
+            versions={"paddle": "<3"},
+            outcome="mismatch",
+            when=_keeps_the_axis,
+            cause="The index is always reshaped to [-1], so a scalar index leaves a dim of 1.",
+            case="known/gather-trt-scalar-index.json",
+        ),
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         x = draw(t.tensors(rank=(1, 5), dtypes=t.NUMERIC))

@@ -6,6 +6,7 @@ from ..dtypes import CODES
 from ..layout.exported import export_bugs
 from .exported import reduce_bugs, reduced_axes
 from .reduce import ReduceTest
+from .sum_trt_bugs import REDUCE_SUM_BUGS
 
 
 def _truncates_late(case: t.Case) -> bool:
@@ -21,6 +22,7 @@ class TestReduceSum(ReduceTest):
     dtypes = t.ANY_DTYPE
     no_effect = {"in_dtype": "Only the gradient reads it."}
     known_bugs = [
+        *REDUCE_SUM_BUGS,
         *reduce_bugs(op),
         *export_bugs(
             "reduce_sum-bool",

@@ -1,0 +1,85 @@
+"""Known bugs in Paddle-TRT's converters for sums."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+import trt_ut as t
+
+from ..dtypes import CODES
+from .exported import reduced_axes
+
+_INTEGERS = (CODES["int32"], CODES["int64"])
+
+
+def _bug(name: str, outcome: str, when: Callable[[t.Case], object], cause: str) -> t.KnownBug:
+    return t.KnownBug(
+        backend="paddle-trt",
+        versions={"paddle": "<3"},
+        outcome=outcome,
+        when=when,
+        cause=cause,
+        case=f"known/{name}.json",
+    )
+
+
+def _converts(case: t.Case) -> bool:
+    x = case.input("X")
+    if x.dtype in ("bool", "float16"):
+        return False
+    names_batch = case.attrs["reduce_all"] or {0, -x.rank} & set(case.attrs["dim"])
+    return case.dynamic or (x.rank > 1 and not names_batch)
+
+
+def _changes_kind(case: t.Case) -> bool:
+    """Whether the sum goes from floats to integers or back. The engine ignores their widths."""
+    out = case.attrs["out_dtype"]
+    return out != -1 and (out in _INTEGERS) != (CODES[case.input("X").dtype] in _INTEGERS)
+
+
+def _builds(case: t.Case) -> bool:
+    return _converts(case) and case.input("X").rank > 0 and not _changes_kind(case)
+
+
+def _keeps_batch(case: t.Case) -> bool:
+    if case.dynamic or case.attrs["dim"] or not _builds(case):
+        return False
+    return not case.attrs["keep_dim"] or any(len(x) > 1 for x in case.input("X").arrays)
+
+
+def _outgrows_float32(case: t.Case) -> bool:
+    """Whether a partial sum can be rounded. The order of the terms is TensorRT's choice."""
+    x = case.input("X")
+    return (
+        _builds(case)
+        and CODES[x.dtype] in _INTEGERS
+        and any((np.abs(a).sum(reduced_axes(case), float) > 2**24).any() for a in x.arrays)
+    )
+
+
+REDUCE_SUM_BUGS = [
+    _bug(
+        "reduce_sum-trt-scalar",
+        "crash",
+        lambda case: _converts(case) and not case.input("X").rank,
+        "A scalar reaches TensorRT's reduce layer, which needs at least one dim.",
+    ),
+    _bug(
+        "reduce_sum-trt-out-dtype",
+        "crash",
+        lambda case: _converts(case) and case.input("X").rank and _changes_kind(case),
+        "out_dtype adds no cast, and the reduce layer cannot change between floats and integers.",
+    ),
+    _bug(
+        "reduce_sum-trt-static-no-axes",
+        "mismatch",
+        _keeps_batch,
+        "In static mode the teller accepts an empty dim, and the batch is left unreduced.",
+    ),
+    _bug(
+        "reduce_sum-trt-large-integers",
+        "mismatch",
+        _outgrows_float32,
+        "TensorRT's reduce layer rounds integers above 2^24 as float32 does.",
+    ),
+]
