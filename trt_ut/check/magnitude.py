@@ -31,6 +31,8 @@ CANCELLING_AT_ONE = frozenset(
 BLENDING = frozenset(
     """bilinear_interp_v2 deformable_conv grid_sampler roi_align yolo_box""".split()
 )
+# They subtract a mean, whose rounding error is then divided by the deviation, however small.
+CENTRING = frozenset("group_norm instance_norm layer_norm".split())
 # The small one is for periodic functions, which the others carry past a whole period.
 _NUDGES = (2.0**-10, 2.0**-10, 2.0**-10, 2.0**-16)
 
@@ -65,7 +67,28 @@ def magnitudes(
             if types & BLENDING:
                 floor = max(floor, _largest(feed))
             _raise_to(size, {name: np.full(a.shape, floor) for name, a in size.items()})
+            if case.op.type in CENTRING:
+                _raise_to(size, {case.op.outputs["Y"][0]: _centring(case, feed)})
+            if case.op.type == "yolo_box":  # corners are differences of terms of the image's size
+                boxes = case.op.outputs["Boxes"][0]
+                image = {**case.weights, **feed}[case.input("ImgSize").name].max()
+                _raise_to(size, {n: np.full(a.shape, image) for n, a in size.items() if n == boxes})
     return list(sizes)
+
+
+def _centring(case: Case, feed: Arrays) -> Array:
+    """A group's largest value over its deviation, times the largest scale."""
+    arrays, attrs = {**case.weights, **feed}, case.attrs
+    channels = -1 if attrs.get("data_layout") == "NHWC" else 1
+    x = np.moveaxis(arrays[case.input("X").name].astype(np.float64), channels, 1)
+    if case.op.type == "layer_norm":
+        groups = x.reshape(*x.shape[: attrs.get("begin_norm_axis", 1)], -1)
+    else:
+        groups = x.reshape(len(x), attrs.get("groups", x.shape[1]), -1)
+    deviation = np.sqrt(groups.var(-1, keepdims=True) + attrs.get("epsilon", 1e-5))
+    ratio = np.broadcast_to(np.abs(groups).max(-1, keepdims=True) / deviation, groups.shape)
+    scale = np.abs(arrays[case.input("Scale").name]).max() if case.has("Scale") else 1.0
+    return np.asarray(np.moveaxis(ratio.reshape(x.shape), 1, channels) * scale)
 
 
 def _map(arrays: Arrays, function: Callable[[Array], Array]) -> dict[str, Array]:
