@@ -7,6 +7,7 @@ from ..unary.pointwise import NARROW, WIDE
 from .binary import BinaryTest
 from .exports import aligned, misaligned, reshapes_y
 from .operands import Recipe, divisors, on_grid
+from .trt_bugs import FLOORDIV
 
 
 def _loses_digits(case: t.Case) -> bool:
@@ -36,6 +37,7 @@ class TestElementwiseFloordiv(BinaryTest):
             _loses_digits,
             "The export divides integers as float32.",
         ),
+        *FLOORDIV,
     ]
 
     def recipes(self, draw: t.Draw, dtype: str) -> tuple[Recipe, Recipe]:

@@ -1,0 +1,83 @@
+"""Paddle-TRT's known bugs in the ops on two operands that broadcast."""
+
+import numpy as np
+
+import trt_ut as t
+
+from ..conv_pool.converted import trt_bug
+from ..unary.exports import has_integers
+from ..unary.pointwise import NARROW
+from .exports import aligned
+
+
+def _accepted(case: t.Case) -> bool:
+    """Static mode declines a weight as X, and an input below rank 2."""
+    x, y = case.input("X"), case.input("Y")
+    return case.dynamic or (not x.weight and x.rank > 1 and (y.weight or y.rank > 1))
+
+
+def _has_bytes(case: t.Case) -> bool:
+    return case.input("X").dtype in NARROW
+
+
+def byte_inputs_bug(op: str, *, static_too: bool = False) -> t.KnownBug:
+    return trt_bug(
+        f"{op}-trt-bytes",
+        "build-error",
+        "The teller accepts int8 and uint8, which an engine's input cannot be.",
+        lambda case: _has_bytes(case) and (case.dynamic or static_too) and _accepted(case),
+    )
+
+
+def _weight_has_batch(case: t.Case) -> bool:
+    x, y = case.input("X"), case.input("Y")
+    static = not case.dynamic and _accepted(case)
+    return static and y.weight and y.rank == x.rank and y.shape[0] != 1
+
+
+def _floor_matters(case: t.Case) -> bool:
+    if not _accepted(case) or _has_bytes(case) or _weight_has_batch(case):
+        return False
+    # Dividing integers truncates, which is the floor unless the signs differ.
+    return any(
+        ((x % y != 0) & ((x < 0) != (y < 0)) if has_integers(case) else x % y != 0).any()
+        for x, y in aligned(case)
+    )
+
+
+def _clashes_without_first_dim(case: t.Case) -> bool:
+    x, y = case.input("X"), case.input("Y")
+    if case.dynamic or not _accepted(case) or y.weight or x.rank == y.rank or x.dtype == "bool":
+        return False
+    short, long = sorted((x.arrays[0].shape, y.arrays[0].shape), key=len)
+    axis = len(long) - len(short) if case.attrs["axis"] < 0 else case.attrs["axis"]
+    try:
+        np.broadcast_shapes(short[1:], long[max(axis, 1) :][: len(short) - 1])
+    except ValueError:
+        return True
+    return False
+
+
+DIV = [
+    trt_bug(
+        "elementwise_div-trt-static-shorter-input",
+        "crash",
+        "In static mode a shorter input loses its first dim as the batch, wherever axis puts it.",
+        _clashes_without_first_dim,
+    ),
+]
+FLOORDIV = [
+    trt_bug(
+        "elementwise_floordiv-trt-plain-division",
+        "mismatch",
+        "The converter is picked by the op's last three letters, so floordiv is converted as div.",
+        _floor_matters,
+    ),
+    trt_bug(
+        "elementwise_floordiv-trt-static-weight",
+        "build-error",
+        "In static mode the teller accepts a weight with a batch dim, which the converter refuses.",
+        _weight_has_batch,
+    ),
+    byte_inputs_bug("elementwise_floordiv", static_too=True),
+]
