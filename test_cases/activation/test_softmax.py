@@ -1,10 +1,12 @@
 import trt_ut as t
 
 from ..unary.pointwise import PointwiseTest
+from .trt_bugs import SOFTMAX
 
 
 class TestSoftmax(PointwiseTest):
     op = "softmax"
+    known_bugs = SOFTMAX
     tolerances = {
         "fp32": t.Tolerance(
             1e-5, 2e-28, "Paddle's CPU kernel floors the exponent at -64, which gives 1.6e-28"
