@@ -4,6 +4,7 @@ import numpy as np
 
 import trt_ut as t
 
+from ..conv_pool.converted import trt_bug
 from .exports import export_bug, has_integers
 from .pointwise import NUMBERS, PointwiseTest
 
@@ -18,12 +19,23 @@ def _loses_digits(case: t.Case) -> bool:
     return bool((kept.astype(np.float32).astype(kept.dtype) != kept).any())
 
 
+def _converts_integers(case: t.Case) -> bool:
+    declined = case.has("Min") or case.has("Max") or (not case.dynamic and case.input("X").rank < 2)
+    return has_integers(case) and not declined
+
+
 class TestClip(PointwiseTest):
     op = "clip"
     dtypes = NUMBERS
-    known_bugs = export_bug(
-        "clip-large-integers", _loses_digits, "The export clips integers as float32."
-    )
+    known_bugs = [
+        *export_bug("clip-large-integers", _loses_digits, "The export clips integers as float32."),
+        trt_bug(
+            "clip-trt-integers",
+            "crash",
+            "Integers are not declined, though TensorRT's activation layer refuses them.",
+            _converts_integers,
+        ),
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype = draw.choice(*self.dtypes)
