@@ -1,7 +1,8 @@
+from ..elementwise.trt_bugs import byte_inputs_bug
 from .exports import near_ties
 from .logic import CompareTest
 
 
 class TestEqual(CompareTest):
     op = "equal"
-    known_bugs = near_ties(op)
+    known_bugs = [*near_ties(op), byte_inputs_bug(op)]
