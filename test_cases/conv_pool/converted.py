@@ -44,3 +44,12 @@ def fed_weight_bug(op: str, outcome: str, when: Callable[[t.Case], object]) -> t
         "The converter looks for a parameter among the weights, though it is an input.",
         when,
     )
+
+
+def static_int8_bug(op: str) -> t.KnownBug:
+    return trt_bug(
+        f"{op}-trt-static-int8",
+        "crash",
+        "Quantize ops are converted in static mode, where TensorRT cannot build them.",
+        lambda case: case.precision == "int8" and not case.dynamic,
+    )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import trt_ut as t
 
-from .converted import trt_bug
+from .converted import static_int8_bug, trt_bug
 from .transposed import same_padding
 
 
@@ -65,6 +65,7 @@ def _divisor_differs(case: t.Case) -> bool:
 
 
 POOL2D = [
+    static_int8_bug("pool2d"),
     trt_bug(
         "pool2d-trt-one-dynamic-size",
         "mismatch",

@@ -1,6 +1,23 @@
+import trt_ut as t
+
 from .conv import ConvTest
+from .converted import fed, static_int8_bug, trt_bug
+
+
+def _plugin_aborts(case: t.Case) -> bool:
+    generic = case.dynamic and case.precision != "int8" and fed(case, "Filter")
+    return generic and len(case.attrs["paddings"]) == 4
 
 
 class TestConv2d(ConvTest):
     op = "conv2d"
     quantized = {"Input": None, "Filter": 0}
+    known_bugs = [
+        static_int8_bug(op),
+        trt_bug(
+            "conv2d-trt-generic-plugin",
+            "crash",
+            "A declined op falls to the generic plugin, which aborts on all but plain padding.",
+            _plugin_aborts,
+        ),
+    ]

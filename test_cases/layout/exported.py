@@ -10,11 +10,12 @@ def export_bugs(
 ) -> list[t.KnownBug]:
     """One bug, with an entry and a pinned case for each outcome in `when`.
 
-    Wrong values or shapes show in any runtime. How a broken model fails depends on the runtime.
+    Wrong results and the exporter's own crashes show with any runtime. How a broken model fails
+    depends on the runtime.
     """
     return [
         t.KnownBug(
-            backend=("onnxruntime", "onnx-trt") if outcome == "mismatch" else "onnxruntime",
+            backend=("onnxruntime", "onnx-trt") if outcome in ("mismatch", "crash") else "onnxruntime",
             versions={"paddle2onnx": "<2"},
             outcome=outcome,
             when=predicate,

@@ -66,3 +66,33 @@ def arg_extremum_bugs(op: str) -> list[t.KnownBug]:
             {"build-error": lambda c: c.attrs["flatten"] and c.attrs["axis"] not in (0, -1)},
         ),
     ]
+
+
+# The models that TensorRT's ONNX parser rejects.
+REDUCE_SUM_PARSER_BUGS = [
+    t.KnownBug(
+        backend="onnx-trt",
+        versions={"paddle2onnx": "<2"},
+        outcome="build-error",
+        when=when,
+        cause=cause,
+        case=f"known/reduce_sum-{name}.json",
+    )
+    for name, cause, when in (
+        (
+            "bool",
+            "Paddle2ONNX hands bool to ReduceSum, which takes numbers only.",
+            lambda case: case.input("X").dtype == "bool",
+        ),
+        (
+            "no-axes",
+            "Paddle2ONNX exports an empty dim as an empty tensor of axes, which TensorRT rejects.",
+            lambda case: not case.attrs["dim"] and not case.attrs["reduce_all"],
+        ),
+        (
+            "scalar-input-build-error",
+            "Paddle2ONNX lists axes to reduce for a scalar, which has none.",
+            _has_no_axis,
+        ),
+    )
+]

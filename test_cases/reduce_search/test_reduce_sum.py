@@ -4,7 +4,7 @@ import trt_ut as t
 
 from ..dtypes import CODES
 from ..layout.exported import export_bugs
-from .exported import reduce_bugs, reduced_axes
+from .exported import REDUCE_SUM_PARSER_BUGS, reduce_bugs, reduced_axes
 from .reduce import ReduceTest
 from .sum_trt_bugs import REDUCE_SUM_BUGS
 
@@ -24,6 +24,7 @@ class TestReduceSum(ReduceTest):
     known_bugs = [
         *REDUCE_SUM_BUGS,
         *reduce_bugs(op),
+        *REDUCE_SUM_PARSER_BUGS,
         *export_bugs(
             "reduce_sum-bool",
             "Paddle2ONNX hands bool to ReduceSum, which takes numbers only.",

@@ -5,6 +5,16 @@ class TestAnchorGenerator(t.TrtLayerAutoScanTest):
     op = "anchor_generator"
     outputs = ("Anchors", "Variances")
     no_effect = {"negative values": "Only the input's shape is read."}
+    known_bugs = [
+        t.KnownBug(
+            backend="paddle-trt",
+            versions={"paddle": "<3", "compute-capability": ">=9"},
+            outcome="crash",
+            when=lambda case: case.input("Input").rank == 4,
+            cause="No tactic of the plugin runs, most likely for want of a Hopper kernel.",
+            case="known/anchor_generator-trt-no-kernel.json",
+        )
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         return self.program(

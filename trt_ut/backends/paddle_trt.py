@@ -52,8 +52,13 @@ class PaddleTrt(Backend):
         self._warm_up()
         self._fault = fault = gpu_kernel_fault()
         tensorrt = ".".join(map(str, core.get_trt_runtime_version()))
+        device = core.get_device_properties(0)
         return BackendInfo(
-            versions={"paddle": paddle.__version__, "tensorrt": tensorrt},
+            versions={
+                "paddle": paddle.__version__,
+                "tensorrt": tensorrt,
+                "compute-capability": f"{device.major}.{device.minor}",
+            },
             gpu=card,
             notes=(f"{fault}: cases that need them are blocked.",) if fault else (),
             precisions=("fp32", "fp16", "int8"),
