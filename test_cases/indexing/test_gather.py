@@ -1,6 +1,7 @@
 import trt_ut as t
 
 from ..layout.exported import export_bugs
+from ..trt_bugs import trt_bug
 
 
 def _keeps_the_axis(case: t.Case) -> bool:
@@ -24,13 +25,11 @@ class TestGather(t.TrtLayerAutoScanTest):
                 )
             },
         ),
-        t.KnownBug(
-            backend="paddle-trt",
-            versions={"paddle": "<3"},
-            outcome="mismatch",
-            when=_keeps_the_axis,
-            cause="The index is always reshaped to [-1], so a scalar index leaves a dim of 1.",
-            case="known/gather-trt-scalar-index.json",
+        trt_bug(
+            "gather-trt-scalar-index",
+            "mismatch",
+            _keeps_the_axis,
+            "The index is always reshaped to [-1], so a scalar index leaves a dim of 1.",
         ),
     ]
 

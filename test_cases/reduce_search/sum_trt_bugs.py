@@ -1,26 +1,14 @@
-"""Known bugs in Paddle-TRT's converters for sums."""
-
-from collections.abc import Callable
+"""Known bugs in Paddle-TRT's converter for reduce_sum."""
 
 import numpy as np
 
 import trt_ut as t
 
 from ..dtypes import CODES
+from ..trt_bugs import trt_bug
 from .exported import reduced_axes
 
 _INTEGERS = (CODES["int32"], CODES["int64"])
-
-
-def _bug(name: str, outcome: str, when: Callable[[t.Case], object], cause: str) -> t.KnownBug:
-    return t.KnownBug(
-        backend="paddle-trt",
-        versions={"paddle": "<3"},
-        outcome=outcome,
-        when=when,
-        cause=cause,
-        case=f"known/{name}.json",
-    )
 
 
 def _converts(case: t.Case) -> bool:
@@ -58,25 +46,25 @@ def _outgrows_float32(case: t.Case) -> bool:
 
 
 REDUCE_SUM_BUGS = [
-    _bug(
+    trt_bug(
         "reduce_sum-trt-scalar",
         "crash",
         lambda case: _converts(case) and not case.input("X").rank,
         "A scalar reaches TensorRT's reduce layer, which needs at least one dim.",
     ),
-    _bug(
+    trt_bug(
         "reduce_sum-trt-out-dtype",
         "crash",
         lambda case: _converts(case) and case.input("X").rank and _changes_kind(case),
         "out_dtype adds no cast, and the reduce layer cannot change between floats and integers.",
     ),
-    _bug(
+    trt_bug(
         "reduce_sum-trt-static-no-axes",
         "mismatch",
         _keeps_batch,
         "In static mode the teller accepts an empty dim, and the batch is left unreduced.",
     ),
-    _bug(
+    trt_bug(
         "reduce_sum-trt-large-integers",
         "mismatch",
         _outgrows_float32,
