@@ -1,6 +1,7 @@
 import trt_ut as t
 
 from ..layout.exported import export_bugs
+from ..trt_bugs import trt_bug
 
 
 def _has_several_terms(case: t.Case) -> bool:
@@ -8,22 +9,53 @@ def _has_several_terms(case: t.Case) -> bool:
     return any(shape and shape[case.attrs["axis"]] > 1 for shape in shapes)
 
 
+def _is_exclusive(case: t.Case) -> bool:
+    """Paddle copies a tensor of one element, whatever the switches."""
+    return case.attrs["exclusive"] and any(x.size > 1 for x in case.input("X").arrays)
+
+
+def _is_reversed(case: t.Case) -> bool:
+    return case.attrs["reverse"] and _has_several_terms(case)
+
+
+def _needs_flattening(case: t.Case) -> bool:
+    """A column summed along axis 0 does not: Paddle trims its trailing 1s after the engine."""
+    x = case.input("X")
+    if not case.attrs["flatten"] or x.rank < 2:
+        return False
+    return any(a.size != (len(a) if case.attrs["axis"] == 0 else 1) for a in x.arrays)
+
+
 class TestCumsum(t.TrtLayerAutoScanTest):
     op = "cumsum"
     known_bugs = [
         *export_bugs(
-            "cumsum-exclusive",
-            "Paddle2ONNX ignores exclusive.",
-            {
-                "mismatch": lambda case: (
-                    case.attrs["exclusive"] and any(x.size > 1 for x in case.input("X").arrays)
-                )
-            },
+            "cumsum-exclusive", "Paddle2ONNX ignores exclusive.", {"mismatch": _is_exclusive}
         ),
-        *export_bugs(
-            "cumsum-reverse",
-            "Paddle2ONNX ignores reverse.",
-            {"mismatch": lambda case: case.attrs["reverse"] and _has_several_terms(case)},
+        *export_bugs("cumsum-reverse", "Paddle2ONNX ignores reverse.", {"mismatch": _is_reversed}),
+        trt_bug(
+            "cumsum-trt-exclusive",
+            "mismatch",
+            lambda case: case.dynamic and _is_exclusive(case),
+            "The converter never reads exclusive.",
+        ),
+        trt_bug(
+            "cumsum-trt-reverse",
+            "mismatch",
+            lambda case: case.dynamic and _is_reversed(case),
+            "The converter never reads reverse.",
+        ),
+        trt_bug(
+            "cumsum-trt-flatten",
+            "mismatch",
+            lambda case: case.dynamic and _needs_flattening(case),
+            "The converter never reads flatten.",
+        ),
+        trt_bug(
+            "cumsum-trt-vector",
+            "mismatch",
+            lambda case: case.dynamic and case.input("X").rank == 1,
+            "For a vector, the running sum starts at the first element times itself, not times 0.",
         ),
     ]
 
