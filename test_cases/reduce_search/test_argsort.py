@@ -1,20 +1,31 @@
 import trt_ut as t
 
 from ..layout.exported import export_bugs
+from ..trt_bugs import trt_bug
 from .search import narrowed
 
 
 class TestArgsort(t.TrtLayerAutoScanTest):
     op = "argsort"
     outputs = ("Out", "Indices")
-    known_bugs = export_bugs(
-        "argsort-scalar",
-        "Paddle2ONNX reads the size of an axis of a scalar, which has none.",
-        {
-            "crash": lambda case: not case.input("X").rank and case.attrs["descending"],
-            "build-error": lambda case: not case.input("X").rank and not case.attrs["descending"],
-        },
-    )
+    known_bugs = [
+        *export_bugs(
+            "argsort-scalar",
+            "Paddle2ONNX reads the size of an axis of a scalar, which has none.",
+            {
+                "crash": lambda case: not case.input("X").rank and case.attrs["descending"],
+                "build-error": lambda case: (
+                    not case.input("X").rank and not case.attrs["descending"]
+                ),
+            },
+        ),
+        trt_bug(
+            "argsort-trt-integers",
+            "crash",
+            lambda case: case.dynamic and case.input("X").dtype.startswith("int"),
+            "The teller accepts integers, but the generic plugin has formats for floats only.",
+        ),
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         descending, cast = draw.flag(), draw.flag()
