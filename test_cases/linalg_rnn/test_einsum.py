@@ -3,6 +3,7 @@ from dataclasses import replace
 import trt_ut as t
 
 from ..layout.exported import export_bugs
+from ..trt_bugs import trt_bug
 from .products import batch_dims, broadcast
 
 _PLAIN = """ij,jk->ik ij,kj->ki bij,bjk->bik bhid,bhjd->bhij ijk,kl->lji ijk,jkl->il i,j->ij
@@ -18,13 +19,47 @@ def _has_unequal_ellipses(case: t.Case) -> bool:
     return len({case.input("Operands", i).rank - len(term) for i, term in terms if "." in term}) > 1
 
 
+def _converted_terms(case: t.Case) -> list[str]:
+    """The operands' labels, or none if Paddle-TRT declines the case."""
+    equation: str = case.attrs["equation"]
+    return equation.split("->")[0].split(",") if case.dynamic and "." not in equation else []
+
+
+def _has_diagonal(case: t.Case) -> bool:
+    return any(len(set(term)) < len(term) for term in _converted_terms(case))
+
+
+def _sums_dynamic_pair(case: t.Case) -> bool:
+    result = case.attrs["equation"].split("->")[1]
+    for i, term in enumerate(_converted_terms(case)):
+        sizes = zip(term, case.input("Operands", i).shape, strict=True)
+        summed = {label: size for label, size in sizes if label not in result}
+        if len(summed) > 1 and -1 in summed.values():
+            return True
+    return False
+
+
 class TestEinsum(t.TrtLayerAutoScanTest):
     op = "einsum"
-    known_bugs = export_bugs(
-        "einsum-ellipsis",
-        "Paddle2ONNX leaves ellipses of unequal ranks as they are, which ONNX rejects.",
-        {"build-error": _has_unequal_ellipses},
-    )
+    known_bugs = [
+        *export_bugs(
+            "einsum-ellipsis",
+            "Paddle2ONNX leaves ellipses of unequal ranks as they are, which ONNX rejects.",
+            {"build-error": _has_unequal_ellipses},
+        ),
+        trt_bug(
+            "einsum-trt-diagonal",
+            "crash",
+            _has_diagonal,
+            "The teller accepts a label repeated in one operand, which TensorRT refuses.",
+        ),
+        trt_bug(
+            "einsum-trt-dynamic-sum",
+            "crash",
+            _sums_dynamic_pair,
+            "TensorRT finds no implementation to sum two labels of an operand if one is dynamic.",
+        ),
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         equation = draw.choice(*draw.choice(*[_PLAIN] * 4, _SCALARS, _DIAGONALS, _ELLIPSES))
