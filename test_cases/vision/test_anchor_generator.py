@@ -10,7 +10,7 @@ class TestAnchorGenerator(t.TrtLayerAutoScanTest):
             backend="paddle-trt",
             versions={"paddle": "<3", "compute-capability": ">=9"},
             outcome="crash",
-            when=lambda case: case.input("Input").rank == 4,
+            when=lambda case: case.dynamic,
             cause="No tactic of the plugin runs, most likely for want of a Hopper kernel.",
             case="known/anchor_generator-trt-no-kernel.json",
         )
