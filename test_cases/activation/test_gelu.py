@@ -3,7 +3,8 @@ from typing import Any
 
 import numpy as np
 
-from ..unary.exports import export_bug, tells_apart
+from ..bugs import export_bugs
+from ..unary.exports import tells_apart
 from ..unary.pointwise import PointwiseTest
 
 
@@ -18,8 +19,12 @@ def _with_erf(x: Any) -> Any:
 class TestGelu(PointwiseTest):
     op = "gelu"
     attributes = {"approximate": (False, True)}
-    known_bugs = export_bug(
+    known_bugs = export_bugs(
         "gelu-approximate",
-        lambda case: case.attrs["approximate"] and tells_apart(case, _with_tanh, _with_erf),
         "The export ignores approximate.",
+        {
+            "mismatch": lambda case: (
+                case.attrs["approximate"] and tells_apart(case, _with_tanh, _with_erf)
+            )
+        },
     )

@@ -2,7 +2,8 @@ from typing import Any
 
 import numpy as np
 
-from ..unary.exports import export_bug, tells_apart
+from ..bugs import export_bugs
+from ..unary.exports import tells_apart
 from ..unary.pointwise import PointwiseTest
 
 
@@ -18,8 +19,12 @@ class TestHardSwish(PointwiseTest):
         "offset": (3.0, 3.0, 3.0, 1.0),
     }
     no_effect = dict.fromkeys(attributes, "Paddle's kernel has 6, 6 and 3 built in.")
-    known_bugs = export_bug(
+    known_bugs = export_bugs(
         "hard_swish-attributes",
-        lambda case: tells_apart(case, _hard_swish, lambda x: _hard_swish(x, **case.attrs)),
         "The export uses threshold, scale and offset, which Paddle's kernel ignores.",
+        {
+            "mismatch": lambda case: tells_apart(
+                case, _hard_swish, lambda x: _hard_swish(x, **case.attrs)
+            )
+        },
     )

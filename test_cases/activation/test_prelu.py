@@ -1,6 +1,6 @@
 import trt_ut as t
 
-from ..unary.exports import export_bug
+from ..bugs import export_bugs
 from ..unary.pointwise import PointwiseTest
 
 
@@ -19,18 +19,16 @@ def _misplaces_slopes(case: t.Case) -> bool:
 class TestPrelu(PointwiseTest):
     op = "prelu"
     known_bugs = [
-        *export_bug(
+        *export_bugs(
             "prelu-low-rank",
-            lambda case: case.input("Alpha").rank != case.input("X").rank < 2,
             "The export aborts on an input of rank 0 or 1 whose slope has another rank.",
-            "crash",
+            {"crash": lambda case: case.input("Alpha").rank != case.input("X").rank < 2},
+            backends={"crash": "onnxruntime"},
         ),
-        *export_bug(
+        *export_bugs(
             "prelu-channels-last",
-            _misplaces_slopes,
             "The export ignores data_format, and lays the slopes along dim 1.",
-            "mismatch",
-            "run-error",
+            dict.fromkeys(("mismatch", "run-error"), _misplaces_slopes),
         ),
     ]
 

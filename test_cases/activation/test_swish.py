@@ -1,4 +1,4 @@
-from ..unary.exports import export_bug
+from ..bugs import export_bugs
 from ..unary.pointwise import PointwiseTest
 from .logistic import GATED_TOLERANCES
 
@@ -8,8 +8,8 @@ class TestSwish(PointwiseTest):
     # Saved models carry a beta, though the proto no longer lists it.
     attributes = {"beta": (1.0, 1.0, 1.0, None, 2.0)}
     tolerances = GATED_TOLERANCES
-    known_bugs = export_bug(
+    known_bugs = export_bugs(
         "swish-beta",
-        lambda case: case.attrs.get("beta", 1) != 1,
         "The export uses beta, which Paddle's kernel ignores.",
+        {"mismatch": lambda case: case.attrs.get("beta", 1) != 1},
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 import trt_ut as t
 
-from ..conv_pool.converted import trt_bug
+from ..bugs import trt_bugs
 from ..unary.exports import tells_apart
 
 
@@ -39,13 +39,14 @@ def _along_matrix_batch(case: t.Case) -> bool:
 
 _TRAILING_ONES = "In static mode a negative axis moves left by the number of trailing dims of 1."
 SOFTMAX = [
-    trt_bug("softmax-trt-trailing-ones-mismatch", "mismatch", _TRAILING_ONES, _shifts_to_other_dim),
-    trt_bug("softmax-trt-trailing-ones-crash", "crash", _TRAILING_ONES, _shifts_out_of_range),
-    trt_bug(
+    *trt_bugs(
+        "softmax-trt-trailing-ones-mismatch", _TRAILING_ONES, {"mismatch": _shifts_to_other_dim}
+    ),
+    *trt_bugs("softmax-trt-trailing-ones-crash", _TRAILING_ONES, {"crash": _shifts_out_of_range}),
+    *trt_bugs(
         "softmax-trt-static-batch",
-        "mismatch",
         "In static mode the teller accepts the batch axis, and a matrix gets the last one instead.",
-        _along_matrix_batch,
+        {"mismatch": _along_matrix_batch},
     ),
 ]
 
@@ -63,11 +64,8 @@ def _cap_matters(case: t.Case) -> bool:
     )
 
 
-SOFTPLUS = [
-    trt_bug(
-        "softplus-trt-threshold",
-        "mismatch",
-        "The input is capped at threshold / beta, where Paddle returns it past the threshold.",
-        _cap_matters,
-    ),
-]
+SOFTPLUS = trt_bugs(
+    "softplus-trt-threshold",
+    "The input is capped at threshold / beta, where Paddle returns it past the threshold.",
+    {"mismatch": _cap_matters},
+)

@@ -5,8 +5,8 @@ from typing import Any
 
 import trt_ut as t
 
+from ..bugs import export_bugs
 from ..elementwise.exports import aligned
-from ..unary.exports import export_bug
 
 
 def ignored_axis(op: str, compare: Callable[[Any, Any], Any]) -> list[t.KnownBug]:
@@ -14,7 +14,9 @@ def ignored_axis(op: str, compare: Callable[[Any, Any], Any]) -> list[t.KnownBug
         pairs = zip(aligned(case), aligned(case, -1), strict=True)
         return any((compare(*right) != compare(*wrong)).any() for right, wrong in pairs)
 
-    return export_bug(f"{op}-axis", when, "The export ignores axis, and aligns the last dims.")
+    return export_bugs(
+        f"{op}-axis", "The export ignores axis, and aligns the last dims.", {"mismatch": when}
+    )
 
 
 def near_ties(op: str) -> list[t.KnownBug]:
@@ -23,22 +25,20 @@ def near_ties(op: str) -> list[t.KnownBug]:
         return floats and any(((x != y) & (abs(x - y) < 1e-8)).any() for x, y in aligned(case))
 
     cause = "Paddle takes floats within 1e-8 for equal, and the export compares them exactly."
-    return export_bug(f"{op}-near-tie", when, cause)
+    return export_bugs(f"{op}-near-tie", cause, {"mismatch": when})
 
 
 def ordered_booleans(op: str) -> list[t.KnownBug]:
-    return export_bug(
+    return export_bugs(
         f"{op}-bool",
-        lambda case: case.input("X").dtype == "bool",
         "Booleans reach an ONNX comparison that takes only numbers.",
-        "build-error",
+        {"build-error": lambda case: case.input("X").dtype == "bool"},
     )
 
 
 def numbers_as_truths(op: str) -> list[t.KnownBug]:
-    return export_bug(
+    return export_bugs(
         f"{op}-numbers",
-        lambda case: case.input("X").dtype != "bool",
         "Numbers reach an ONNX logical op that takes only booleans.",
-        "build-error",
+        {"build-error": lambda case: case.input("X").dtype != "bool"},
     )

@@ -2,7 +2,8 @@
 
 import trt_ut as t
 
-from .converted import fed, fed_weight_bug, nhwc_pass_bug, trt_bug
+from ..bugs import trt_bugs
+from .converted import fed, fed_weight_bugs, nhwc_pass_bugs
 from .transposed import same_padding
 
 
@@ -94,63 +95,57 @@ def _plugin_aborts(case: t.Case) -> bool:
 
 def _volume_bugs(op: str) -> list[t.KnownBug]:
     return [
-        fed_weight_bug(op, "build-error", lambda case: _accepted(case) and fed(case, "Filter")),
-        trt_bug(
+        *fed_weight_bugs(op, "build-error", lambda case: _accepted(case) and fed(case, "Filter")),
+        *trt_bugs(
             f"{op}-trt-channels-last",
-            "crash",
             "The 3-D convolutions' converter ignores data_format, and takes dim 1 for channels.",
-            _wrong_channels,
+            {"crash": _wrong_channels},
         ),
     ]
 
 
 def _transposed_bugs(op: str) -> list[t.KnownBug]:
     return [
-        trt_bug(
+        *trt_bugs(
             f"{op}-trt-output-padding",
-            "build-error",
             "output_padding is taken off the trailing padding, and a negative result throws.",
-            _negative_padding,
+            {"build-error": _negative_padding},
         ),
-        trt_bug(
+        *trt_bugs(
             f"{op}-trt-same",
-            "mismatch",
             "SAME becomes kSAME_UPPER, which pads a transposed convolution by another rule.",
-            _same_differs,
+            {"mismatch": _same_differs},
         ),
     ]
 
 
 CONV3D = [
     *_volume_bugs("conv3d"),
-    trt_bug(
+    *trt_bugs(
         "conv3d-trt-same-dilated",
-        "mismatch",
         "With SAME, Paddle resets dilations to 1 and the converter keeps them.",
-        _same_dilated,
+        {"mismatch": _same_dilated},
     ),
 ]
 CONV2D_TRANSPOSE = [
     *_transposed_bugs("conv2d_transpose"),
-    nhwc_pass_bug("conv2d_transpose"),
-    trt_bug(
+    *nhwc_pass_bugs("conv2d_transpose"),
+    *trt_bugs(
         "conv2d_transpose-trt-generic-plugin",
-        "crash",
         "A declined op falls to the generic plugin, which aborts on all but plain padding.",
-        _plugin_aborts,
+        {"crash": _plugin_aborts},
     ),
 ]
 DEPTHWISE_CONV2D_TRANSPOSE = [
     *_transposed_bugs("depthwise_conv2d_transpose"),
-    nhwc_pass_bug("depthwise_conv2d_transpose"),
+    *nhwc_pass_bugs("depthwise_conv2d_transpose"),
 ]
 CONV3D_TRANSPOSE = [
     *_volume_bugs("conv3d_transpose"),
     *_transposed_bugs("conv3d_transpose"),
-    trt_bug(
+    *trt_bugs(
         "conv3d_transpose-trt-output-size",
-        "mismatch",
         "The converter ignores output_size.",
-        _output_size_matters,
+        {"mismatch": _output_size_matters},
     ),
 ]

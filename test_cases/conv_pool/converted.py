@@ -4,16 +4,7 @@ from collections.abc import Callable
 
 import trt_ut as t
 
-
-def trt_bug(name: str, outcome: str, cause: str, when: Callable[[t.Case], object]) -> t.KnownBug:
-    return t.KnownBug(
-        backend="paddle-trt",
-        versions={"paddle": "<3"},
-        outcome=outcome,
-        when=when,
-        cause=cause,
-        case=f"known/{name}.json",
-    )
+from ..bugs import trt_bugs
 
 
 def fed(case: t.Case, *slots: str) -> bool:
@@ -28,28 +19,25 @@ def made_channels_first(case: t.Case) -> bool:
     return layout == "NHWC" and all(x.weight or x.rank == 4 for x in operands)
 
 
-def nhwc_pass_bug(op: str) -> t.KnownBug:
-    return trt_bug(
+def nhwc_pass_bugs(op: str) -> list[t.KnownBug]:
+    return trt_bugs(
         f"{op}-trt-nhwc",
-        "build-error",
         "trt_support_nhwc_pass throws on an NHWC op that is not on its list.",
-        made_channels_first,
+        {"build-error": made_channels_first},
     )
 
 
-def fed_weight_bug(op: str, outcome: str, when: Callable[[t.Case], object]) -> t.KnownBug:
-    return trt_bug(
+def fed_weight_bugs(op: str, outcome: str, when: Callable[[t.Case], object]) -> list[t.KnownBug]:
+    return trt_bugs(
         f"{op}-trt-fed-weight",
-        outcome,
         "The converter looks for a parameter among the weights, though it is an input.",
-        when,
+        {outcome: when},
     )
 
 
-def static_int8_bug(op: str) -> t.KnownBug:
-    return trt_bug(
+def static_int8_bugs(op: str) -> list[t.KnownBug]:
+    return trt_bugs(
         f"{op}-trt-static-int8",
-        "crash",
         "Quantize ops are converted in static mode, where TensorRT cannot build them.",
-        lambda case: case.precision == "int8" and not case.dynamic,
+        {"crash": lambda case: case.precision == "int8" and not case.dynamic},
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import trt_ut as t
 
-from .exported import export_bug
+from ..bugs import export_bugs
 
 Window = tuple[int, int, int]  # start, end, and what a mean divides by
 
@@ -128,37 +128,36 @@ def _adaptive(case: t.Case) -> bool:
 
 
 _CUT = "Paddle2ONNX cuts down a window that is larger than the input."
-POOL3D_BUGS = export_bug("pool3d-cut-to-padding", _CUT, _cut_to_padding, "build-error")
+POOL3D_BUGS = export_bugs("pool3d-cut-to-padding", _CUT, {"build-error": _cut_to_padding})
 
 
 def pool_bugs(op: str) -> list[t.KnownBug]:
     return [
-        *export_bug(
+        *export_bugs(
             f"{op}-global-adaptive",
             "With global_pooling and adaptive, Paddle keeps the size and the export pools it all.",
-            lambda case: (
-                case.attrs["global_pooling"]
-                and case.attrs["adaptive"]
-                and any(size > 1 for _, size in _axes(case))
-            ),
+            {
+                "mismatch": lambda case: (
+                    case.attrs["global_pooling"]
+                    and case.attrs["adaptive"]
+                    and any(size > 1 for _, size in _axes(case))
+                )
+            },
         ),
-        *export_bug(
+        *export_bugs(
             f"{op}-adaptive",
             "Adaptive windows of unequal size or spacing are exported as one kernel and stride.",
-            _adaptive,
-            "mismatch",
-            "build-error",
+            dict.fromkeys(("mismatch", "build-error"), _adaptive),
         ),
-        *export_bug(
+        *export_bugs(
             f"{op}-negative-same",
             "Where SAME leaves some input over, ONNX Runtime's padding comes out negative.",
-            _negative_padding,
-            "run-error",
+            {"run-error": _negative_padding},
         ),
-        *export_bug(f"{op}-window-cut", _CUT, _window_cut),
-        *export_bug(
+        *export_bugs(f"{op}-window-cut", _CUT, {"mismatch": _window_cut}),
+        *export_bugs(
             f"{op}-divisor",
             "A mean that counts padding divides by the whole window, where Paddle's stops short.",
-            _divisor,
+            {"mismatch": _divisor},
         ),
     ]

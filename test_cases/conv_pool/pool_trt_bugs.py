@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import trt_ut as t
 
-from .converted import static_int8_bug, trt_bug
+from ..bugs import trt_bugs
+from .converted import static_int8_bugs
 from .transposed import same_padding
 
 
@@ -65,28 +66,27 @@ def _divisor_differs(case: t.Case) -> bool:
 
 
 POOL2D = [
-    static_int8_bug("pool2d"),
-    trt_bug(
+    *static_int8_bugs("pool2d"),
+    *trt_bugs(
         "pool2d-trt-one-dynamic-size",
-        "mismatch",
         "A dynamic size of -1 is taken for one smaller than the window, and zeros are appended.",
-        _appended_zeros_show,
+        {"mismatch": _appended_zeros_show},
     ),
-    trt_bug(
+    *trt_bugs(
         "pool2d-trt-divisor",
-        "mismatch",
         "A mean that counts padding divides by the whole window, where Paddle's stops short.",
-        _divisor_differs,
+        {"mismatch": _divisor_differs},
     ),
-    trt_bug(
+    *trt_bugs(
         "pool2d-trt-adaptive-half",
-        "crash",
         "The dynamic pooling plugin aborts on a float16 input.",
-        lambda case: (
-            _accepted(case)
-            and case.dynamic
-            and case.attrs["adaptive"]
-            and case.input("X").dtype == "float16"
-        ),
+        {
+            "crash": lambda case: (
+                _accepted(case)
+                and case.dynamic
+                and case.attrs["adaptive"]
+                and case.input("X").dtype == "float16"
+            )
+        },
     ),
 ]

@@ -1,7 +1,8 @@
 import trt_ut as t
 
+from ..bugs import trt_bugs
 from .conv import ConvTest
-from .converted import fed, static_int8_bug, trt_bug
+from .converted import fed, static_int8_bugs
 
 
 def _plugin_aborts(case: t.Case) -> bool:
@@ -13,11 +14,10 @@ class TestConv2d(ConvTest):
     op = "conv2d"
     quantized = {"Input": None, "Filter": 0}
     known_bugs = [
-        static_int8_bug(op),
-        trt_bug(
+        *static_int8_bugs(op),
+        *trt_bugs(
             "conv2d-trt-generic-plugin",
-            "crash",
             "A declined op falls to the generic plugin, which aborts on all but plain padding.",
-            _plugin_aborts,
+            {"crash": _plugin_aborts},
         ),
     ]

@@ -1,7 +1,7 @@
 import trt_ut as t
 
-from .converted import fed, fed_weight_bug
-from .exported import export_bug
+from ..bugs import export_bugs
+from .converted import fed, fed_weight_bugs
 
 
 class TestDeformableConv(t.TrtLayerAutoScanTest):
@@ -9,13 +9,13 @@ class TestDeformableConv(t.TrtLayerAutoScanTest):
     outputs = ("Output",)
     no_effect = {"im2col_step": "It only sets how many images are unfolded at a time."}
     known_bugs = [
-        *export_bug(
+        *export_bugs(
             "deformable_conv-opset",
             "Paddle2ONNX aborts where it should move up to the newer opset that the op needs.",
-            lambda case: True,
-            "crash",
+            {"crash": lambda case: True},
+            backends={"crash": "onnxruntime"},
         ),
-        fed_weight_bug(op, "crash", lambda case: fed(case, "Filter")),
+        *fed_weight_bugs(op, "crash", lambda case: fed(case, "Filter")),
     ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

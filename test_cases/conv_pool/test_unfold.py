@@ -1,6 +1,6 @@
 import trt_ut as t
 
-from .exported import export_bug
+from ..bugs import export_bugs
 
 
 def _even(case: t.Case) -> bool:
@@ -11,16 +11,20 @@ class TestUnfold(t.TrtLayerAutoScanTest):
     op = "unfold"
     outputs = ("Y",)
     known_bugs = [
-        *export_bug(
+        *export_bugs(
             "unfold-uneven",
             "Paddle2ONNX aborts unless both ends of an axis have the same padding.",
-            lambda case: not _even(case),
-            "crash",
+            {"crash": lambda case: not _even(case)},
+            backends={"crash": "onnxruntime"},
         ),
-        *export_bug(
+        *export_bugs(
             "unfold-width",
             "The width gets the height's padding.",
-            lambda case: _even(case) and case.attrs["paddings"][0] != case.attrs["paddings"][1],
+            {
+                "mismatch": lambda case: (
+                    _even(case) and case.attrs["paddings"][0] != case.attrs["paddings"][1]
+                )
+            },
         ),
     ]
 

@@ -2,7 +2,7 @@
 
 import trt_ut as t
 
-from .exported import export_bug
+from ..bugs import export_bugs
 from .transposed import same_padding
 
 
@@ -36,14 +36,14 @@ def transposed_bugs(op: str) -> list[t.KnownBug]:
         )
 
     return [
-        *export_bug(
+        *export_bugs(
             f"{op}-same",
             "SAME becomes ONNX's SAME_UPPER, which pads a transposed convolution by another rule.",
-            lambda case: when(case, same=True),
+            {"mismatch": lambda case: when(case, same=True)},
         ),
-        *export_bug(
+        *export_bugs(
             f"{op}-output-size",
             "Paddle2ONNX ignores output_size.",
-            lambda case: when(case, same=False),
+            {"mismatch": lambda case: when(case, same=False)},
         ),
     ]

@@ -5,6 +5,7 @@ import numpy as np
 
 import trt_ut as t
 
+from ..bugs import trt_bugs
 from ..dtypes import CODES
 
 _CODES = {**CODES, "uint8": 20, "int8": 21}
@@ -22,18 +23,15 @@ def _fitting(target: str, feed: t.Feed) -> Any:
 
 class TestCast(t.TrtLayerAutoScanTest):
     op = "cast"
-    known_bugs = [
-        t.KnownBug(
-            backend="paddle-trt",
-            versions={"paddle": "<3"},
-            outcome="crash",
-            when=lambda case: (
+    known_bugs = trt_bugs(
+        "cast-trt-half-in-fp32",
+        "A cast to float16 sets a half output type in an engine built without FP16.",
+        {
+            "crash": lambda case: (
                 case.precision == "fp32" and case.attrs["out_dtype"] == _CODES["float16"]
-            ),
-            cause="A cast to float16 sets a half output type in an engine built without FP16.",
-            case="known/cast-trt-half-in-fp32.json",
-        ),
-    ]
+            )
+        },
+    )
     no_effect = {
         "in_dtype": "The kernel takes the type from the tensor.",
         "use_mkldnn": "Only oneDNN kernels read it.",

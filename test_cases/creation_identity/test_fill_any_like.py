@@ -1,5 +1,6 @@
 import trt_ut as t
 
+from ..bugs import trt_bugs
 from ..dtypes import CODES
 from .fill import SHAPE_ONLY, narrowed
 
@@ -11,16 +12,11 @@ def _result_dtype(case: t.Case) -> int:
 
 class TestFillAnyLike(t.TrtLayerAutoScanTest):
     op = "fill_any_like"
-    known_bugs = [
-        t.KnownBug(
-            backend="paddle-trt",
-            versions={"paddle": "<3"},
-            outcome="crash",
-            when=lambda case: case.dynamic and _result_dtype(case) == CODES["bool"],
-            cause="A bool result is filled from a float constant, which TensorRT cannot build.",
-            case="known/fill_any_like-trt-bool.json",
-        ),
-    ]
+    known_bugs = trt_bugs(
+        "fill_any_like-trt-bool",
+        "A bool result is filled from a float constant, which TensorRT cannot build.",
+        {"crash": lambda case: case.dynamic and _result_dtype(case) == CODES["bool"]},
+    )
     no_effect = {"negative values": SHAPE_ONLY}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

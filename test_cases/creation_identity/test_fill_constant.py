@@ -1,8 +1,8 @@
 import trt_ut as t
 
+from ..bugs import export_bugs, trt_bugs
 from ..dtypes import CODES
 from ..layout.draws import list_argument, small_shape
-from ..layout.exported import export_bugs
 from .fill import PLACEMENT, combined, fill_value
 
 
@@ -42,13 +42,10 @@ class TestFillConstant(t.TrtLayerAutoScanTest):
             "With a shape tensor, Paddle2ONNX fills float32 with `value` even if it is overridden.",
             {"mismatch": _value_is_overridden},
         ),
-        t.KnownBug(
-            backend="paddle-trt",
-            versions={"paddle": "<3"},
-            outcome="build-error",
-            when=_folds_to_batched_weight,
-            cause="In static mode the teller accepts an elementwise weight with a batch above 1.",
-            case="known/fill_constant-trt-static-batch.json",
+        *trt_bugs(
+            "fill_constant-trt-static-batch",
+            "In static mode the teller accepts an elementwise weight with a batch above 1.",
+            {"build-error": _folds_to_batched_weight},
         ),
     ]
     no_effect = {"force_cpu": PLACEMENT, "place_type": PLACEMENT}

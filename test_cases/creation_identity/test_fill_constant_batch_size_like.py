@@ -1,7 +1,7 @@
 import trt_ut as t
 
+from ..bugs import export_bugs, trt_bugs
 from ..dtypes import CODES
-from ..layout.exported import export_bugs
 from .fill import PLACEMENT, SHAPE_ONLY, fill_value
 
 
@@ -25,21 +25,19 @@ class TestFillConstantBatchSizeLike(t.TrtLayerAutoScanTest):
             "Paddle2ONNX reads a str_value of inf or -inf as 0.",
             {"mismatch": lambda case: "inf" in case.attrs["str_value"]},
         ),
-        t.KnownBug(
-            backend="paddle-trt",
-            versions={"paddle": "<3"},
-            outcome="build-error",
-            when=lambda case: _converts(case) and case.attrs["dtype"] != CODES["float32"],
-            cause="The teller tests the input's dtype, but the converter needs a float32 result.",
-            case="known/fill_constant_batch_size_like-trt-dtype.json",
+        *trt_bugs(
+            "fill_constant_batch_size_like-trt-dtype",
+            "The teller tests the input's dtype, but the converter needs a float32 result.",
+            {
+                "build-error": lambda case: (
+                    _converts(case) and case.attrs["dtype"] != CODES["float32"]
+                )
+            },
         ),
-        t.KnownBug(
-            backend="paddle-trt",
-            versions={"paddle": "<3"},
-            outcome="mismatch",
-            when=lambda case: _converts(case) and _loses_digits(case),
-            cause="The converter passes `value` through text with six decimal places.",
-            case="known/fill_constant_batch_size_like-trt-six-decimals.json",
+        *trt_bugs(
+            "fill_constant_batch_size_like-trt-six-decimals",
+            "The converter passes `value` through text with six decimal places.",
+            {"mismatch": lambda case: _converts(case) and _loses_digits(case)},
         ),
     ]
     no_effect = {"force_cpu": PLACEMENT, "negative values": SHAPE_ONLY}

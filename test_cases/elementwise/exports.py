@@ -5,7 +5,7 @@ from typing import Any
 
 import trt_ut as t
 
-from ..unary.exports import export_bug
+from ..bugs import export_bugs
 
 
 def aligned(case: t.Case, axis: int | None = None) -> Iterator[tuple[Any, Any]]:
@@ -45,4 +45,5 @@ def axis_bug(op: str) -> list[t.KnownBug]:
         "operand and has at most one dynamic dim."
     )
     outcomes = ("mismatch", "build-error", "run-error", "crash")
-    return export_bug(f"{op}-axis", misaligned, cause, *outcomes)
+    when = dict.fromkeys(outcomes, misaligned)
+    return export_bugs(f"{op}-axis", cause, when, backends={"crash": "onnxruntime"})

@@ -2,7 +2,8 @@ import numpy as np
 
 import trt_ut as t
 
-from ..unary.exports import export_bug, has_integers
+from ..bugs import export_bugs
+from ..unary.exports import has_integers
 from ..unary.pointwise import NARROW, WIDE
 from .binary import BinaryTest
 from .exports import aligned, misaligned, reshapes_y
@@ -22,20 +23,20 @@ class TestElementwiseFloordiv(BinaryTest):
     dtypes = ("int32",) * 75 + ("float32",) * 25 + WIDE
     rare_dtypes = NARROW
     known_bugs = [
-        *export_bug(
+        *export_bugs(
             "elementwise_floordiv-axis",
-            lambda case: misaligned(case) or (reshapes_y(case) and case.attrs["axis"] > 0),
             "With an axis, Y is reshaped to a constant shape that has that many dims too many, "
             "and assumes that Y is the shorter operand and has at most one dynamic dim.",
-            "mismatch",
-            "build-error",
-            "run-error",
-            "crash",
+            dict.fromkeys(
+                ("mismatch", "build-error", "run-error", "crash"),
+                lambda case: misaligned(case) or (reshapes_y(case) and case.attrs["axis"] > 0),
+            ),
+            backends={"crash": "onnxruntime"},
         ),
-        *export_bug(
+        *export_bugs(
             "elementwise_floordiv-large-integers",
-            _loses_digits,
             "The export divides integers as float32.",
+            {"mismatch": _loses_digits},
         ),
         *FLOORDIV,
     ]

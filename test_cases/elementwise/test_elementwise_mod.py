@@ -1,6 +1,6 @@
 import trt_ut as t
 
-from ..unary.exports import export_bug
+from ..bugs import export_bugs
 from ..unary.pointwise import WIDE
 from .binary import BinaryTest
 from .exports import axis_matters
@@ -10,13 +10,10 @@ from .operands import Recipe, divisors, on_grid
 class TestElementwiseMod(BinaryTest):
     op = "elementwise_mod"
     dtypes = ("float32", "int32") * 50 + WIDE
-    known_bugs = export_bug(
+    known_bugs = export_bugs(
         "elementwise_mod-axis",
-        axis_matters,
         "The export ignores axis, and aligns the last dims.",
-        "mismatch",
-        "build-error",
-        "run-error",
+        dict.fromkeys(("mismatch", "build-error", "run-error"), axis_matters),
     )
 
     def recipes(self, draw: t.Draw, dtype: str) -> tuple[Recipe, Recipe]:

@@ -2,7 +2,8 @@ import numpy as np
 
 import trt_ut as t
 
-from ..unary.exports import export_bug, has_integers
+from ..bugs import export_bugs
+from ..unary.exports import has_integers
 from ..unary.pointwise import NUMBERS
 
 
@@ -18,8 +19,8 @@ def _loses_digits(case: t.Case) -> bool:
 class TestSum(t.TrtLayerAutoScanTest):
     op = "sum"
     no_effect = dict.fromkeys(("use_mkldnn", "mkldnn_data_type"), "It only picks a oneDNN kernel.")
-    known_bugs = export_bug(
-        "sum-large-integers", _loses_digits, "The export adds integers as float32."
+    known_bugs = export_bugs(
+        "sum-large-integers", "The export adds integers as float32.", {"mismatch": _loses_digits}
     )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

@@ -4,7 +4,7 @@ import numpy as np
 
 import trt_ut as t
 
-from ..conv_pool.converted import trt_bug
+from ..bugs import trt_bugs
 from ..unary.exports import has_integers
 from ..unary.pointwise import NARROW
 from .exports import aligned
@@ -20,12 +20,15 @@ def _has_bytes(case: t.Case) -> bool:
     return case.input("X").dtype in NARROW
 
 
-def byte_inputs_bug(op: str, *, static_too: bool = False) -> t.KnownBug:
-    return trt_bug(
+def byte_inputs_bugs(op: str, *, static_too: bool = False) -> list[t.KnownBug]:
+    return trt_bugs(
         f"{op}-trt-bytes",
-        "build-error",
         "The teller accepts int8 and uint8, which an engine's input cannot be.",
-        lambda case: _has_bytes(case) and (case.dynamic or static_too) and _accepted(case),
+        {
+            "build-error": lambda case: (
+                _has_bytes(case) and (case.dynamic or static_too) and _accepted(case)
+            )
+        },
     )
 
 
@@ -58,26 +61,21 @@ def _clashes_without_first_dim(case: t.Case) -> bool:
     return False
 
 
-DIV = [
-    trt_bug(
-        "elementwise_div-trt-static-shorter-input",
-        "crash",
-        "In static mode a shorter input loses its first dim as the batch, wherever axis puts it.",
-        _clashes_without_first_dim,
-    ),
-]
+DIV = trt_bugs(
+    "elementwise_div-trt-static-shorter-input",
+    "In static mode a shorter input loses its first dim as the batch, wherever axis puts it.",
+    {"crash": _clashes_without_first_dim},
+)
 FLOORDIV = [
-    trt_bug(
+    *trt_bugs(
         "elementwise_floordiv-trt-plain-division",
-        "mismatch",
         "The converter is picked by the op's last three letters, so floordiv is converted as div.",
-        _floor_matters,
+        {"mismatch": _floor_matters},
     ),
-    trt_bug(
+    *trt_bugs(
         "elementwise_floordiv-trt-static-weight",
-        "build-error",
         "In static mode the teller accepts a weight with a batch dim, which the converter refuses.",
-        _weight_has_batch,
+        {"build-error": _weight_has_batch},
     ),
-    byte_inputs_bug("elementwise_floordiv", static_too=True),
+    *byte_inputs_bugs("elementwise_floordiv", static_too=True),
 ]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import trt_ut as t
 
-from ..layout.exported import export_bugs
+from ..bugs import export_bugs
 
 
 class Cut(NamedTuple):

@@ -1,7 +1,6 @@
 import trt_ut as t
 
-from ..layout.exported import export_bugs
-from ..trt_bugs import trt_bug
+from ..bugs import export_bugs, trt_bugs
 
 
 def _keeps_the_axis(case: t.Case) -> bool:
@@ -25,11 +24,10 @@ class TestGather(t.TrtLayerAutoScanTest):
                 )
             },
         ),
-        trt_bug(
+        *trt_bugs(
             "gather-trt-scalar-index",
-            "mismatch",
-            _keeps_the_axis,
             "The index is always reshaped to [-1], so a scalar index leaves a dim of 1.",
+            {"mismatch": _keeps_the_axis},
         ),
     ]
 

@@ -1,18 +1,15 @@
 import trt_ut as t
 
-from ..trt_bugs import trt_bug
+from ..bugs import trt_bugs
 
 
 class TestIndexSelect(t.TrtLayerAutoScanTest):
     op = "index_select"
-    known_bugs = [
-        trt_bug(
-            "index_select-trt-negative-dim",
-            "crash",
-            lambda case: case.dynamic and case.attrs["dim"] < 0,
-            "A negative dim reaches TensorRT's gather layer as it is.",
-        )
-    ]
+    known_bugs = trt_bugs(
+        "index_select-trt-negative-dim",
+        "A negative dim reaches TensorRT's gather layer as it is.",
+        {"crash": lambda case: case.dynamic and case.attrs["dim"] < 0},
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         x = draw(t.tensors(rank=(1, 5), dtypes=t.NUMERIC))

@@ -1,7 +1,7 @@
 import trt_ut as t
 
+from ..bugs import export_bugs
 from ..dtypes import CODES
-from ..layout.exported import export_bugs
 
 _TRAINING = """is_sparse is_distributed remote_prefetch entry_config entry table_class table_names
     trainer_id slot grad_inplace epmap height_sections"""

@@ -1,6 +1,6 @@
 import trt_ut as t
 
-from ..layout.exported import export_bugs
+from ..bugs import export_bugs
 
 
 class TestLookupTableV2(t.TrtLayerAutoScanTest):

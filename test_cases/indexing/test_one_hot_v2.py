@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import trt_ut as t
 
+from ..bugs import export_bugs
 from ..dtypes import CODES
-from ..layout.exported import export_bugs
 
 
 class TestOneHotV2(t.TrtLayerAutoScanTest):

@@ -2,7 +2,7 @@ import numpy as np
 
 import trt_ut as t
 
-from ..layout.exported import export_bugs
+from ..bugs import export_bugs
 
 
 def _updates_cancel(case: t.Case) -> bool:

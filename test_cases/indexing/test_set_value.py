@@ -3,8 +3,8 @@ from typing import Any
 
 import trt_ut as t
 
+from ..bugs import export_bugs
 from ..dtypes import CODES
-from ..layout.exported import export_bugs
 from .exported import cuts
 from .windows import (
     NEGATIVE_AXES,

@@ -1,6 +1,6 @@
 import trt_ut as t
 
-from ..layout.exported import export_bugs
+from ..bugs import export_bugs
 from .exported import cuts, list_priority_bugs
 from .windows import SliceTest
 

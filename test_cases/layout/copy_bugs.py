@@ -1,25 +1,10 @@
 """Paddle-TRT's known bugs in the ops that shift, repeat or join tensors."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 import trt_ut as t
 
-
-def _bug(name: str, cause: str, when: dict[str, Callable[[t.Case], object]]) -> list[t.KnownBug]:
-    """One bug, with an entry and a pinned case for each outcome in `when`."""
-    return [
-        t.KnownBug(
-            backend="paddle-trt",
-            versions={"paddle": "<3"},
-            outcome=outcome,
-            when=predicate,
-            cause=cause,
-            case=f"known/{name}-{outcome}.json" if len(when) > 1 else f"known/{name}.json",
-        )
-        for outcome, predicate in when.items()
-    ]
+from ..bugs import trt_bugs
 
 
 def _roll_axes(case: t.Case) -> list[int]:
@@ -47,17 +32,17 @@ def _shifts_tensor_matters(case: t.Case) -> bool:
 
 
 ROLL = [
-    *_bug(
+    *trt_bugs(
         "roll-trt-negative-axis",
         "A negative axis indexes the shape tensor as it is.",
         {"build-error": lambda case: min(_roll_axes(case), default=0) < 0},
     ),
-    *_bug(
+    *trt_bugs(
         "roll-trt-no-axis",
         "With no axis, roll's converter adds no layer, so the output is never defined.",
         {"build-error": lambda case: case.dynamic and not case.attrs["axis"]},
     ),
-    *_bug(
+    *trt_bugs(
         "roll-trt-shifts-tensor",
         "The converter ignores ShiftsTensor and reads the attribute, even an empty one.",
         {
@@ -65,7 +50,7 @@ ROLL = [
             "crash": lambda case: case.dynamic and case.attrs["axis"] and not case.attrs["shifts"],
         },
     ),
-    *_bug(
+    *trt_bugs(
         "roll-trt-five-dynamic-dims",
         "Each dynamic axis adds a gather sized at run time, and TensorRT cannot build five.",
         {"crash": _rolls_five_dynamic_dims},
@@ -103,7 +88,7 @@ def _repeats_dynamic_bool(case: t.Case) -> bool:
 
 
 TILE = [
-    *_bug(
+    *trt_bugs(
         "tile-trt-extra-repeats",
         "With more repeats than dims, the converter does not raise the input's rank.",
         {
@@ -113,12 +98,12 @@ TILE = [
             "mismatch": lambda case: case.dynamic and _repeats_scalar_once(case),
         },
     ),
-    *_bug(
+    *trt_bugs(
         "tile-trt-static-batch",
         "In static mode the teller accepts repeats of the batch dim, which the converter refuses.",
         {"build-error": _repeats_batch},
     ),
-    *_bug(
+    *trt_bugs(
         "tile-trt-bool",
         "The teller accepts bool, which TensorRT's slice wraps wrongly along a dynamic dim.",
         {"mismatch": _repeats_dynamic_bool},
@@ -137,7 +122,7 @@ def _joins_dynamic_bool(case: t.Case) -> bool:
     return len(sizes) > 1 and -1 in sizes
 
 
-CONCAT = _bug(
+CONCAT = trt_bugs(
     "concat-trt-bool",
     "The teller accepts bool, which TensorRT cannot concatenate along a dynamic dim.",
     {"crash": _joins_dynamic_bool},
@@ -156,12 +141,12 @@ def _has_long_shape(case: t.Case) -> bool:
 
 
 EXPAND_V2 = [
-    *_bug(
+    *trt_bugs(
         "expand_v2-trt-shape-tensor",
         "The converter takes the Shape tensor's rank, not its length, for the result's rank.",
         {"crash": _has_long_shape},
     ),
-    *_bug(
+    *trt_bugs(
         "expand_v2-trt-scalar-items",
         "Scalars in a list of tensors reach TensorRT's concatenation without being made rank 1.",
         {"crash": _has_scalar_size},

@@ -1,7 +1,7 @@
 import trt_ut as t
 
+from ..bugs import export_bugs
 from .draws import broadcast_source, small_shape
-from .exported import export_bugs
 
 
 def _known_size_unlisted(case: t.Case) -> bool:

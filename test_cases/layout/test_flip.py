@@ -1,6 +1,6 @@
 import trt_ut as t
 
-from .exported import export_bugs
+from ..bugs import export_bugs
 
 
 class TestFlip(t.TrtLayerAutoScanTest):

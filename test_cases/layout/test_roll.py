@@ -2,9 +2,9 @@ import numpy as np
 
 import trt_ut as t
 
+from ..bugs import export_bugs
 from .copy_bugs import ROLL
 from .draws import integers
-from .exported import export_bugs
 
 
 def _differs(case: t.Case) -> bool:

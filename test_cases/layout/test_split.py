@@ -1,7 +1,7 @@
 import trt_ut as t
 
+from ..bugs import export_bugs
 from .draws import ONEDNN, Size, any_axis, integer_list, integers
-from .exported import export_bugs
 
 
 def _infers_from_tensor(case: t.Case) -> bool:

@@ -1,7 +1,7 @@
 import trt_ut as t
 
+from ..bugs import export_bugs
 from .draws import Size, small_shape
-from .exported import export_bugs
 
 
 def _listed(case: t.Case) -> list[int]:

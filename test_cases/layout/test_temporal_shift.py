@@ -1,7 +1,7 @@
 import trt_ut as t
 
+from ..bugs import export_bugs
 from .draws import small_shape
-from .exported import export_bugs
 
 
 class TestTemporalShift(t.TrtLayerAutoScanTest):

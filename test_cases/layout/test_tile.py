@@ -1,8 +1,8 @@
 import trt_ut as t
 
+from ..bugs import export_bugs
 from .copy_bugs import TILE
 from .draws import list_argument, small_shape
-from .exported import export_bugs
 
 
 def _surplus(case: t.Case) -> int:

@@ -1,4 +1,4 @@
-from .exported import export_bugs
+from ..bugs import export_bugs
 from .transpose import Transpose
 
 

@@ -1,7 +1,7 @@
 import trt_ut as t
 
+from ..bugs import export_bugs
 from .draws import any_axis, list_argument
-from .exported import export_bugs
 
 
 def _in_turn(axes: list[int], rank: int) -> list[int]:

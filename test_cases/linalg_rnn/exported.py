@@ -2,7 +2,7 @@
 
 import trt_ut as t
 
-from ..layout.exported import export_bugs
+from ..bugs import export_bugs
 
 
 def matmul_bugs(op: str, flag_x: str, flag_y: str) -> list[t.KnownBug]:

@@ -2,8 +2,7 @@ from dataclasses import replace
 
 import trt_ut as t
 
-from ..layout.exported import export_bugs
-from ..trt_bugs import trt_bug
+from ..bugs import export_bugs, trt_bugs
 from .products import batch_dims, broadcast
 
 _PLAIN = """ij,jk->ik ij,kj->ki bij,bjk->bik bhid,bhjd->bhij ijk,kl->lji ijk,jkl->il i,j->ij
@@ -47,17 +46,15 @@ class TestEinsum(t.TrtLayerAutoScanTest):
             "Paddle2ONNX leaves ellipses of unequal ranks as they are, which ONNX rejects.",
             {"build-error": _has_unequal_ellipses},
         ),
-        trt_bug(
+        *trt_bugs(
             "einsum-trt-diagonal",
-            "crash",
-            _has_diagonal,
             "The teller accepts a label repeated in one operand, which TensorRT refuses.",
+            {"crash": _has_diagonal},
         ),
-        trt_bug(
+        *trt_bugs(
             "einsum-trt-dynamic-sum",
-            "crash",
-            _sums_dynamic_pair,
             "TensorRT finds no implementation to sum two labels of an operand if one is dynamic.",
+            {"crash": _sums_dynamic_pair},
         ),
     ]
 

@@ -1,6 +1,6 @@
 import trt_ut as t
 
-from ..layout.exported import export_bugs
+from ..bugs import export_bugs
 from .exported import matmul_bugs
 from .products import Size, batch_dims, factors, matrix, side
 

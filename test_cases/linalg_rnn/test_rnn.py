@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import trt_ut as t
 
-from ..layout.exported import export_bugs
+from ..bugs import export_bugs
 
 _GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
 

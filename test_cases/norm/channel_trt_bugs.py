@@ -2,7 +2,8 @@
 
 import trt_ut as t
 
-from ..conv_pool.converted import fed, fed_weight_bug, nhwc_pass_bug, trt_bug
+from ..bugs import trt_bugs
+from ..conv_pool.converted import fed, fed_weight_bugs, nhwc_pass_bugs
 from .parameters import fetches_statistics, uses_batch_statistics
 
 _PARAMETERS = ("Scale", "Bias", "Mean", "Variance")
@@ -40,54 +41,51 @@ def _scales_dim_1(case: t.Case) -> bool:
 
 
 AFFINE_CHANNEL = [
-    fed_weight_bug(
+    *fed_weight_bugs(
         "affine_channel",
         "crash",
         lambda case: _nchw(case) and case.input("X").rank > 2 and not _stored(case),
     ),
-    trt_bug(
+    *trt_bugs(
         "affine_channel-trt-rank-3",
-        "build-error",
         "Rank 3 is not declined, though TensorRT's scale layer needs two spatial dims.",
-        lambda case: _nchw(case) and case.input("X").rank == 3 and _stored(case),
+        {"build-error": lambda case: _nchw(case) and case.input("X").rank == 3 and _stored(case)},
     ),
 ]
 BATCH_NORM = [
-    fed_weight_bug(
+    *fed_weight_bugs(
         "batch_norm", "build-error", lambda case: _batch_norm_accepted(case) and not _stored(case)
     ),
-    trt_bug(
+    *trt_bugs(
         "batch_norm-trt-nhwc",
-        "mismatch",
         "The converter ignores data_layout, and only rank 4 is transposed for it.",
-        _scales_dim_1,
+        {"mismatch": _scales_dim_1},
     ),
-    trt_bug(
+    *trt_bugs(
         "batch_norm-trt-batch-statistics",
-        "mismatch",
         "The converter uses the stored statistics where Paddle uses the batch's.",
-        lambda case: (
-            _batch_norm_converts(case)
-            and not _misses_channels(case)
-            and uses_batch_statistics(case)
-        ),
+        {
+            "mismatch": lambda case: (
+                _batch_norm_converts(case)
+                and not _misses_channels(case)
+                and uses_batch_statistics(case)
+            )
+        },
     ),
 ]
 GROUP_NORM = [
-    nhwc_pass_bug("group_norm"),
-    fed_weight_bug(
+    *nhwc_pass_bugs("group_norm"),
+    *fed_weight_bugs(
         "group_norm", "crash", lambda case: _nchw(case) and _has_both(case) and not _stored(case)
     ),
-    trt_bug(
+    *trt_bugs(
         "group_norm-trt-no-parameters",
-        "crash",
         "The converter reads the names of Scale and Bias, though either may be left out.",
-        lambda case: _nchw(case) and not _has_both(case),
+        {"crash": lambda case: _nchw(case) and not _has_both(case)},
     ),
-    trt_bug(
+    *trt_bugs(
         "group_norm-trt-statistics",
-        "build-error",
         "The converter defines neither Mean nor Variance.",
-        lambda case: _nchw(case) and _stored(case) and fetches_statistics(case),
+        {"build-error": lambda case: _nchw(case) and _stored(case) and fetches_statistics(case)},
     ),
 ]

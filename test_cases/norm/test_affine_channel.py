@@ -1,6 +1,6 @@
 import trt_ut as t
 
-from ..conv_pool.exported import export_bug
+from ..bugs import export_bugs
 from .channel_trt_bugs import AFFINE_CHANNEL
 from .parameters import draw_shape, scale_and_bias
 
@@ -14,13 +14,10 @@ def _misplaced(case: t.Case) -> bool:
 class TestAffineChannel(t.TrtLayerAutoScanTest):
     op = "affine_channel"
     known_bugs = [
-        *export_bug(
+        *export_bugs(
             "affine_channel-broadcast",
             "Scale and Bias are reshaped to [1, C, 1, 1] whatever the rank and the layout.",
-            _misplaced,
-            "mismatch",
-            "build-error",
-            "run-error",
+            dict.fromkeys(("mismatch", "build-error", "run-error"), _misplaced),
         ),
         *AFFINE_CHANNEL,
     ]

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import trt_ut as t
 
-from ..conv_pool.exported import export_bug
+from ..bugs import export_bugs
 from .channel_trt_bugs import BATCH_NORM
 from .parameters import EPSILONS, draw_shape, scale_and_bias, uses_batch_statistics
 
@@ -20,24 +20,21 @@ class TestBatchNorm(t.TrtLayerAutoScanTest):
         ("momentum", "MomentumTensor"), "It only moves the running statistics."
     )
     known_bugs = [
-        *export_bug(
+        *export_bugs(
             "batch_norm-no-parameters",
             "Paddle2ONNX aborts without Scale or Bias.",
-            lambda case: not (case.has("Scale") and case.has("Bias")),
-            "crash",
+            {"crash": lambda case: not (case.has("Scale") and case.has("Bias"))},
+            backends={"crash": "onnxruntime"},
         ),
-        *export_bug(
+        *export_bugs(
             "batch_norm-nhwc",
             "Paddle2ONNX ignores data_layout.",
-            _channels_moved,
-            "mismatch",
-            "build-error",
-            "run-error",
+            dict.fromkeys(("mismatch", "build-error", "run-error"), _channels_moved),
         ),
-        *export_bug(
+        *export_bugs(
             "batch_norm-batch-statistics",
             "The export uses the stored statistics where Paddle uses the batch's.",
-            uses_batch_statistics,
+            {"mismatch": uses_batch_statistics},
         ),
         *BATCH_NORM,
     ]

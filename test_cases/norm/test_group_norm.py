@@ -1,6 +1,6 @@
 import trt_ut as t
 
-from ..conv_pool.exported import export_bug
+from ..bugs import export_bugs
 from .channel_trt_bugs import GROUP_NORM
 from .parameters import EPSILONS, draw_shape, fetches_statistics, scale_and_bias
 
@@ -25,24 +25,20 @@ class TestGroupNorm(t.TrtLayerAutoScanTest):
     op = "group_norm"
     outputs = ("Y",)
     known_bugs = [
-        *export_bug(
+        *export_bugs(
             "group_norm-statistics",
             "The export has no Mean and no Variance.",
-            lambda case: case.input("X").rank == 4 and fetches_statistics(case),
-            "build-error",
+            {"build-error": lambda case: case.input("X").rank == 4 and fetches_statistics(case)},
         ),
-        *export_bug(
+        *export_bugs(
             "group_norm-one-parameter",
             "Scale is dropped without Bias, and Bias without Scale.",
-            lambda case: case.input("X").rank == 4 and _lone_parameter_shows(case),
+            {"mismatch": lambda case: case.input("X").rank == 4 and _lone_parameter_shows(case)},
         ),
-        *export_bug(
+        *export_bugs(
             "group_norm-nhwc",
             "Paddle2ONNX ignores data_layout.",
-            _channels_moved,
-            "mismatch",
-            "build-error",
-            "run-error",
+            dict.fromkeys(("mismatch", "build-error", "run-error"), _channels_moved),
         ),
         *GROUP_NORM,
     ]

@@ -1,17 +1,16 @@
 import trt_ut as t
 
-from ..conv_pool.exported import export_bug
+from ..bugs import export_bugs
 from .parameters import EPSILONS, draw_shape, scale_and_bias
 
 
 class TestInstanceNorm(t.TrtLayerAutoScanTest):
     op = "instance_norm"
     outputs = ("Y",)
-    known_bugs = export_bug(
+    known_bugs = export_bugs(
         "instance_norm-rank-2",
         "A matrix reaches InstanceNormalization, which needs a spatial dim.",
-        lambda case: case.input("X").rank == 2,
-        "run-error",
+        {"run-error": lambda case: case.input("X").rank == 2},
     )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

@@ -2,7 +2,7 @@ import math
 
 import trt_ut as t
 
-from ..conv_pool.exported import export_bug
+from ..bugs import export_bugs
 from .parameters import EPSILONS, fetches_statistics, scale_and_bias
 
 
@@ -10,11 +10,10 @@ class TestLayerNorm(t.TrtLayerAutoScanTest):
     op = "layer_norm"
     outputs = ("Y",)
     no_effect = {"negative begin_norm_axis": "Paddle rejects an axis below 1."}
-    known_bugs = export_bug(
+    known_bugs = export_bugs(
         "layer_norm-statistics",
         "The export has no Mean and no Variance.",
-        fetches_statistics,
-        "build-error",
+        {"build-error": fetches_statistics},
     )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

@@ -5,7 +5,7 @@ from typing import Any
 
 import trt_ut as t
 
-from ..layout.exported import export_bugs
+from ..bugs import export_bugs
 
 TRAINING = "Only training updates the scale."
 # Powers of two, so that every implementation sees the same ties. A step of 1 makes many.

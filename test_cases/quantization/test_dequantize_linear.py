@@ -4,7 +4,7 @@ import numpy as np
 
 import trt_ut as t
 
-from ..layout.exported import export_bugs
+from ..bugs import export_bugs
 from .linear import TRAINING, grid, pair, pair_bugs
 
 

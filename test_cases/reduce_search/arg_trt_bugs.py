@@ -4,7 +4,7 @@ import math
 
 import trt_ut as t
 
-from ..trt_bugs import trt_bug
+from ..bugs import trt_bugs
 
 
 def _converts(case: t.Case) -> bool:
@@ -76,4 +76,8 @@ _BUGS = {
 
 def arg_trt_bugs(op: str, *names: str) -> list[t.KnownBug]:
     """The named bugs, each of which needs a pinned case of this op."""
-    return [trt_bug(f"{op}-trt-{name}", *_BUGS[name]) for name in names]
+    bugs = []
+    for name in names:
+        outcome, when, cause = _BUGS[name]
+        bugs += trt_bugs(f"{op}-trt-{name}", cause, {outcome: when})
+    return bugs

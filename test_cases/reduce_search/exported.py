@@ -2,7 +2,7 @@
 
 import trt_ut as t
 
-from ..layout.exported import export_bugs
+from ..bugs import export_bugs
 
 
 def reduced_axes(case: t.Case) -> tuple[int, ...] | None:
@@ -69,30 +69,24 @@ def arg_extremum_bugs(op: str) -> list[t.KnownBug]:
 
 
 # The models that TensorRT's ONNX parser rejects.
+_PARSER = {"build-error": "onnx-trt"}
 REDUCE_SUM_PARSER_BUGS = [
-    t.KnownBug(
-        backend="onnx-trt",
-        versions={"paddle2onnx": "<2"},
-        outcome="build-error",
-        when=when,
-        cause=cause,
-        case=f"known/reduce_sum-{name}.json",
-    )
-    for name, cause, when in (
-        (
-            "bool",
-            "Paddle2ONNX hands bool to ReduceSum, which takes numbers only.",
-            lambda case: case.input("X").dtype == "bool",
-        ),
-        (
-            "no-axes",
-            "Paddle2ONNX exports an empty dim as an empty tensor of axes, which TensorRT rejects.",
-            lambda case: not case.attrs["dim"] and not case.attrs["reduce_all"],
-        ),
-        (
-            "scalar-input-build-error",
-            "Paddle2ONNX lists axes to reduce for a scalar, which has none.",
-            _has_no_axis,
-        ),
-    )
+    *export_bugs(
+        "reduce_sum-bool",
+        "Paddle2ONNX hands bool to ReduceSum, which takes numbers only.",
+        {"build-error": lambda case: case.input("X").dtype == "bool"},
+        backends=_PARSER,
+    ),
+    *export_bugs(
+        "reduce_sum-no-axes",
+        "Paddle2ONNX exports an empty dim as an empty tensor of axes, which TensorRT rejects.",
+        {"build-error": lambda case: not case.attrs["dim"] and not case.attrs["reduce_all"]},
+        backends=_PARSER,
+    ),
+    *export_bugs(
+        "reduce_sum-scalar-input-build-error",
+        "Paddle2ONNX lists axes to reduce for a scalar, which has none.",
+        {"build-error": _has_no_axis},
+        backends=_PARSER,
+    ),
 ]

@@ -4,8 +4,8 @@ import numpy as np
 
 import trt_ut as t
 
+from ..bugs import trt_bugs
 from ..dtypes import CODES
-from ..trt_bugs import trt_bug
 from .exported import reduced_axes
 
 _INTEGERS = (CODES["int32"], CODES["int64"])
@@ -46,28 +46,24 @@ def _outgrows_float32(case: t.Case) -> bool:
 
 
 REDUCE_SUM_BUGS = [
-    trt_bug(
+    *trt_bugs(
         "reduce_sum-trt-scalar",
-        "crash",
-        lambda case: _converts(case) and not case.input("X").rank,
         "A scalar reaches TensorRT's reduce layer, which needs at least one dim.",
+        {"crash": lambda case: _converts(case) and not case.input("X").rank},
     ),
-    trt_bug(
+    *trt_bugs(
         "reduce_sum-trt-out-dtype",
-        "crash",
-        lambda case: _converts(case) and case.input("X").rank and _changes_kind(case),
         "out_dtype adds no cast, and the reduce layer cannot change between floats and integers.",
+        {"crash": lambda case: _converts(case) and case.input("X").rank and _changes_kind(case)},
     ),
-    trt_bug(
+    *trt_bugs(
         "reduce_sum-trt-static-no-axes",
-        "mismatch",
-        _keeps_batch,
         "In static mode the teller accepts an empty dim, and the batch is left unreduced.",
+        {"mismatch": _keeps_batch},
     ),
-    trt_bug(
+    *trt_bugs(
         "reduce_sum-trt-large-integers",
-        "mismatch",
-        _outgrows_float32,
         "TensorRT's reduce layer rounds integers above 2^24 as float32 does.",
+        {"mismatch": _outgrows_float32},
     ),
 ]

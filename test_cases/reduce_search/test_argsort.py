@@ -1,7 +1,6 @@
 import trt_ut as t
 
-from ..layout.exported import export_bugs
-from ..trt_bugs import trt_bug
+from ..bugs import export_bugs, trt_bugs
 from .search import narrowed
 
 
@@ -19,11 +18,10 @@ class TestArgsort(t.TrtLayerAutoScanTest):
                 ),
             },
         ),
-        trt_bug(
+        *trt_bugs(
             "argsort-trt-integers",
-            "crash",
-            lambda case: case.dynamic and case.input("X").dtype.startswith("int"),
             "The teller accepts integers, but the generic plugin has formats for floats only.",
+            {"crash": lambda case: case.dynamic and case.input("X").dtype.startswith("int")},
         ),
     ]
 

@@ -1,7 +1,6 @@
 import trt_ut as t
 
-from ..layout.exported import export_bugs
-from ..trt_bugs import trt_bug
+from ..bugs import export_bugs, trt_bugs
 
 
 def _has_several_terms(case: t.Case) -> bool:
@@ -33,29 +32,25 @@ class TestCumsum(t.TrtLayerAutoScanTest):
             "cumsum-exclusive", "Paddle2ONNX ignores exclusive.", {"mismatch": _is_exclusive}
         ),
         *export_bugs("cumsum-reverse", "Paddle2ONNX ignores reverse.", {"mismatch": _is_reversed}),
-        trt_bug(
+        *trt_bugs(
             "cumsum-trt-exclusive",
-            "mismatch",
-            lambda case: case.dynamic and _is_exclusive(case),
             "The converter never reads exclusive.",
+            {"mismatch": lambda case: case.dynamic and _is_exclusive(case)},
         ),
-        trt_bug(
+        *trt_bugs(
             "cumsum-trt-reverse",
-            "mismatch",
-            lambda case: case.dynamic and _is_reversed(case),
             "The converter never reads reverse.",
+            {"mismatch": lambda case: case.dynamic and _is_reversed(case)},
         ),
-        trt_bug(
+        *trt_bugs(
             "cumsum-trt-flatten",
-            "mismatch",
-            lambda case: case.dynamic and _needs_flattening(case),
             "The converter never reads flatten.",
+            {"mismatch": lambda case: case.dynamic and _needs_flattening(case)},
         ),
-        trt_bug(
+        *trt_bugs(
             "cumsum-trt-vector",
-            "mismatch",
-            lambda case: case.dynamic and case.input("X").rank == 1,
             "For a vector, the running sum starts at the first element times itself, not times 0.",
+            {"mismatch": lambda case: case.dynamic and case.input("X").rank == 1},
         ),
     ]
 

@@ -2,7 +2,7 @@ import math
 
 import trt_ut as t
 
-from ..layout.exported import export_bugs
+from ..bugs import export_bugs
 
 
 def _needs_own_formula(case: t.Case) -> bool:

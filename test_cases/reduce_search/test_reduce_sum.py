@@ -2,8 +2,8 @@ from typing import Any
 
 import trt_ut as t
 
+from ..bugs import export_bugs
 from ..dtypes import CODES
-from ..layout.exported import export_bugs
 from .exported import REDUCE_SUM_PARSER_BUGS, reduce_bugs, reduced_axes
 from .reduce import ReduceTest
 from .sum_trt_bugs import REDUCE_SUM_BUGS

@@ -4,7 +4,7 @@ import numpy as np
 
 import trt_ut as t
 
-from ..conv_pool.converted import trt_bug
+from ..bugs import trt_bugs
 from ..unary.exports import has_integers
 
 
@@ -40,22 +40,19 @@ def _casts_unknown_dim(case: t.Case) -> bool:
 
 
 TOP_K_V2 = [
-    trt_bug(
+    *trt_bugs(
         "top_k_v2-trt-k-tensor",
-        "mismatch",
         "The converter ignores the K tensor and reads the attribute.",
-        _k_tensor_matters,
+        {"mismatch": _k_tensor_matters},
     ),
-    trt_bug(
+    *trt_bugs(
         "top_k_v2-trt-large-integers",
-        "mismatch",
         "The converter selects among integers as float32.",
-        _loses_digits,
+        {"mismatch": _loses_digits},
     ),
-    trt_bug(
+    *trt_bugs(
         "top_k_v2-trt-static-unknown-dim",
-        "build-error",
         "In static mode the teller accepts the next op, whose input has a dim that K decides.",
-        _casts_unknown_dim,
+        {"build-error": _casts_unknown_dim},
     ),
 ]

@@ -10,23 +10,6 @@ import trt_ut as t
 Function = Callable[[Any], Any]
 
 
-def export_bug(
-    name: str, when: Callable[[t.Case], object], cause: str, *outcomes: str
-) -> list[t.KnownBug]:
-    """One entry for each outcome, a mismatch by default. Several have a pinned case each."""
-    return [
-        t.KnownBug(
-            backend=("onnxruntime", "onnx-trt") if outcome == "mismatch" else "onnxruntime",
-            versions={"paddle2onnx": "<2"},
-            outcome=outcome,
-            when=when,
-            cause=cause,
-            case=f"known/{name}-{outcome}.json" if len(outcomes) > 1 else f"known/{name}.json",
-        )
-        for outcome in outcomes or ("mismatch",)
-    ]
-
-
 def tells_apart(case: t.Case, right: Function, wrong: Function) -> bool:
     """Whether two functions differ by more than rounding on some value of X."""
     x = case.input("X").values.astype(np.float64)

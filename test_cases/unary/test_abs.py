@@ -2,7 +2,7 @@ import numpy as np
 
 import trt_ut as t
 
-from ..conv_pool.converted import trt_bug
+from ..bugs import trt_bugs
 from .exports import has_integers
 from .pointwise import NUMBERS, PointwiseTest
 
@@ -17,11 +17,8 @@ def _loses_digits(case: t.Case) -> bool:
 class TestAbs(PointwiseTest):
     op = "abs"
     dtypes = NUMBERS
-    known_bugs = [
-        trt_bug(
-            "abs-trt-large-integers",
-            "mismatch",
-            "The converter casts integers to the engine's float type and back.",
-            _loses_digits,
-        ),
-    ]
+    known_bugs = trt_bugs(
+        "abs-trt-large-integers",
+        "The converter casts integers to the engine's float type and back.",
+        {"mismatch": _loses_digits},
+    )

@@ -4,8 +4,8 @@ import numpy as np
 
 import trt_ut as t
 
-from ..conv_pool.converted import trt_bug
-from .exports import export_bug, has_integers
+from ..bugs import export_bugs, trt_bugs
+from .exports import has_integers
 from .pointwise import NUMBERS, PointwiseTest
 
 
@@ -28,12 +28,15 @@ class TestClip(PointwiseTest):
     op = "clip"
     dtypes = NUMBERS
     known_bugs = [
-        *export_bug("clip-large-integers", _loses_digits, "The export clips integers as float32."),
-        trt_bug(
+        *export_bugs(
+            "clip-large-integers",
+            "The export clips integers as float32.",
+            {"mismatch": _loses_digits},
+        ),
+        *trt_bugs(
             "clip-trt-integers",
-            "crash",
             "Integers are not declined, though TensorRT's activation layer refuses them.",
-            _converts_integers,
+            {"crash": _converts_integers},
         ),
     ]
 

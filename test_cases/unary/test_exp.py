@@ -1,6 +1,7 @@
 import trt_ut as t
 
-from .exports import export_bug, has_integers
+from ..bugs import export_bugs
+from .exports import has_integers
 from .pointwise import NUMBERS, ByPrecision, PointwiseTest
 
 
@@ -8,9 +9,8 @@ class TestExp(PointwiseTest):
     op = "exp"
     dtypes = NUMBERS
     values = ByPrecision(single=t.Values(high=85), half=t.Values(high=11))
-    known_bugs = export_bug(
+    known_bugs = export_bugs(
         "exp-integers",
-        has_integers,
         "Integers reach an ONNX op that takes only floats.",
-        "build-error",
+        {"build-error": has_integers},
     )

@@ -1,6 +1,7 @@
 import trt_ut as t
 
-from .exports import export_bug, has_integers
+from ..bugs import export_bugs
+from .exports import has_integers
 from .pointwise import NUMBERS, ByPrecision, PointwiseTest
 
 
@@ -9,9 +10,8 @@ class TestLog(PointwiseTest):
     dtypes = NUMBERS
     values = ByPrecision(single=t.Values(low=2**-24), half=t.Values(low=2**-14))
     no_effect = {"negative values": "They lie outside the domain."}
-    known_bugs = export_bug(
+    known_bugs = export_bugs(
         "log-integers",
-        has_integers,
         "Integers reach an ONNX op that takes only floats.",
-        "build-error",
+        {"build-error": has_integers},
     )

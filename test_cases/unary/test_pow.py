@@ -2,7 +2,8 @@ import numpy as np
 
 import trt_ut as t
 
-from .exports import export_bug, has_integers
+from ..bugs import export_bugs
+from .exports import has_integers
 from .pointwise import WIDE, ByPrecision, PointwiseTest
 
 
@@ -24,15 +25,15 @@ class TestPow(PointwiseTest):
     op = "pow"
     dtypes = ("float32",) * 90 + ("int32",) * 4 + WIDE
     known_bugs = [
-        *export_bug(
+        *export_bugs(
             "pow-factor-tensor",
-            lambda case: case.has("FactorTensor"),
             "The export ignores FactorTensor.",
+            {"mismatch": lambda case: case.has("FactorTensor")},
         ),
-        *export_bug(
+        *export_bugs(
             "pow-integers",
-            _differs_in_float,
             "The export raises integers as float32, and does not truncate the factor.",
+            {"mismatch": _differs_in_float},
         ),
     ]
 

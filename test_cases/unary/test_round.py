@@ -1,7 +1,6 @@
 import trt_ut as t
 
-from ..conv_pool.converted import trt_bug
-from .exports import export_bug
+from ..bugs import export_bugs, trt_bugs
 from .pointwise import PointwiseTest
 
 
@@ -12,15 +11,14 @@ def _has_tie_above_even(case: t.Case) -> bool:
 class TestRound(PointwiseTest):
     op = "round"
     known_bugs = [
-        *export_bug(
+        *export_bugs(
             "round-ties",
-            _has_tie_above_even,
             "ONNX rounds halves to the even neighbour, and Paddle away from zero.",
+            {"mismatch": _has_tie_above_even},
         ),
-        trt_bug(
+        *trt_bugs(
             "round-trt-ties",
-            "mismatch",
             "TensorRT rounds halves to the even neighbour, and Paddle away from zero.",
-            _has_tie_above_even,
+            {"mismatch": _has_tie_above_even},
         ),
     ]

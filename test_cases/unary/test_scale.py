@@ -4,7 +4,7 @@ import numpy as np
 
 import trt_ut as t
 
-from .exports import export_bug
+from ..bugs import export_bugs
 from .pointwise import NARROW, NUMBERS, PointwiseTest, draw_dtype
 
 
@@ -35,17 +35,20 @@ class TestScale(PointwiseTest):
     dtypes = NUMBERS
     rare_dtypes = (*NARROW, "bool")
     known_bugs = [
-        *export_bug(
+        *export_bugs(
             "scale-integers",
-            _differs_in_float,
             "The export scales integers as float32, and does not truncate scale and bias.",
+            {"mismatch": _differs_in_float},
         ),
-        *export_bug(
+        *export_bugs(
             "scale-scalar",
-            lambda case: (
-                case.has("ScaleTensor") and case.input("ScaleTensor").rank > case.input("X").rank
-            ),
             "A ScaleTensor of rank 1 broadcasts a scalar input to rank 1.",
+            {
+                "mismatch": lambda case: (
+                    case.has("ScaleTensor")
+                    and case.input("ScaleTensor").rank > case.input("X").rank
+                )
+            },
         ),
     ]
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 import trt_ut as t
 
-from ..conv_pool.exported import export_bug
+from ..bugs import export_bugs
 
 Axis = tuple[int, int, float]  # the input's size, the output's, and the factor or 0
 _F = np.float32
@@ -91,16 +91,15 @@ def _size_first(case: t.Case) -> bool:
 
 def _shared(op: str) -> list[t.KnownBug]:
     return [
-        *export_bug(
+        *export_bugs(
             f"{op}-size-first",
             "Paddle2ONNX prefers out_h and out_w to scale, and Paddle prefers scale.",
-            _size_first,
+            {"mismatch": _size_first},
         ),
-        *export_bug(
+        *export_bugs(
             f"{op}-one-factor",
             "A Scale tensor of one factor is not repeated for each axis.",
-            _one_factor,
-            "run-error",
+            {"run-error": _one_factor},
         ),
     ]
 
@@ -108,33 +107,41 @@ def _shared(op: str) -> list[t.KnownBug]:
 def nearest_bugs(op: str) -> list[t.KnownBug]:
     return [
         *_shared(op),
-        *export_bug(
+        *export_bugs(
             f"{op}-halfway",
             "With align_corners, the export rounds a halfway coordinate down, and Paddle up.",
-            lambda case: case.attrs["align_corners"] and _sources_differ(case),
+            {"mismatch": lambda case: case.attrs["align_corners"] and _sources_differ(case)},
         ),
     ]
 
 
 def step_bug(op: str, cause: str) -> list[t.KnownBug]:
-    return export_bug(
+    return export_bugs(
         f"{op}-step",
         cause,
-        lambda case: not case.attrs["align_corners"] and _sources_differ(case),
+        {"mismatch": lambda case: not case.attrs["align_corners"] and _sources_differ(case)},
     )
 
 
 def bilinear_bugs(op: str) -> list[t.KnownBug]:
     return [
         *_shared(op),
-        *export_bug(
+        *export_bugs(
             f"{op}-method",
             "Paddle2ONNX goes by the op's name, and ignores interp_method.",
-            lambda case: case.attrs["interp_method"] == "nearest" and _sources_differ(case),
+            {
+                "mismatch": lambda case: (
+                    case.attrs["interp_method"] == "nearest" and _sources_differ(case)
+                )
+            },
         ),
-        *export_bug(
+        *export_bugs(
             f"{op}-one-pixel",
             "For an output one pixel wide Paddle reads the first pixel, and the export the centre.",
-            lambda case: case.attrs["interp_method"] == "bilinear" and _sources_differ(case),
+            {
+                "mismatch": lambda case: (
+                    case.attrs["interp_method"] == "bilinear" and _sources_differ(case)
+                )
+            },
         ),
     ]

@@ -4,7 +4,8 @@ import numpy as np
 
 import trt_ut as t
 
-from ..conv_pool.converted import fed, trt_bug
+from ..bugs import trt_bugs
+from ..conv_pool.converted import fed
 from .interpolate_bugs import image_sizes, paddle_sources, resized_axes
 
 
@@ -109,54 +110,46 @@ def _one_pixel(case: t.Case) -> bool:
 
 
 NEAREST_V2 = [
-    trt_bug(
+    *trt_bugs(
         "nearest_interp_v2-trt-rank-5",
-        "crash",
         "The resize layer is given four factors, whatever the rank.",
-        lambda case: _nearest_accepted(case) and case.input("X").rank == 5,
+        {"crash": lambda case: _nearest_accepted(case) and case.input("X").rank == 5},
     ),
-    trt_bug(
+    *trt_bugs(
         "nearest_interp_v2-trt-integers",
-        "crash",
         "Integers are not declined, though TensorRT's resize layer refuses them.",
-        lambda case: _nearest_accepted(case) and _integers(case),
+        {"crash": lambda case: _nearest_accepted(case) and _integers(case)},
     ),
-    trt_bug(
+    *trt_bugs(
         "nearest_interp_v2-trt-dynamic-size",
-        "crash",
         "out_h and out_w are divided by a dynamic size of -1, which makes a negative factor.",
-        _divides_by_dynamic_size,
+        {"crash": _divides_by_dynamic_size},
     ),
-    trt_bug(
+    *trt_bugs(
         "nearest_interp_v2-trt-ignored-tensor",
-        "mismatch",
         "The converter ignores Scale and OutSize, and in static mode SizeTensor.",
-        _ignored_tensor_matters,
+        {"mismatch": _ignored_tensor_matters},
     ),
-    trt_bug(
+    *trt_bugs(
         "nearest_interp_v2-trt-align-corners",
-        "mismatch",
         "With align_corners, TensorRT rounds a coordinate down, and Paddle to the nearest pixel.",
-        _rounds_up,
+        {"mismatch": _rounds_up},
     ),
 ]
 BILINEAR_V2 = [
-    trt_bug(
+    *trt_bugs(
         "bilinear_interp_v2-trt-align-mode",
-        "mismatch",
         "Linear mode is set for align_mode 0 only, so align_mode 1 picks nearest neighbours.",
-        _nearest_shows,
+        {"mismatch": _nearest_shows},
     ),
-    trt_bug(
+    *trt_bugs(
         "bilinear_interp_v2-trt-one-pixel",
-        "mismatch",
         "For an output one pixel wide Paddle reads the first pixel, and TensorRT the centre.",
-        _one_pixel,
+        {"mismatch": _one_pixel},
     ),
-    trt_bug(
+    *trt_bugs(
         "bilinear_interp_v2-trt-one-factor",
-        "crash",
         "The width's factor is read from past the end of a Scale of one element.",
-        lambda case: _bilinear_accepted(case) and _one_factor(case),
+        {"crash": lambda case: _bilinear_accepted(case) and _one_factor(case)},
     ),
 ]

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 import trt_ut as t
 
-from ..conv_pool.exported import export_bug
+from ..bugs import export_bugs
 
 
 def _overlap(a: NDArray[np.float64], b: NDArray[np.float64]) -> float:
@@ -76,37 +76,36 @@ def _open_count(case: t.Case) -> bool:
 
 
 NMS3_BUGS = [
-    *export_bug(
+    *export_bugs(
         "multiclass_nms3-float64",
         "Paddle2ONNX hands float64 to NonMaxSuppression, which takes float32 only.",
-        lambda case: _exported(case) and case.input("Scores").dtype == "float64",
-        "build-error",
+        {"build-error": lambda case: _exported(case) and case.input("Scores").dtype == "float64"},
     ),
-    *export_bug(
+    *export_bugs(
         "multiclass_nms3-batch",
         "The export works for a batch of one image only.",
-        _batched,
-        "build-error",
-        "run-error",
-        "mismatch",
+        dict.fromkeys(("build-error", "run-error", "mismatch"), _batched),
     ),
-    *export_bug(
+    *export_bugs(
         "multiclass_nms3-one-box",
         "The export squeezes a list of one box to a scalar, and then gathers from it.",
-        lambda case: (
-            case.attrs["keep_top_k"] > 0
-            and any(len(_survivors(case, feed, onnx=True)) == 1 for feed in _single_images(case))
-        ),
-        "run-error",
+        {
+            "run-error": lambda case: (
+                case.attrs["keep_top_k"] > 0
+                and any(
+                    len(_survivors(case, feed, onnx=True)) == 1 for feed in _single_images(case)
+                )
+            )
+        },
     ),
-    *export_bug(
+    *export_bugs(
         "multiclass_nms3-open-count",
         "A dynamic number of boxes enters the scores' indices as -1.",
-        _open_count,
+        {"mismatch": _open_count},
     ),
-    *export_bug(
+    *export_bugs(
         "multiclass_nms3-rows",
         "The export sorts by score, applies nms_top_k after suppression and ignores nms_eta.",
-        _rows_differ,
+        {"mismatch": _rows_differ},
     ),
 ]

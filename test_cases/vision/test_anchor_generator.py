@@ -1,20 +1,18 @@
 import trt_ut as t
 
+from ..bugs import trt_bugs
+
 
 class TestAnchorGenerator(t.TrtLayerAutoScanTest):
     op = "anchor_generator"
     outputs = ("Anchors", "Variances")
     no_effect = {"negative values": "Only the input's shape is read."}
-    known_bugs = [
-        t.KnownBug(
-            backend="paddle-trt",
-            versions={"paddle": "<3", "compute-capability": ">=9"},
-            outcome="crash",
-            when=lambda case: case.dynamic,
-            cause="No tactic of the plugin runs, most likely for want of a Hopper kernel.",
-            case="known/anchor_generator-trt-no-kernel.json",
-        )
-    ]
+    known_bugs = trt_bugs(
+        "anchor_generator-trt-no-kernel",
+        "No tactic of the plugin runs, most likely for want of a Hopper kernel.",
+        {"crash": lambda case: case.dynamic},
+        versions={"compute-capability": ">=9"},
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         return self.program(

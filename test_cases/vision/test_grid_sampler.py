@@ -5,8 +5,7 @@ from numpy.typing import NDArray
 
 import trt_ut as t
 
-from ..conv_pool.converted import trt_bug
-from ..conv_pool.exported import export_bug
+from ..bugs import export_bugs, trt_bugs
 
 
 def _grid(halfway: bool, feed: t.Feed) -> NDArray[np.float64]:
@@ -51,19 +50,20 @@ def _halfway_shows(case: t.Case) -> bool:
 class TestGridSampler(t.TrtLayerAutoScanTest):
     op = "grid_sampler"
     outputs = ("Output",)
-    known_bugs = export_bug(
+    known_bugs = export_bugs(
         "grid_sampler-halfway",
         "Halfway between two pixels ONNX takes the even one, and Paddle the one further from 0.",
-        _halfway_shows,
+        {"mismatch": _halfway_shows},
     )
-    known_bugs += [
-        trt_bug(
-            "grid_sampler-trt-halfway",
-            "mismatch",
-            "TensorRT rounds a halfway coordinate to the even pixel, and Paddle away from 0.",
-            lambda case: case.dynamic and case.input("X").rank == 4 and _halfway_shows(case),
-        )
-    ]
+    known_bugs += trt_bugs(
+        "grid_sampler-trt-halfway",
+        "TensorRT rounds a halfway coordinate to the even pixel, and Paddle away from 0.",
+        {
+            "mismatch": lambda case: (
+                case.dynamic and case.input("X").rank == 4 and _halfway_shows(case)
+            )
+        },
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         mode = draw.choice("bilinear", "nearest")

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 import trt_ut as t
 
-from ..conv_pool.exported import export_bug
+from ..bugs import export_bugs
 
 
 def _boxes(sizes: list[t.Dim], scale: float, outside: bool, feed: t.Feed) -> NDArray[np.float64]:
@@ -25,24 +25,25 @@ def _shares(total: t.Dim, feed: t.Feed) -> NDArray[np.int64]:
 class TestRoiAlign(t.TrtLayerAutoScanTest):
     op = "roi_align"
     known_bugs = [
-        *export_bug(
+        *export_bugs(
             "roi_align-adaptive",
             "A sampling_ratio of -1 is passed on, where ONNX wants 0.",
-            lambda case: case.has("RoisNum") and case.attrs["sampling_ratio"] < 0,
-            "build-error",
+            {"build-error": lambda case: case.has("RoisNum") and case.attrs["sampling_ratio"] < 0},
         ),
-        *export_bug(
+        *export_bugs(
             "roi_align-unaligned",
             "Paddle2ONNX ignores aligned, and from opset 16 ONNX aligns by default.",
-            lambda case: case.has("RoisNum") and not case.attrs["aligned"],
+            {"mismatch": lambda case: case.has("RoisNum") and not case.attrs["aligned"]},
         ),
-        *export_bug(
+        *export_bugs(
             "roi_align-first-image",
             "Paddle2ONNX ignores RoisNum, and takes every box from the first image.",
-            lambda case: (
-                case.has("RoisNum")
-                and any(counts[1:].any() for counts in case.input("RoisNum").arrays)
-            ),
+            {
+                "mismatch": lambda case: (
+                    case.has("RoisNum")
+                    and any(counts[1:].any() for counts in case.input("RoisNum").arrays)
+                )
+            },
         ),
     ]
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 import trt_ut as t
 
-from ..conv_pool.exported import export_bug
+from ..bugs import export_bugs
 
 
 def _logits(anchors: int, iou_share: float | None, cut: float, feed: t.Feed) -> NDArray[np.float64]:
@@ -23,11 +23,10 @@ def _logits(anchors: int, iou_share: float | None, cut: float, feed: t.Feed) -> 
 class TestYoloBox(t.TrtLayerAutoScanTest):
     op = "yolo_box"
     outputs = ("Boxes", "Scores")
-    known_bugs = export_bug(
+    known_bugs = export_bugs(
         "yolo_box-iou-aware",
         "With iou_aware, the export keeps the IoU channels where it should keep the rest.",
-        lambda case: case.attrs["iou_aware"],
-        "run-error",
+        {"run-error": lambda case: case.attrs["iou_aware"]},
     )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

@@ -1,0 +1,56 @@
+"""Declaring the known bugs of Paddle-TRT and Paddle2ONNX.
+
+Each helper declares one bug, with an entry for each outcome in `when`. The pinned case is
+`known/<name>.json`, or `known/<name>-<outcome>.json` if there are several outcomes.
+"""
+
+from collections.abc import Callable, Mapping
+
+import trt_ut as t
+
+When = Mapping[str, Callable[[t.Case], object]]
+
+_ANY_RUNTIME = dict.fromkeys(("mismatch", "crash"), ("onnxruntime", "onnx-trt"))
+
+
+def trt_bugs(
+    name: str, cause: str, when: When, *, versions: Mapping[str, str] | None = None
+) -> list[t.KnownBug]:
+    """A bug in Paddle-TRT. `versions` adds conditions to the one on Paddle's version."""
+    return [
+        t.KnownBug(
+            backend="paddle-trt",
+            versions={"paddle": "<3", **(versions or {})},
+            outcome=outcome,
+            when=predicate,
+            cause=cause,
+            case=_pinned_case(name, outcome, when),
+        )
+        for outcome, predicate in when.items()
+    ]
+
+
+def export_bugs(
+    name: str, cause: str, when: When, *, backends: Mapping[str, str] | None = None
+) -> list[t.KnownBug]:
+    """A bug in Paddle2ONNX.
+
+    Wrong results and the exporter's own crashes show with any runtime. How a broken model fails
+    depends on the runtime, so other outcomes are ONNX Runtime's. `backends` overrides this: it
+    maps an outcome to the one backend that its entry is for.
+    """
+    return [
+        t.KnownBug(
+            backend=(backends or {}).get(outcome) or _ANY_RUNTIME.get(outcome, "onnxruntime"),
+            versions={"paddle2onnx": "<2"},
+            outcome=outcome,
+            when=predicate,
+            cause=cause,
+            case=_pinned_case(name, outcome, when),
+        )
+        for outcome, predicate in when.items()
+    ]
+
+
+def _pinned_case(name: str, outcome: str, when: When) -> str:
+    return f"known/{name}-{outcome}.json" if len(when) > 1 else f"known/{name}.json"
