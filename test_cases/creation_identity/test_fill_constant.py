@@ -44,7 +44,8 @@ class TestFillConstant(t.TrtLayerAutoScanTest):
         ),
         *trt_bugs(
             "fill_constant-trt-static-batch",
-            "In static mode the teller accepts an elementwise weight with a batch above 1.",
+            "In static mode the teller accepts a weight with a batch dim, "
+            "which the converter refuses.",
             {"build-error": _folds_to_batched_weight},
         ),
     ]

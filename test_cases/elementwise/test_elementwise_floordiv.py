@@ -35,7 +35,7 @@ class TestElementwiseFloordiv(BinaryTest):
         ),
         *export_bugs(
             "elementwise_floordiv-large-integers",
-            "The export divides integers as float32.",
+            "The export computes on integers as float32.",
             {"mismatch": _loses_digits},
         ),
         *FLOORDIV,

@@ -20,7 +20,9 @@ class TestSum(t.TrtLayerAutoScanTest):
     op = "sum"
     no_effect = dict.fromkeys(("use_mkldnn", "mkldnn_data_type"), "It only picks a oneDNN kernel.")
     known_bugs = export_bugs(
-        "sum-large-integers", "The export adds integers as float32.", {"mismatch": _loses_digits}
+        "sum-large-integers",
+        "The export computes on integers as float32.",
+        {"mismatch": _loses_digits},
     )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

@@ -23,7 +23,7 @@ class TestMatmul(t.TrtLayerAutoScanTest):
         *matmul_bugs(op, "transpose_X", "transpose_Y"),
         *export_bugs(
             "matmul-scaled-dot",
-            "Paddle2ONNX's alpha has shape [1], which a scalar product broadcasts to.",
+            "Paddle2ONNX gives an attribute shape [1], which a scalar result broadcasts to.",
             {"mismatch": _is_scaled_dot},
         ),
     ]

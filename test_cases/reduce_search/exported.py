@@ -49,7 +49,7 @@ def logical_reduce_bugs(op: str) -> list[t.KnownBug]:
             for x in case.input("X").arrays
         )
 
-    cause = f"Paddle2ONNX takes the {extreme} of numbers first, and then casts it to bool."
+    cause = "Paddle2ONNX takes the min or max of numbers first, and then casts it to bool."
     return [*reduce_bugs(op), *export_bugs(f"{op}-numbers", cause, {"mismatch": differs})]
 
 

@@ -31,7 +31,7 @@ class TestPNorm(t.TrtLayerAutoScanTest):
         ),
         *export_bugs(
             "p_norm-scalar-result",
-            "Paddle2ONNX's exponent has shape [1], which a scalar result broadcasts to.",
+            "Paddle2ONNX gives an attribute shape [1], which a scalar result broadcasts to.",
             {"mismatch": lambda case: case.input("X").rank == 1 and not case.attrs["keepdim"]},
         ),
     ]

@@ -30,7 +30,7 @@ class TestClip(PointwiseTest):
     known_bugs = [
         *export_bugs(
             "clip-large-integers",
-            "The export clips integers as float32.",
+            "The export computes on integers as float32.",
             {"mismatch": _loses_digits},
         ),
         *trt_bugs(

@@ -32,7 +32,7 @@ class TestPow(PointwiseTest):
         ),
         *export_bugs(
             "pow-integers",
-            "The export raises integers as float32, and does not truncate the factor.",
+            "The export computes on integers as float32, and does not truncate the attributes.",
             {"mismatch": _differs_in_float},
         ),
     ]

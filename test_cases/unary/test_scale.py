@@ -37,7 +37,7 @@ class TestScale(PointwiseTest):
     known_bugs = [
         *export_bugs(
             "scale-integers",
-            "The export scales integers as float32, and does not truncate scale and bias.",
+            "The export computes on integers as float32, and does not truncate the attributes.",
             {"mismatch": _differs_in_float},
         ),
         *export_bugs(
