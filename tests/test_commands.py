@@ -92,7 +92,8 @@ def test_real_paddle2onnx_bugs_are_one_small_finding_each_with_a_failing_script(
         (finding,) = [f for f in findings if sign in f["trigger"]["statement"] + f["summary"]]
         case = load_case(tmp_path / "out" / finding["case"])
         assert all(math.prod(span.max) <= 8 for span in case.ranges.values())
-        hidden = "import runpy, sys; sys.modules['trt_ut'] = None; runpy.run_path(sys.argv[1], run_name='__main__')"
+        hidden = "import runpy, sys; sys.modules['trt_ut'] = None\n"
+        hidden += "runpy.run_path(sys.argv[1], run_name='__main__')"
         script = subprocess.run(
             [sys.executable, "-c", hidden, tmp_path / "out" / finding["reproducer"]],
             capture_output=True,

@@ -10,7 +10,8 @@ MODULE = """
     class Base(t.TrtLayerAutoScanTest):
         def sample_program(self, draw):
             x = draw(t.tensors(rank=2, dtypes="float32"))
-            op = t.OpConfig("scale", {"X": ["x"]}, {"Out": ["y"]}, {"scale": 2.0, "bias": self.bias})
+            attrs = {"scale": 2.0, "bias": self.bias}
+            op = t.OpConfig("scale", {"X": ["x"]}, {"Out": ["y"]}, attrs)
             return t.ProgramConfig([op], {"x": x}, ["y"])
     class TestRight(Base):
         op, bias = "right", 0.0

@@ -102,7 +102,7 @@ def test_each_bug_is_one_small_finding_with_its_trigger_and_a_working_entry(lab)
         assert lab.judge(case, "faulty").outcome == finding.outcome
         assert finding.shrinking.finished and not finding.flaky
         assert "passes with bias=0.0" in finding.trigger.statement
-        (entry,) = eval(finding.known_bug_entry, vars(t) | {"KnownBug": t.KnownBug, "t": t})
+        (entry,) = eval(finding.known_bug_entry, {"t": t})
         assert entry.when(case)
         assert not entry.when(unary_case("scale", [1.0], scale=1.0, bias=0.0))
 

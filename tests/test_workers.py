@@ -99,7 +99,8 @@ def test_nothing_outlives_the_run_and_its_results_are_kept(tmp_path, ending, job
         class Base(t.TrtLayerAutoScanTest):
             def sample_program(self, draw):
                 x = t.TensorConfig((draw(t.dims()),))
-                op = t.OpConfig("scale", {"X": ["x"]}, {"Out": ["y"]}, {"scale": 2.0, "bias": self.bias})
+                attrs = {"scale": 2.0, "bias": self.bias}
+                op = t.OpConfig("scale", {"X": ["x"]}, {"Out": ["y"]}, attrs)
                 return t.ProgramConfig([op], {"x": x}, ["y"])
         class TestA(Base):
             op, bias = "a", 0.0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -88,6 +89,7 @@ def arrange(config: pytest.Config, items: list[pytest.Item]) -> None:
     except UsageError as error:
         if not hasattr(config, "workerinput"):
             raise pytest.UsageError(str(error)) from None
+        warnings.warn(pytest.PytestWarning(str(error)), stacklevel=1)  # xdist cannot relay an error
         chosen = []
     others = [item for item in items if not isinstance(item, ScanItem)]
     kept = sorted((item for item in scans if item.op in chosen), key=lambda i: i.budget.start)

@@ -14,7 +14,7 @@ def known_bug_entry(finding: Finding, case: Case, versions: dict[str, str]) -> s
     pinned = {converter: f"=={versions[converter]}"} if converter in versions else {}
     trigger = finding.trigger or Trigger()
     return (
-        "KnownBug(\n"
+        "t.KnownBug(\n"
         f"    backend={finding.backend!r},\n"
         f"    versions={pinned!r},\n"
         f"    outcome={finding.outcome!r},\n"

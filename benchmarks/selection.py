@@ -1,0 +1,66 @@
+"""What selection buys: the 25 best-ranked cases of each op, beside Hypothesis's own first 25.
+
+It counts the features and pairs of features that each sample covers, and the mutants it catches.
+"""
+
+import argparse
+import itertools
+from collections import Counter
+
+from hypothesis import HealthCheck, Phase, given, seed, settings
+from hypothesis import strategies as st
+
+from trt_ut import Case, Draw
+from trt_ut.cases.features import coverage_features
+from trt_ut.commands.modules import chosen_subjects
+from trt_ut.scan.lab import Lab
+from trt_ut.scan.mutation import measure
+from trt_ut.scan.options import Options
+from trt_ut.scan.subject import Subject
+
+EXAMPLES = 25
+
+
+def hypothesis_first(subject: Subject) -> list[Case]:
+    cases = []
+
+    @seed(0)
+    @settings(
+        max_examples=EXAMPLES,
+        database=None,
+        deadline=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(st.data())
+    def collect(data):
+        cases.append(subject.candidates.build(Draw(data.draw)))
+
+    collect()
+    return cases
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--every", type=int, default=1, help="take every N-th op")
+    subjects = chosen_subjects(Options(shard=(1, parser.parse_args().every)), [])
+    totals = {"Hypothesis's first": Counter(), "ranked": Counter()}
+    with Lab((), timeout=20) as lab:
+        for subject in subjects:
+            ranked = [each.case for each in subject.candidates.first_pool()[:EXAMPLES]]
+            for total, cases in zip(
+                totals.values(), (hypothesis_first(subject), ranked), strict=True
+            ):
+                features = [sorted(coverage_features(case).items()) for case in cases]
+                pairs = {pair for each in features for pair in itertools.combinations(each, 2)}
+                result = measure(subject.op, cases, subject.test.no_effect, lab)
+                total["features"] += len({feature for each in features for feature in each})
+                total["pairs"] += len(pairs)
+                total["mutants caught"] += len(result.caught)
+                total["mutants missed"] += len(result.missed)
+    for name, total in totals.items():
+        print(f"{name} {EXAMPLES}, over {len(subjects)} ops: {dict(total)}")
+
+
+if __name__ == "__main__":
+    main()

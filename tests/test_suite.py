@@ -1,0 +1,74 @@
+"""The built-in op modules and the package's shape."""
+
+import ast
+import configparser
+import statistics
+import subprocess
+import sys
+
+import pytest
+from helpers import ROOT
+
+import trt_ut
+from trt_ut.scan.subject import Subject
+from trt_ut.scan.suite import load_tests, suite_modules
+
+MODULES = suite_modules()
+
+
+def test_each_module_is_named_after_its_one_op_and_most_are_short():
+    assert {op: [test.op for test in load_tests(p)] for op, p in MODULES.items()} == {
+        op: [op] for op in MODULES
+    }
+    assert len(MODULES) >= 160
+    assert statistics.median(len(p.read_text().splitlines()) for p in MODULES.values()) < 40
+
+
+def test_each_known_bug_matches_its_pinned_case_and_no_case_is_orphaned():
+    pinned, unmatched = set(), []
+    for path in MODULES.values():
+        subject = Subject(load_tests(path)[0])
+        for bug in subject.test.known_bugs:
+            pinned.add(path.parent / bug.case)
+            unmatched += [] if subject.matches(bug, subject.pinned_case(bug)) else [bug.case]
+    assert unmatched == []
+    assert pinned == set(ROOT.glob("test_cases/*/known/*.json"))
+
+
+def test_the_page_of_known_bugs_is_current():
+    subprocess.run([sys.executable, ROOT / "tools" / "known_bugs_page.py", "--check"], check=True)
+
+
+def test_the_wheel_lists_every_package():
+    setup = configparser.ConfigParser()
+    setup.read(ROOT / "setup.cfg")
+    found = {
+        ".".join(path.parent.relative_to(ROOT).parts).replace("test_cases", "trt_ut.test_cases")
+        for folder in ("trt_ut", "test_cases")
+        for path in (ROOT / folder).rglob("__init__.py")
+    }
+    assert set(setup["options"]["packages"].split()) == found
+
+
+def test_every_public_name_loads():
+    assert [name for name in trt_ut.__all__ if not hasattr(trt_ut, name)] == []
+
+
+@pytest.mark.parametrize(
+    ("package", "forbidden"),
+    [
+        ("cases", "backends check generate report scan workers hypothesis pytest"),
+        ("backends", "generate scan hypothesis pytest"),
+        ("check", "generate scan hypothesis pytest"),
+        ("report", "generate scan workers hypothesis pytest"),
+    ],
+)
+def test_layers(package, forbidden):
+    imported = set()
+    for path in (ROOT / "trt_ut" / package).glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.level != 1:
+                imported.add((node.module or "").partition(".")[0])
+            elif isinstance(node, ast.Import):
+                imported.update(alias.name.partition(".")[0] for alias in node.names)
+    assert imported and not imported & set(forbidden.split())

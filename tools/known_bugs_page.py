@@ -1,0 +1,47 @@
+"""Writes docs/known-bugs.md from the op modules' entries. With --check, compares instead."""
+
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from trt_ut.scan.known import backends_of
+from trt_ut.scan.suite import load_tests, suite_modules
+
+PAGE = Path(__file__).parents[1] / "docs" / "known-bugs.md"
+INTRODUCTION = """# Known bugs
+
+Generated from the op modules' entries by `python tools/known_bugs_page.py`. Entries with one cause
+count as one bug. Each op links to a case file that fails, for `python -m trt_ut replay`. The causes
+are model-written, from the failure and the converter's source; no maintainer has confirmed them.
+"""
+
+
+def page() -> str:
+    tables: dict[str, dict[str, list[tuple[str, str, str]]]] = {
+        "Paddle-TRT": defaultdict(list),
+        "The ONNX route": defaultdict(list),
+    }
+    for op, path in suite_modules().items():
+        for bug in load_tests(path)[0].known_bugs:
+            title = "Paddle-TRT" if "paddle-trt" in backends_of(bug) else "The ONNX route"
+            link = f"../test_cases/{path.parent.name}/{bug.case}"
+            tables[title][bug.cause].append((op, bug.outcome, link))
+    lines = [INTRODUCTION]
+    for title, bugs in tables.items():
+        ops = {op for entries in bugs.values() for op, _, _ in entries}
+        lines += [f"## {title}\n", f"{len(bugs)} bugs in {len(ops)} ops.\n"]
+        lines += ["| ops | outcome | cause |", "| --- | --- | --- |"]
+        for cause, entries in bugs.items():
+            links = {op: f"[{op}]({link})" for op, _, link in reversed(entries)}
+            outcomes = ", ".join(sorted({outcome for _, outcome, _ in entries}))
+            text = cause.replace("|", "\\|")
+            lines.append(f"| {', '.join(sorted(links.values()))} | {outcomes} | {text} |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    if "--check" not in sys.argv:
+        PAGE.write_text(page())
+    elif PAGE.read_text() != page():
+        sys.exit(f"{PAGE.name} is out of date: run python tools/known_bugs_page.py")
