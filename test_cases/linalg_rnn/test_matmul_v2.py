@@ -1,5 +1,6 @@
 import trt_ut as t
 
+from ..bugs import trt_bugs
 from .exported import matmul_bugs
 from .products import batch_dims, broadcast, factors, matrix, side
 
@@ -7,7 +8,14 @@ from .products import batch_dims, broadcast, factors, matrix, side
 class TestMatmulV2(t.TrtLayerAutoScanTest):
     op = "matmul_v2"
     quantized = {"X": None, "Y": -1}
-    known_bugs = matmul_bugs(op, "trans_x", "trans_y")
+    known_bugs = [
+        *matmul_bugs(op, "trans_x", "trans_y"),
+        *trt_bugs(
+            "matmul_v2-trt-integers",
+            "Integers are not declined, though TensorRT's matrix multiply layer refuses them.",
+            {"crash": lambda case: case.dynamic and case.input("X").dtype.startswith("int")},
+        ),
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         trans_x, trans_y = draw.flag(3), draw.flag(3)
