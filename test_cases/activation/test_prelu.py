@@ -1,6 +1,7 @@
 import trt_ut as t
 
-from ..bugs import export_bugs
+from ..bugs import export_bugs, trt_bugs
+from ..conv_pool.converted import fed_weight_bugs
 from ..unary.pointwise import PointwiseTest
 
 
@@ -16,6 +17,16 @@ def _misplaces_slopes(case: t.Case) -> bool:
     )
 
 
+def _feeds_slopes(case: t.Case) -> bool:
+    alpha = case.input("Alpha")
+    return not alpha.weight and (case.dynamic or alpha.rank > 0)
+
+
+def _reshapes_scalar_slope(case: t.Case) -> bool:
+    alpha = case.input("Alpha")
+    return case.dynamic and alpha.weight and alpha.rank == 0 < case.input("X").rank
+
+
 class TestPrelu(PointwiseTest):
     op = "prelu"
     known_bugs = [
@@ -29,6 +40,12 @@ class TestPrelu(PointwiseTest):
             "prelu-channels-last",
             "The export ignores data_format, and lays the slopes along dim 1.",
             dict.fromkeys(("mismatch", "run-error"), _misplaces_slopes),
+        ),
+        *fed_weight_bugs(op, "crash", _feeds_slopes),
+        *trt_bugs(
+            "prelu-trt-scalar-slope",
+            "The converter reads the number of slopes from dim 0, which a scalar lacks.",
+            {"crash": _reshapes_scalar_slope},
         ),
     ]
 
