@@ -3,12 +3,23 @@ from typing import Any
 
 import trt_ut as t
 
+from ..bugs import trt_bugs
 from .fill import combined, narrowed
+
+
+def _feeds_floats(case: t.Case) -> bool:
+    inputs = [case.input(slot) for slot in ("Start", "End", "Step")]
+    return case.dynamic and any(x.dtype.startswith("float") and not x.weight for x in inputs)
 
 
 class TestRange(t.TrtLayerAutoScanTest):
     op = "range"
     no_effect = {"changing shapes": "Each input is one number."}
+    known_bugs = trt_bugs(
+        "range-trt-fed-floats",
+        "A float input becomes a shape tensor, and Paddle keeps value ranges for integers only.",
+        {"build-error": _feeds_floats},
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype = draw.choice(*["int32"] * 8, *["float32"] * 4, "int64", "int64", "float64")
