@@ -4,7 +4,7 @@ import numpy as np
 
 import trt_ut as t
 
-from ..bugs import export_bugs
+from ..bugs import export_bugs, trt_bugs
 from .pointwise import NARROW, NUMBERS, PointwiseTest, draw_dtype
 
 
@@ -30,6 +30,18 @@ def _differs_in_float(case: t.Case) -> bool:
     )
 
 
+def _differs_if_rounded(case: t.Case) -> bool:
+    x = case.input("X")
+    if not case.dynamic or case.has("ScaleTensor") or x.dtype not in ("int32", "int64"):
+        return False
+    scale, bias = (int(v + np.copysign(0.5, v)) for v in (case.attrs["scale"], case.attrs["bias"]))
+    shift = bias if case.attrs["bias_after_scale"] else bias * scale
+    return any(
+        (values * scale + shift != _scaled(case, feed, x.dtype)).any()
+        for feed, values in enumerate(x.arrays)
+    )
+
+
 class TestScale(PointwiseTest):
     op = "scale"
     dtypes = NUMBERS
@@ -49,6 +61,11 @@ class TestScale(PointwiseTest):
                     and case.input("ScaleTensor").rank > case.input("X").rank
                 )
             },
+        ),
+        *trt_bugs(
+            "scale-trt-integers",
+            "For integers the converter rounds scale and bias, where Paddle truncates them.",
+            {"mismatch": _differs_if_rounded},
         ),
     ]
 
