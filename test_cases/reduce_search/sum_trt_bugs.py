@@ -1,4 +1,7 @@
-"""Known bugs in Paddle-TRT's converter for reduce_sum."""
+"""Known bugs in Paddle-TRT's converter for reduce_sum, and in TensorRT's reduce layer."""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +12,7 @@ from ..dtypes import CODES
 from .exported import reduced_axes
 
 _INTEGERS = (CODES["int32"], CODES["int64"])
+_ROUNDS = "TensorRT's reduce layer rounds integers above 2^24 as float32 does."
 
 
 def _converts(case: t.Case) -> bool:
@@ -36,13 +40,36 @@ def _keeps_batch(case: t.Case) -> bool:
 
 
 def _outgrows_float32(case: t.Case) -> bool:
-    """Whether a partial sum can be rounded. The order of the terms is TensorRT's choice."""
+    """Whether a partial sum can be rounded: none passes the sum of the terms of one sign.
+
+    The order of the terms is TensorRT's choice, so the same case may pass in another build.
+    """
     x = case.input("X")
-    return (
-        _builds(case)
-        and CODES[x.dtype] in _INTEGERS
-        and any((np.abs(a).sum(reduced_axes(case), float) > 2**24).any() for a in x.arrays)
+    if CODES[x.dtype] not in _INTEGERS or not x.rank or _changes_kind(case):
+        return False
+    return any(
+        (np.maximum(sign * a, 0).sum(reduced_axes(case), float) > 2**24).any()
+        for a in x.arrays
+        for sign in (1.0, -1.0)
     )
+
+
+def large_integer_bugs(op: str, reduce: Callable[..., Any]) -> list[t.KnownBug]:
+    """The rounding in another reduction, which `reduce` computes from an array and axes."""
+
+    def differs(case: t.Case) -> bool:
+        x, axes = case.input("X"), reduced_axes(case)
+        if CODES[x.dtype] not in _INTEGERS or not x.rank or not _converts(case):
+            return False
+        return any(
+            (
+                np.trunc(reduce(a.astype("float32"), axes))
+                != np.trunc(reduce(a.astype(float), axes))
+            ).any()
+            for a in x.arrays
+        )
+
+    return trt_bugs(f"{op}-trt-large-integers", _ROUNDS, {"mismatch": differs})
 
 
 REDUCE_SUM_BUGS = [
@@ -63,7 +90,15 @@ REDUCE_SUM_BUGS = [
     ),
     *trt_bugs(
         "reduce_sum-trt-large-integers",
-        "TensorRT's reduce layer rounds integers above 2^24 as float32 does.",
-        {"mismatch": _outgrows_float32},
+        _ROUNDS,
+        {"mismatch": lambda case: _converts(case) and _outgrows_float32(case)},
+    ),
+    t.KnownBug(
+        backend="onnx-trt",
+        versions={"tensorrt": "<9"},
+        outcome="mismatch",
+        when=_outgrows_float32,
+        cause=_ROUNDS,
+        case="known/reduce_sum-onnx-trt-large-integers.json",
     ),
 ]
