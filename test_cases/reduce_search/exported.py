@@ -83,10 +83,4 @@ REDUCE_SUM_PARSER_BUGS = [
         {"build-error": lambda case: not case.attrs["dim"] and not case.attrs["reduce_all"]},
         backends=_PARSER,
     ),
-    *export_bugs(
-        "reduce_sum-scalar-input-build-error",
-        "Paddle2ONNX lists axes to reduce for a scalar, which has none.",
-        {"build-error": _has_no_axis},
-        backends=_PARSER,
-    ),
 ]
