@@ -31,18 +31,24 @@ def trt_bugs(
 
 
 def export_bugs(
-    name: str, cause: str, when: When, *, backends: Mapping[str, str] | None = None
+    name: str,
+    cause: str,
+    when: When,
+    *,
+    backends: Mapping[str, str] | None = None,
+    versions: Mapping[str, str] | None = None,
 ) -> list[t.KnownBug]:
     """A bug in Paddle2ONNX.
 
     Wrong results and the exporter's own crashes show with any runtime. How a broken model fails
     depends on the runtime, so other outcomes are ONNX Runtime's. `backends` overrides this: it
-    maps an outcome to the one backend that its entry is for.
+    maps an outcome to the one backend that its entry is for. `versions` adds conditions to the one
+    on Paddle2ONNX's version.
     """
     return [
         t.KnownBug(
             backend=(backends or {}).get(outcome) or _ANY_RUNTIME.get(outcome, "onnxruntime"),
-            versions={"paddle2onnx": "<2"},
+            versions={"paddle2onnx": "<2", **(versions or {})},
             outcome=outcome,
             when=predicate,
             cause=cause,

@@ -1,6 +1,7 @@
 """The bugs of Paddle2ONNX that several comparisons or logical ops have."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import trt_ut as t
@@ -20,12 +21,24 @@ def ignored_axis(op: str, compare: Callable[[Any, Any], Any]) -> list[t.KnownBug
 
 
 def near_ties(op: str) -> list[t.KnownBug]:
-    def when(case: t.Case) -> bool:
+    def within(gap: float, case: t.Case) -> bool:
         floats = case.input("X").dtype.startswith("float")
-        return floats and any(((x != y) & (abs(x - y) < 1e-8)).any() for x, y in aligned(case))
+        return floats and any(((x != y) & (abs(x - y) < gap)).any() for x, y in aligned(case))
 
-    cause = "Paddle takes floats within 1e-8 for equal, and the export compares them exactly."
-    return export_bugs(f"{op}-near-tie", cause, {"mismatch": when})
+    return [
+        *export_bugs(
+            f"{op}-near-tie",
+            "Paddle takes floats within 1e-8 for equal, and the export compares them exactly.",
+            {"mismatch": partial(within, 1e-8)},
+            versions={"paddle": "<3"},
+        ),
+        *export_bugs(
+            f"{op}-nearer-tie",
+            "Paddle 3 takes floats within 1e-15 for equal, and the export compares them exactly.",
+            {"mismatch": partial(within, 1e-15)},
+            versions={"paddle": ">=3"},
+        ),
+    ]
 
 
 def ordered_booleans(op: str) -> list[t.KnownBug]:

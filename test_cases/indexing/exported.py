@@ -6,6 +6,7 @@ from typing import NamedTuple
 import trt_ut as t
 
 from ..bugs import export_bugs
+from ..versions import PADDLE_2
 
 
 class Cut(NamedTuple):
@@ -21,6 +22,8 @@ class Cut(NamedTuple):
         return range(self.size)[max(self.start, -self.size) : self.end : self.step]
 
     def by_paddle(self, op: str) -> range:
+        if not PADDLE_2:
+            return self.by_onnx()
         end = max(self.end, -self.size) if op == "strided_slice" else self.end
         return self._replace(end=-self.size - 1 if self.step < 0 and end == -1 else end).by_onnx()
 

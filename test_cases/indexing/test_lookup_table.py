@@ -14,7 +14,7 @@ class TestLookupTable(t.TrtLayerAutoScanTest):
         "Paddle2ONNX sizes the padding from the table's shape, -1 for a dynamic dim.",
         {
             "build-error": lambda case: (
-                case.attrs["padding_idx"] != -1 and -1 in case.input("W").shape
+                case.attrs["padding_idx"] != -1 and case.input("W").shape[1] == -1
             )
         },
     )

@@ -17,6 +17,8 @@ from .windows import (
     window,
 )
 
+_RAW_BOUNDS = "Paddle2ONNX makes indices from the bounds without wrapping or clamping them."
+
 
 def _extent(w: Window) -> Size:
     """The window's length, or 1, which broadcasts, where no dim can express it."""
@@ -92,10 +94,12 @@ class TestSetValue(t.TrtLayerAutoScanTest):
             "Paddle2ONNX asks for attributes such as fp32_values, which `values` replaced.",
             {"crash": lambda case: not case.has("ValueTensor")},
         ),
+        *export_bugs("set_value-raw-bounds-run-error", _RAW_BOUNDS, {"run-error": _has_raw_bounds}),
         *export_bugs(
-            "set_value-raw-bounds",
-            "Paddle2ONNX makes indices from the bounds without wrapping or clamping them.",
-            {"run-error": _has_raw_bounds, "mismatch": _has_raw_bounds},
+            "set_value-raw-bounds-mismatch",
+            _RAW_BOUNDS,
+            {"mismatch": _has_raw_bounds},
+            versions={"paddle": "<3"},
         ),
         *export_bugs(
             "set_value-short-value",

@@ -19,6 +19,7 @@ class TestStridedSlice(SliceTest):
             "strided_slice-backward-end",
             "With a negative stride, an end of -1 or below -size means another element in ONNX.",
             {"mismatch": _ends_elsewhere},
+            versions={"paddle": "<3"},
         ),
         *export_bugs(
             "strided_slice-all-decreased",

@@ -6,6 +6,8 @@ from typing import Any
 
 import trt_ut as t
 
+from ..versions import PADDLE_2
+
 Size = int | t.Dim
 
 INT_MAX = 2**31 - 1
@@ -29,9 +31,9 @@ def span(size: Size) -> range:
 
 
 def length(size: int, start: int, end: int, step: int) -> int:
-    """How many elements the bounds select. Backwards, Paddle takes an end of -1 for "no end"."""
+    """How many elements the bounds select. Backwards, Paddle 2 takes an end of -1 for "no end"."""
     start = max(start, -size)
-    return len(range(size)[start : None if step < 0 and end == -1 else end : step])
+    return len(range(size)[start : None if PADDLE_2 and step < 0 and end == -1 else end : step])
 
 
 def _size(draw: t.Draw, least: int, fixed: bool) -> Size:
@@ -57,7 +59,7 @@ def window(draw: t.Draw, step: int = 1, *, decrease: bool = False, fixed: bool =
         start = draw.choice(high, high - least, above)
         end = draw.choice(low, low - least, -1, below)
     if not all(length(each, start, end, step) for each in span(size)):
-        end = above if step > 0 else -1
+        end = above if step > 0 else -1 if PADDLE_2 else below
     return Window(size, start, end, step)
 
 

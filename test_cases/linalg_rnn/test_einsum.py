@@ -3,6 +3,7 @@ from dataclasses import replace
 import trt_ut as t
 
 from ..bugs import export_bugs, trt_bugs
+from ..versions import PADDLE_2
 from .products import batch_dims, broadcast
 
 _PLAIN = """ij,jk->ik ij,kj->ki bij,bjk->bik bhid,bhjd->bhij ijk,kl->lji ijk,jkl->il i,j->ij
@@ -11,6 +12,8 @@ _SCALARS = ["i,i->", "ij,ij->", "ij->", "i->"]
 # Paddle 2.6 raises where the result keeps a diagonal and another label, as in "iij->ji".
 _DIAGONALS = ["ii->i", "ii->", "iji->j", "ij,jj->i"]
 _ELLIPSES = ["...ij,...jk->...ik", "...ij->...ji", "i...->...", "...i,i->..."]
+# Paddle 3's op takes no ellipsis: its Python API spells one out in letters first.
+_GROUPS = [*[_PLAIN] * 4, _SCALARS, _DIAGONALS, *([_ELLIPSES] if PADDLE_2 else [])]
 
 
 def _has_unequal_ellipses(case: t.Case) -> bool:
@@ -45,6 +48,7 @@ class TestEinsum(t.TrtLayerAutoScanTest):
             "einsum-ellipsis",
             "Paddle2ONNX leaves ellipses of unequal ranks as they are, which ONNX rejects.",
             {"build-error": _has_unequal_ellipses},
+            versions={"paddle": "<3"},
         ),
         *trt_bugs(
             "einsum-trt-diagonal",
@@ -59,7 +63,7 @@ class TestEinsum(t.TrtLayerAutoScanTest):
     ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
-        equation = draw.choice(*draw.choice(*[_PLAIN] * 4, _SCALARS, _DIAGONALS, _ELLIPSES))
+        equation = draw.choice(*draw.choice(*_GROUPS))
         terms, dtype = equation.split("->")[0].split(","), draw(t.FLOAT)
         sizes = {label: draw(t.dims()) for label in sorted(filter(str.isalpha, set(equation)))}
         batch = batch_dims(draw, most=2)

@@ -1,6 +1,7 @@
 import trt_ut as t
 
 from ..bugs import export_bugs
+from ..versions import PADDLE_2
 from .exported import matmul_bugs
 from .products import Size, batch_dims, factors, matrix, side
 
@@ -36,14 +37,16 @@ class TestMatmul(t.TrtLayerAutoScanTest):
         batch, batched = batch_dims(draw), draw.choice("xy", "xy", "x", "y")
         rows, columns = side(draw), side(draw)
         # A vector is a row of X or a column of Y, so transposing it leaves an inner size of 1.
-        outer = ("x" in vector and trans_x) or ("y" in vector and trans_y)
-        inner: Size = 1 if outer else side(draw)
+        # Paddle 3 ignores the flag of a vector.
+        outer_x = PADDLE_2 and "x" in vector and trans_x
+        outer_y = PADDLE_2 and "y" in vector and trans_y
+        inner: Size = 1 if outer_x or outer_y else side(draw)
         x = matrix(batch if "x" in batched else (), rows, inner, trans_x)
         y = matrix(batch if "y" in batched else (), inner, columns, trans_y)
         # Paddle drops a transposed vector's dim if it is 1, so there it is at least 2.
         if "x" in vector:
-            x = (rows + 1 if trans_x else inner,)
+            x = (rows + 1 if outer_x else inner,)
         if "y" in vector:
-            y = (columns + 1 if trans_y else inner,)
+            y = (columns + 1 if outer_y else inner,)
         left, right = factors(draw, x, y, draw(t.FLOAT))
         return self.program(X=left, Y=right, transpose_X=trans_x, transpose_Y=trans_y, alpha=alpha)

@@ -15,6 +15,7 @@ class TestRound(PointwiseTest):
             "round-ties",
             "ONNX rounds halves to the even neighbour, and Paddle away from zero.",
             {"mismatch": _has_tie_above_even},
+            versions={"paddle": "<3"},
         ),
         *trt_bugs(
             "round-trt-ties",

@@ -4,6 +4,8 @@ from typing import Any
 
 import trt_ut as t
 
+from ..versions import PADDLE_2
+
 _SCALES = (2.0, 2.0, 2.0, 3.0, 3.0, 1.0, 0.5, 1.5, 2.5, 0.75)
 # Selection favours the tensor forms, for their many features, so that few draws of them suffice.
 _FORMS = (
@@ -57,7 +59,9 @@ class InterpolateTest(t.TrtLayerAutoScanTest):
         elif form == "OutSize":
             arguments[form] = t.constant(targets, weight=weight)
             # Paddle would take the size from one and the step from the other, and read too far.
-            overruled = overruled if self.one_scale else overruled.replace("scale", "size")
+            # Only the first version of the op on Paddle 2 never steps by the scale.
+            if not (self.one_scale and PADDLE_2):
+                overruled = overruled.replace("scale", "size")
         elif form == "SizeTensor":
             arguments[form] = [t.constant(size, weight=weight and draw.flag()) for size in targets]
         attributes, other = (overruled, 1) if arguments else (form, 0)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 import trt_ut as t
 
 from ..bugs import export_bugs
+from ..versions import PADDLE_2
 
 Axis = tuple[int, int, float]  # the input's size, the output's, and the factor or 0
 _F = np.float32
@@ -43,7 +44,8 @@ def resized_axes(case: t.Case) -> Iterator[list[Axis]]:
 
 def paddle_sources(case: t.Case, size: int, out: int, factor: float) -> NDArray[np.float32]:
     steps, aligned = np.arange(out, dtype=_F), case.attrs["align_corners"]
-    ratio = _F(1 / factor) if factor and case.op.type != "nearest_interp" else _F(size) / _F(out)
+    by_sizes = PADDLE_2 and case.op.type == "nearest_interp"
+    ratio = _F(1 / factor) if factor and not by_sizes else _F(size) / _F(out)
     ratio = _F(0) if out == 1 else _F(size - 1) / _F(out - 1) if aligned else ratio
     if case.attrs["interp_method"] == "nearest":
         return np.asarray(np.floor((ratio * steps).astype(np.float64) + 0.5 * aligned), _F)
@@ -120,6 +122,7 @@ def step_bug(op: str, cause: str) -> list[t.KnownBug]:
         f"{op}-step",
         cause,
         {"mismatch": lambda case: not case.attrs["align_corners"] and _sources_differ(case)},
+        versions={"paddle": "<3"},
     )
 
 

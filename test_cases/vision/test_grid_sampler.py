@@ -28,7 +28,8 @@ def _fold(case: t.Case, points: NDArray[np.float64], size: int) -> NDArray[np.fl
     return np.clip(points, 0, size - 1)
 
 
-def _halfway_shows(case: t.Case) -> bool:
+def _halfway_shows(case: t.Case, to_even: bool = False) -> bool:
+    """`to_even` is how Paddle 3 rounds. Paddle 2 rounds away from 0."""
     if case.attrs["mode"] != "nearest":
         return False
     for x, grid in zip(case.input("X").arrays, case.input("Grid").arrays, strict=True):
@@ -37,7 +38,8 @@ def _halfway_shows(case: t.Case) -> bool:
             unit = (grid[..., -1 - axis].astype(np.float64) + 1) / 2
             points = unit * (size - 1) if case.attrs["align_corners"] else unit * size - 0.5
             folded = _fold(case, points, size)
-            paddle.append(np.trunc(folded + np.copysign(0.5, folded)).clip(-1, size).astype(int))
+            rounded = np.rint(folded) if to_even else np.trunc(folded + np.copysign(0.5, folded))
+            paddle.append(rounded.clip(-1, size).astype(int))
             onnx.append(_fold(case, np.rint(points), size).clip(-1, size).astype(int))
         # The added zeros are both index `size` and index -1.
         padded = np.moveaxis(np.pad(x, [(0, 0), (0, 0), *[(0, 1)] * len(onnx)]), 1, -1)
@@ -54,6 +56,14 @@ class TestGridSampler(t.TrtLayerAutoScanTest):
         "grid_sampler-halfway",
         "Halfway between two pixels ONNX takes the even one, and Paddle the one further from 0.",
         {"mismatch": _halfway_shows},
+        versions={"paddle": "<3"},
+    )
+    known_bugs += export_bugs(
+        "grid_sampler-reflected-halfway",
+        "Paddle 3 reflects a halfway coordinate before it rounds, and ONNX Runtime after.",
+        {"mismatch": partial(_halfway_shows, to_even=True)},
+        backends={"mismatch": "onnxruntime"},
+        versions={"paddle": ">=3"},
     )
     known_bugs += trt_bugs(
         "grid_sampler-trt-halfway",
