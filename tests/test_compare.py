@@ -40,7 +40,7 @@ def test_a_tiny_wrong_output_still_shows(lab):
 
 
 def test_a_jump_earns_no_allowance(lab):
-    case = unary_case("round", [0.5, 2.5], precision="fp16")
+    case = unary_case("floor", [1.0, 3.0], precision="fp16")
     assert differs(lab, case, [0.0, 2.0]).wrong == 2
 
 

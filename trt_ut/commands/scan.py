@@ -35,14 +35,16 @@ def run(options: Options, paths: Sequence[str], jobs: int | None, hosts: Sequenc
         print(f"Shard {options.shard} has no op: there are more shards than ops.", file=sys.stderr)
     options = replace(options, report=options.report or DEFAULT_REPORT, compat=modules.compat)
     jobs = min(jobs or auto_jobs(visible_gpus() if on_gpu else []), max(modules.ops, 1))
-    arguments = [*_pytest_arguments(options, modules.selected), *map(str, modules.files)]
+    arguments = [
+        *_pytest_arguments(options, modules.selected),
+        *(f"--trt-file={f}" for f in modules.files),
+    ]
     if hosts or jobs > 1:
         spread = [f"--tx={host}" for host in hosts] or [f"-n={jobs}"]
         arguments += ["-p", "xdist.plugin", "--dist=load", "--maxschedchunk=1", *spread]
     terminal = Terminal()
     controller = Controller(options, terminal)
     collector = controller.collector
-    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
         os.environ.pop(name, None)
     output = io.StringIO()
@@ -83,6 +85,7 @@ def _pytest_arguments(options: Options, selected: bool) -> list[str]:
         f"--config-file={os.devnull}",
         f"--rootdir={Path(Path.cwd().anchor)}",
         "--noconftest",
+        "--disable-plugin-autoload",
         "--capture=no",
         "--assert=plain",
         "--quiet",
@@ -100,6 +103,15 @@ def _pytest_arguments(options: Options, selected: bool) -> list[str]:
         texts = value if flag.repeats else [f"{value:f}" if isinstance(value, float) else value]
         arguments += [f"--trt-{flag.name}" + (f"={text}" if flag.metavar else "") for text in texts]
     return arguments
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    # Given as plain arguments, files would make xdist insist on copying them to remote workers.
+    parser.addoption("--trt-file", action="append", default=[])
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.args = config.getoption("trt_file")
 
 
 def pytest_collection_modifyitems(items: list[Any]) -> None:

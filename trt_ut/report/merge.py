@@ -70,6 +70,7 @@ def merge(runs: Sequence[Results]) -> Results:
             setattr(merged, name, _union(getattr(merged, name), getattr(run, name)))
         merged.started = min(filter(None, (merged.started, run.started)), default="")
         merged.seconds = max(merged.seconds, run.seconds)
+        merged.warm_after = max(merged.warm_after, run.warm_after)
         merged.complete &= run.complete
         merged.replayed += run.replayed
         for op in run.ops:
