@@ -9,9 +9,8 @@ import psutil
 
 from ..backends.gpus import Gpu, visible_gpus
 
-# Builds contend for a card, but those of pointwise ops mostly compile on the CPU, one core each.
-# See docs/performance.md.
-JOBS_A_GPU = 8
+# Builds contend for a card, and more jobs than this slowed it down; see docs/performance.md.
+JOBS_A_GPU = 5
 MAX_SPARES = 5
 _GPU_WORKER_MIB = 1536
 _HOST_WORKER_MIB = 2048
