@@ -4,7 +4,6 @@ import socket
 import subprocess
 import sys
 
-import execnet.script.socketserver
 import psutil
 import pytest
 from helpers import ROOT, results_in, trt_ut
@@ -61,7 +60,7 @@ def test_two_socket_workers_in_their_own_folders_equal_one_process(tmp_path, one
             with socket.socket() as probe:
                 probe.bind(("127.0.0.1", 0))
                 address = f"127.0.0.1:{probe.getsockname()[1]}"
-            command = [sys.executable, "-u", execnet.script.socketserver.__file__, address]
+            command = [sys.executable, "-u", "-m", "execnet.script.socketserver", address]
             servers.append(subprocess.Popen(command, cwd=tmp_path / name, stdout=subprocess.PIPE))
             assert b"Entering Accept loop" in servers[-1].stdout.readline()
             specs.append(f"--tx=socket={address}")

@@ -8,6 +8,8 @@ import sys
 
 import pytest
 from helpers import ROOT
+from packaging.specifiers import SpecifierSet
+from trt_ut.test_cases.versions import PADDLE_2
 
 import trt_ut
 from trt_ut.scan.subject import Subject
@@ -30,6 +32,8 @@ def test_each_known_bug_matches_its_pinned_case_and_no_case_is_orphaned():
         subject = Subject(load_tests(path)[0])
         for bug in subject.test.known_bugs:
             pinned.add(path.parent / bug.case)
+            if not PADDLE_2 and "3.3" not in SpecifierSet(bug.versions.get("paddle", "")):
+                continue  # its predicate may follow the installed Paddle's arithmetic
             unmatched += [] if subject.matches(bug, subject.pinned_case(bug)) else [bug.case]
     assert unmatched == []
     assert pinned == set(ROOT.glob("test_cases/*/known/*.json"))
