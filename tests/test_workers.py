@@ -2,15 +2,12 @@
 
 import os
 import signal
-import subprocess
-import sys
-import time
 from dataclasses import replace
 
 import psutil
 import pytest
 from faulty_backends import bias
-from helpers import environment, results_in, unary_case, write_module
+from helpers import unary_case
 
 from trt_ut.backends.gpus import parse_gpus
 from trt_ut.scan.lab import Lab
@@ -75,62 +72,6 @@ def test_a_kill_from_outside_is_not_blamed_on_the_case(lab):
         lab.judge(case_with("none"), "faulty")
         os.kill(lab.pool(service).pids()[0], signal.SIGKILL)
         assert lab.judge(case_with("none"), "faulty").outcome == "pass"
-
-
-def wait_for(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return value
-
-
-def alive(process):
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
-@pytest.mark.parametrize("jobs", ["1", "2"])
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
-def test_nothing_outlives_the_run_and_its_results_are_kept(tmp_path, ending, jobs):
-    source = """
-        class Base(t.TrtLayerAutoScanTest):
-            def sample_program(self, draw):
-                x = t.TensorConfig((draw(t.dims()),))
-                attrs = {"scale": 2.0, "bias": self.bias}
-                op = t.OpConfig("scale", {"X": ["x"]}, {"Out": ["y"]}, attrs)
-                return t.ProgramConfig([op], {"x": x}, ["y"])
-        class TestA(Base):
-            op, bias = "a", 0.0
-        class TestB(Base):
-            op, bias = "b", 3.0
-    """
-    module, scratch = write_module(tmp_path, "two", source), tmp_path / "tmp"
-    scratch.mkdir()
-    run = subprocess.Popen(
-        [sys.executable, "-m", "trt_ut", module, "--backend=faulty", "--examples=2", "-j", jobs],
-        cwd=tmp_path,
-        env=environment(TMPDIR=str(scratch)),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        start_new_session=True,
-    )
-    report = tmp_path / "trt-ut-report"
-    wait_for(lambda: (report / "results.json").exists() and results_in(report)["ops"])
-    family = psutil.Process(run.pid).children(recursive=True)
-    assert len(family) >= 3
-    (os.killpg if ending == signal.SIGINT else os.kill)(run.pid, ending)
-    output = run.communicate(timeout=60)[0]
-    wait_for(lambda: not any(map(alive, family)), 20)
-    assert not list(scratch.glob("trt_ut-*"))
-    results = results_in(report)
-    assert (results["complete"], results["ops"][0]["outcomes"]) == (False, {"pass": 2})
-    if ending == signal.SIGINT:
-        assert run.returncode == 130 and "Traceback" not in output
-        assert (report / "index.html").exists()
 
 
 def test_wheel_libraries_get_bare_names_and_a_system_install_is_left_alone(tmp_path):

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import math
 import os
 import signal
 import sys
-import time
 from collections.abc import Sequence
 from typing import Any
 
-from . import __version__
+from . import __version__, interrupts
 from .errors import EXIT_INTERRUPTED, TrtUtError, UsageError
 from .scan.options import FLAGS, parse_options, positive_integer
 
@@ -101,23 +99,6 @@ def _dispatch(command: str, given: Any) -> int:
     return doctor.run()
 
 
-def _interrupt_on_signals() -> None:
-    """Treat SIGTERM as Ctrl-C, so that a cancelled CI job still gets its results.
-
-    `timeout` and some CI runners signal twice at once, and the second must not cut the clean-up.
-    """
-    last = -math.inf
-
-    def interrupt(*_: object) -> None:
-        nonlocal last
-        previous, last = last, time.monotonic()
-        if last - previous > 1:
-            raise KeyboardInterrupt
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, interrupt)
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     command = arguments.pop(0) if arguments and arguments[0] in _COMMANDS else "scan"
@@ -125,7 +106,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Hypothesis would leave a cache of its own in the current folder.
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", os.path.join(cache, "trt_ut"))
-    _interrupt_on_signals()
+    interrupts.install()
     try:
         code = _dispatch(command, given)
         sys.stdout.flush()

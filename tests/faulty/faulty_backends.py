@@ -15,7 +15,7 @@ from trt_ut import Backend, BackendInfo, DeclinedError, Engine
 
 FAULTS = [
     "none", "segfault", "abort", "hang", "build", "run", "values", "shape", "dtype", "reload",
-    "decline", "block", "overwrite", "once", "slow",
+    "decline", "block", "overwrite", "once", "slow", "hang-later",
 ]  # fmt: skip
 
 
@@ -55,6 +55,10 @@ class Faulty(Backend):
             marker = Path(os.environ["FAULTY_MARKER"])
             fault = "none" if marker.exists() else "values"
             marker.touch()
+        if fault == "hang-later":
+            marker = Path(os.environ["FAULTY_MARKER"])
+            fault = "hang" if marker.exists() else "none"
+            (marker.with_suffix(".hanging") if marker.exists() else marker).touch()
         time.sleep({"hang": 3600, "slow": 0.1}.get(fault, 0))
         inputs = {}
 

@@ -13,7 +13,7 @@ from ..compat.survey import survey
 from ..errors import UsageError
 from ..scan.options import Options
 from ..scan.subject import Subject
-from ..scan.suite import load_tests, module_files, select_ops, shard_of, suite_modules
+from ..scan.suite import chosen_ops, load_tests, module_files, suite_modules
 
 _NOTHING_TO_STRENGTHEN = "--strengthen is for Paddle's in-tree modules: give the PATH of one"
 
@@ -33,7 +33,7 @@ def chosen_modules(options: Options, paths: Sequence[str]) -> Modules:
         raise UsageError(_NOTHING_TO_STRENGTHEN)
     if not paths:
         suite = suite_modules()
-        ops = shard_of(select_ops(suite, options.op), options.shard)
+        ops = chosen_ops(suite, options)
         return Modules([suite[op] for op in ops], len(ops), selected=True)
     if in_tree:
         share_of_programs()  # a bad value is refused before the modules are read
@@ -46,7 +46,7 @@ def chosen_modules(options: Options, paths: Sequence[str]) -> Modules:
     available = set().union(*ops_of.values())
     if not available:
         raise UsageError(f"no subclass of TrtLayerAutoScanTest with an op in {', '.join(paths)}")
-    ops = shard_of(select_ops(available, options.op), options.shard)
+    ops = chosen_ops(available, options)
     chosen = [file for file in ops_of if ops_of[file] and ops]
     return Modules(chosen, len(ops), selected=False, compat=bool(in_tree))
 
@@ -62,6 +62,6 @@ def chosen_subjects(options: Options, paths: Sequence[str]) -> list[Subject]:
                 Subject(each, options.seed, options.precision) for each in load_tests(file)
             ]
     if not modules.selected:
-        ops = shard_of(select_ops({each.op for each in subjects}, options.op), options.shard)
+        ops = chosen_ops({each.op for each in subjects}, options)
         subjects = [each for each in subjects if each.op in ops]
     return sorted(subjects, key=lambda each: each.op)

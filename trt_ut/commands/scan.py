@@ -19,6 +19,7 @@ from ..errors import EXIT_INTERRUPTED, UnavailableError, UsageError
 from ..plugin import CONTROLLER
 from ..pytest_scan.controller import Controller
 from ..pytest_scan.items import ScanItem
+from ..pytest_scan.local_jobs import LocalJobs
 from ..report.terminal import Terminal
 from ..scan.options import FLAGS, Options
 from ..workers.capacity import auto_jobs
@@ -47,10 +48,11 @@ def run(options: Options, paths: Sequence[str], jobs: int | None, hosts: Sequenc
     collector = controller.collector
     for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
         os.environ.pop(name, None)
+    plugins = [_Driver(controller), *([LocalJobs(controller)] if jobs > 1 and not hosts else [])]
     output = io.StringIO()
     if modules.files:
         with terminal, contextlib.redirect_stdout(output), contextlib.redirect_stderr(output):
-            pytest.main(arguments, [_Driver(controller)])
+            pytest.main(arguments, plugins)
     else:
         collector.finish(complete=True)
     results = collector.results
@@ -90,6 +92,7 @@ def _pytest_arguments(options: Options, selected: bool) -> list[str]:
         "--assert=plain",
         "--quiet",
         *("-p", "no:cacheprovider", "-p", "no:faulthandler", "-p", "no:unittest"),
+        *("-p", "no:unraisableexception"),  # it would swallow a Ctrl-C that lands in a finalizer
         *("-p", "trt_ut.plugin", "-p", __name__),
     ]
     for flag in FLAGS:

@@ -61,16 +61,15 @@ class Controller:
 
     def receive(self, test: Any) -> None:
         report = msgspec.json.decode(test.trt_ut, type=OpReport)
-        shown = msgspec.json.decode(test.trt_ut, type=OpReport)  # merging changes `report`
         del test.trt_ut  # pytest keeps its reports to the end
         self.add(report)
         self._unavailable |= report.error_code == EXIT_UNAVAILABLE
         self._expired += not report.ops and not report.error
         if test.failed and report.findings:
-            shown.findings, folder = report.findings, self.collector.folder
+            folder = self.collector.folder
             hint = "" if folder else "\n\nPass --trt-report DIR for case files, scripts and a page."
-            test.longrepr = failure_text(shown, folder.path if folder else None) + hint
-        elif test.failed and not failure_text(shown, None):
+            test.longrepr = failure_text(report, folder.path if folder else None) + hint
+        elif test.failed and not failure_text(report, None):
             self.collector.add(OpReport(error=f"{test.nodeid}: {test.longreprtext}"))
 
     @pytest.hookimpl(optionalhook=True)
@@ -84,17 +83,19 @@ class Controller:
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         # pytest and xdist also stop a run with subclasses of KeyboardInterrupt.
         by_user = excinfo.type is KeyboardInterrupt or "keyboard-interrupt" in str(excinfo.value)
-        self.interrupted = by_user
+        self.interrupted |= by_user
 
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         results = self.collector.results
-        if self._expired or any(op.cut_short for op in results.ops if self._options.time_budget):
+        cut = self._expired or any(op.cut_short for op in results.ops)
+        if cut and self._options.time_budget and not self.interrupted:
             tried = [len(op.tried) for op in results.ops] or [0]
             results.notes.append(
                 f"The time budget ended the scan: ops had {min(tried)} to {max(tried)} candidates "
                 f"each, and {len(results.not_run)} had none."
             )
-        stopped = exitstatus in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR)
+        aborted = exitstatus in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR)
+        stopped = aborted or self.interrupted or bool(cut and not self._options.time_budget)
         if results.ops or results.errors or self.collected:
             self.collector.finish(complete=self._unavailable or not stopped)
         only_scans = session.testscollected == self.collected or not self.collected

@@ -17,7 +17,7 @@ from ..report.verdict import judged, problems, skip_reason
 from ..scan.base import TrtLayerAutoScanTest
 from ..scan.budget import Budget, budgets
 from ..scan.subject import Subject
-from ..scan.suite import select_ops, shard_of
+from ..scan.suite import chosen_ops
 from .runner import runner
 
 
@@ -85,7 +85,7 @@ def arrange(config: pytest.Config, items: list[pytest.Item]) -> None:
     options = config.stash[OPTIONS]
     scans = [item for item in items if isinstance(item, ScanItem)]
     try:
-        chosen = shard_of(select_ops({item.op for item in scans}, options.op), options.shard)
+        chosen = chosen_ops({item.op for item in scans}, options)
     except UsageError as error:
         if not hasattr(config, "workerinput"):
             raise pytest.UsageError(str(error)) from None

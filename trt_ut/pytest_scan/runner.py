@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import threading
 import time
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
 
 import msgspec
-import psutil
 import pytest
 
 from ..plugin import CONTROLLER, OPTIONS, controller
@@ -19,6 +17,8 @@ from ..scan.lab import Lab
 from ..scan.loop import scan_op
 from ..scan.subject import Subject
 from ..workers.capacity import share_of_machine
+from ..workers.pool import OutOfTimeError
+from .local_jobs import follow_controller
 
 if TYPE_CHECKING:
     from .items import ScanItem
@@ -42,12 +42,23 @@ class Runner:
         self._ready: tuple[object, Subject] | None = None
         budget = self._options.time_budget
         self._deadline = None if budget is None else time.monotonic() + budget
+        self._stopped = threading.Event()
         if hasattr(config, "workerinput"):
-            threading.Thread(target=_exit_with_controller, daemon=True).start()
+            follow_controller(self._stop)
 
     def scan(self, item: ScanItem) -> None:
-        if self._deadline is not None and time.monotonic() >= self._deadline:
-            return
+        expired = self._deadline is not None and time.monotonic() >= self._deadline
+        if not (expired or self._stopped.is_set()):
+            with contextlib.suppress(OutOfTimeError):
+                self._scan(item)
+
+    def _stop(self) -> None:
+        """From another thread: end the scan under way, as if its time had run out."""
+        self._stopped.set()
+        if self._lab:
+            self._lab.halt()
+
+    def _scan(self, item: ScanItem) -> None:
         options, config, lab = self._options, self._config, self._started_lab()
         subject = self._ready[1] if self._ready and self._ready[0] is item else item.make_subject()
         subject.candidates.first_pool()  # the first time, while the workers start
@@ -77,6 +88,8 @@ class Runner:
                 max_spares=spares,
                 device=device,
             )
+            if self._stopped.is_set():
+                self._lab.halt()
         return self._lab
 
     def _draw_ahead(self) -> None:
@@ -112,17 +125,3 @@ class Runner:
 def _draw_quietly(subject: Subject) -> None:
     with contextlib.suppress(Exception):
         subject.candidates.first_pool()
-
-
-def _exit_with_controller() -> None:
-    """A local xdist worker would outlive a killed controller until its item ends."""
-    parent = psutil.Process().parent()
-    if parent is None or "PYTEST_XDIST_WORKER" not in os.environ or not _is_popen_worker():
-        return
-    while os.getppid() == parent.pid:
-        time.sleep(0.2)
-    os._exit(1)
-
-
-def _is_popen_worker() -> bool:
-    return any("sys.stdin.readline()" in part for part in psutil.Process().cmdline())

@@ -15,7 +15,7 @@ from ..cases.case import Case
 from ..check import outcomes
 from ..errors import UnavailableError, UsageError
 from ..workers.logs import first_error, headline
-from ..workers.pool import Pool
+from ..workers.pool import OutOfTimeError, Pool
 from ..workers.process import Supervisor
 from ..workers.serve import GPU_REFERENCE, REFERENCE
 from .options import Options
@@ -45,6 +45,7 @@ class Lab:
         self._supervisor = Supervisor()
         self._pools: dict[str, Pool] = {}
         self._starting = threading.Lock()
+        self._halted = False
         self._gpu_reference_fault: str | None = None
         self._reference = GPU_REFERENCE if reference == "gpu" else REFERENCE
         for service in (self._reference, *backends):
@@ -57,14 +58,22 @@ class Lab:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def close(self) -> None:
-        for pool in list(self._pools.values()):
+    def halt(self) -> None:
+        """Kill the workers. Calls under way in other threads, and later ones, are out of time."""
+        with self._starting:
+            self._halted = True
+        for pool in self._pools.values():
             pool.close()
+
+    def close(self) -> None:
+        self.halt()
         self._supervisor.close()
 
     def pool(self, service: str) -> Pool:
         with self._starting:
             if service not in self._pools:
+                if self._halted:
+                    raise OutOfTimeError
                 self._pools[service] = self._start(service)
             return self._pools[service]
 

@@ -21,6 +21,7 @@ from ..generate.candidates import Candidates
 from ..generate.feeds import stable_seed
 from ..generate.quantize import can_quantize, quantize
 from ..generate.strategies import Draw
+from ..workers.pool import OutOfTimeError
 from .base import TrtLayerAutoScanTest
 from .known import KnownBug
 from .verdicts import Check
@@ -89,7 +90,7 @@ class Subject:
         """Report an exception as a fault of the op module, with the line that it came from."""
         try:
             yield
-        except (UnsatisfiedAssumption, TrtUtError):
+        except (UnsatisfiedAssumption, TrtUtError, OutOfTimeError):
             raise
         except Exception as error:
             raise UsageError(f"{self.op}: {describe_error(error, self.path)}") from None

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ..errors import UsageError
 from .base import TrtLayerAutoScanTest
+from .options import Options
 from .subject import describe_error
 
 
@@ -25,6 +26,10 @@ def suite_modules() -> dict[str, Path]:
     """The built-in op modules, by op. Each is named after its op."""
     paths = suite_folder().glob("*/test_*.py")
     return dict(sorted((path.stem.removeprefix("test_"), path) for path in paths))
+
+
+def chosen_ops(available: Collection[str], options: Options) -> list[str]:
+    return shard_of(select_ops(available, options.op), options.shard)
 
 
 def select_ops(available: Collection[str], patterns: Sequence[str]) -> list[str]:

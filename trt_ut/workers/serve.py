@@ -5,6 +5,7 @@ from __future__ import annotations
 import faulthandler
 import os
 import resource
+import signal
 import socket
 import sys
 import tempfile
@@ -94,6 +95,7 @@ def serve(connection: socket.socket, name: str) -> None:
 def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # crashes are routine here
     faulthandler.disable()
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())  # a parallel job has signals blocked
     try:
         serve(socket.socket(fileno=int(sys.argv[1])), sys.argv[2])
     except (EOFError, ConnectionError):
