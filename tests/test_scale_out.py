@@ -6,8 +6,11 @@ import sys
 
 import psutil
 import pytest
-from helpers import ROOT, results_in, trt_ut
+from helpers import ROOT, results_in, trt_ut, write_module
 
+from trt_ut.pytest_scan.pace import Pace
+from trt_ut.scan.budget import budgets
+from trt_ut.scan.options import Options
 from trt_ut.scan.suite import shard_of, suite_modules
 
 OPS = ["cumsum", "gather", "gather_nd", "index_select"]
@@ -84,6 +87,40 @@ def test_a_time_budget_gives_every_op_its_first_cases_and_says_what_was_left(tmp
     assert len(set(order[:3])) == len(order[:3]) and results["complete"]
     assert len(results["ops"]) + len(results["not_run"]) == 3
     assert any("The time budget ended the scan" in note for note in results["notes"])
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_under_a_time_budget_a_quick_op_overtakes_a_slow_one_and_no_rank_is_lost(tmp_path, jobs):
+    source = """
+        from faulty_backends import bias
+
+        class Base(t.TrtLayerAutoScanTest):
+            def sample_program(self, draw):
+                x = draw(t.tensors(rank=(1, 3), dtypes="float32"))
+                attrs = {"scale": 2.0, "bias": bias(self.fault)}
+                op = t.OpConfig("scale", {"X": ["x"]}, {"Out": ["y"]}, attrs)
+                return t.ProgramConfig([op], {"x": x}, ["y"])
+        class TestA(Base):
+            op, fault = "a", "slow"
+        class TestB(Base):
+            op, fault = "b", "none"
+    """
+    module = write_module(tmp_path, "two", source)
+    arguments = ["--backend=faulty", "--time-budget=1h", "--examples=24", "--report=out"]
+    done = trt_ut(module, *arguments, "-j", jobs, cwd=tmp_path)
+    order = [line[0] for line in done.stdout.splitlines() if " on faulty: " in line]
+    assert done.returncode == 0 and sorted(order) == list("aaaabbbb") and order[-1] == "a"
+    for op in results_in(tmp_path / "out")["ops"]:
+        assert [tried["rank"] for tried in op["tried"]] == list(range(24))
+
+
+def test_rounds_are_ordered_by_the_time_that_each_op_will_have_had():
+    pace = Pace(budgets(Options(time_budget=600, examples=24)))
+    pace.record("m.py::T[slow-round1]", 16.0)
+    pace.record("m.py::T[quick-round1]", 1.0)
+    waiting = ["slow-round2", "new-round2", "quick-round4", "quick-round2", "new-round1"]
+    waiting.sort(key=lambda name: pace.key(f"m.py::T[{name}]"))
+    assert waiting == ["new-round1", "quick-round2", "quick-round4", "slow-round2", "new-round2"]
 
 
 def test_a_short_soak_loses_nothing():

@@ -183,7 +183,9 @@ def test_the_next_scan_tries_earlier_findings_until_they_pass(lab, tmp_path):
 def test_rounds_cover_the_ranked_list_once_and_the_first_does_not_shrink():
     rounds = budgets(Options(time_budget=600, examples=30))
     assert [rank for each in rounds for rank in range(each.start, each.stop)] == list(range(30))
-    assert rounds[0].stop <= 8 and rounds[0].shrink_seconds == 0 < rounds[1].shrink_seconds
+    assert rounds[0].stop == 2 and rounds[0].shrink_seconds == 0 < rounds[1].shrink_seconds
+    assert [each.pinned for each in rounds] == [False, True, False, False, False]
+    assert [each.pinned for each in budgets(Options(time_budget=600, examples=1))] == [True]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from .errors import UsageError
+from .scan.budget import budgets
 from .scan.options import FLAGS, Options, parse_options
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 OPTIONS = pytest.StashKey[Options]()
 CONTROLLER = "trt_ut-controller"
+_PACE = "trt_ut-pace"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -40,6 +42,10 @@ def pytest_configure(config: pytest.Config) -> None:
         config.stash[OPTIONS] = options = parse_options(given, "--trt-")
         if not worker_input:
             config.pluginmanager.register(_Relay(config), "trt_ut-relay")
+            if options.time_budget:
+                from .pytest_scan.pace import Pace
+
+                config.pluginmanager.register(Pace(budgets(options)), _PACE)
             if options.report and not config.option.collectonly:
                 controller(config)
     except UsageError as error:
@@ -69,7 +75,9 @@ class _Relay:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if hasattr(report, "trt_ut"):
-            controller(self._config).receive(report)
+            received = controller(self._config).receive(report)
+            if pace := self._config.pluginmanager.get_plugin(_PACE):
+                pace.record(report.nodeid, sum(op.seconds for op in received.ops))
 
 
 @pytest.hookimpl(tryfirst=True)

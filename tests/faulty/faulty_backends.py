@@ -59,7 +59,7 @@ class Faulty(Backend):
             marker = Path(os.environ["FAULTY_MARKER"])
             fault = "hang" if marker.exists() else "none"
             (marker.with_suffix(".hanging") if marker.exists() else marker).touch()
-        time.sleep({"hang": 3600, "slow": 0.1}.get(fault, 0))
+        time.sleep({"hang": 3600, "slow": 0.3}.get(fault, 0))
         inputs = {}
 
         def run(feed, fault=fault):

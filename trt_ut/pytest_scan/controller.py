@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -20,8 +19,7 @@ from ..report.verdict import judged, verdict
 from ..scan.history import History
 from ..scan.options import Options
 from .items import failure_text
-
-_OP_OF_ITEM = re.compile(r"::\w+\[(.+?)(-round\d+)?\]$")
+from .node_ids import op_and_round
 
 
 class Controller:
@@ -40,7 +38,7 @@ class Controller:
         self.interrupted = False
 
     def expect(self, node_ids: Sequence[str]) -> None:
-        ops = [found[1] for node in node_ids if (found := _OP_OF_ITEM.search(node))]
+        ops = [found[0] for node in node_ids if (found := op_and_round(node))]
         self.collected = len(ops)
         self.collector.expect(ops)
         if ops:
@@ -59,7 +57,7 @@ class Controller:
             self._terminal.advance(report)
         self.collector.add(report)
 
-    def receive(self, test: Any) -> None:
+    def receive(self, test: Any) -> OpReport:
         report = msgspec.json.decode(test.trt_ut, type=OpReport)
         del test.trt_ut  # pytest keeps its reports to the end
         self.add(report)
@@ -71,6 +69,7 @@ class Controller:
             test.longrepr = failure_text(report, folder.path if folder else None) + hint
         elif test.failed and not failure_text(report, None):
             self.collector.add(OpReport(error=f"{test.nodeid}: {test.longreprtext}"))
+        return report
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:

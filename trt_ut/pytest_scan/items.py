@@ -18,6 +18,7 @@ from ..scan.base import TrtLayerAutoScanTest
 from ..scan.budget import Budget, budgets
 from ..scan.subject import Subject
 from ..scan.suite import chosen_ops
+from .node_ids import item_name
 from .runner import runner
 
 
@@ -64,12 +65,12 @@ def make_items(
     return [
         ScanItem.from_parent(
             parent,
-            name=f"{name}[{op}]" if len(rounds) == 1 else f"{name}[{op}-round{number}]",
+            name=item_name(name, op, number, len(rounds)),
             op=op,
             make_subject=make_subject,
             budget=budget,
         )
-        for number, budget in enumerate(rounds, 1)
+        for number, budget in enumerate(rounds)
     ]
 
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass
 
 from .options import DEFAULT_EXAMPLES, Options
 
 KNOWN_CASES = 2
-_FIRST_ROUND = 6
-_ROUNDS = 9
+# The rank at which each round of a time budget ends. The first is short, so that a GPU which builds
+# forty engines a minute still reaches every built-in op in ten minutes.
+_ROUND_ENDS = (2, 6, 12, 24, 48, 96, 192, 384, 768, 1536)
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Budget:
     blocked: int  # builds that turn out to be blocked
     known: int  # cases that match each known bug
     shrink_seconds: float
+    pinned: bool  # whether the pinned case of each known bug is run
 
 
 def budgets(options: Options) -> list[Budget]:
@@ -31,25 +34,31 @@ def budgets(options: Options) -> list[Budget]:
         n = options.examples or DEFAULT_EXAMPLES
         return [
             Budget(
-                0,
-                max(300, 12 * n),
-                n,
-                max(32, 4 * n),
-                max(1, n // 5),
-                max(4, n // 2),
-                KNOWN_CASES,
-                options.shrink_budget,
+                start=0,
+                stop=max(300, 12 * n),
+                examples=n,
+                tries=max(32, 4 * n),
+                foreseen_blocked=max(1, n // 5),
+                blocked=max(4, n // 2),
+                known=KNOWN_CASES,
+                shrink_seconds=options.shrink_budget,
+                pinned=True,
             )
         ]
-    rounds: list[Budget] = []
-    start, size = 0, _FIRST_ROUND
-    while len(rounds) < _ROUNDS and start < (options.examples or start + 1):
-        stop = min(start + size, options.examples or start + size)
-        n = stop - start
-        # Nothing is shrunk until every op has had its first cases.
-        shrink = min(options.shrink_budget, options.time_budget / 50) if start else 0.0
-        rounds.append(
-            Budget(start, stop, n, n, 1, max(2, n // 4), 0 if start else KNOWN_CASES, shrink)
+    stops = sorted({min(end, options.examples or end) for end in _ROUND_ENDS})
+    shrink = min(options.shrink_budget, options.time_budget / 50)
+    # Nothing is shrunk, and no pinned case is run, until every op has had its first cases.
+    return [
+        Budget(
+            start=start,
+            stop=stop,
+            examples=stop - start,
+            tries=stop - start,
+            foreseen_blocked=1,
+            blocked=max(2, (stop - start) // 4),
+            known=0 if start else KNOWN_CASES,
+            shrink_seconds=shrink if start else 0.0,
+            pinned=stop == max(stops[:2]),
         )
-        start, size = stop, stop
-    return rounds
+        for start, stop in itertools.pairwise([0, *stops])
+    ]

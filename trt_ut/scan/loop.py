@@ -43,10 +43,11 @@ def scan_op(
     finished = False
     try:
         with contextlib.suppress(OutOfTimeError):
-            for scan in scans if budget.start == 0 else ():
-                if history:
+            for scan in scans:
+                if history and budget.start == 0:
                     scan.run_history(history)
-                scan.run_pinned()
+                if budget.pinned:
+                    scan.run_pinned()
             _run_candidates(subject, lab, budget, scans, progress)
             finished = True
             progress("grouping and shrinking")
