@@ -1,106 +1,159 @@
-"""Engines a minute: trt_ut at -j 1 and -j auto, beside a bare loop over the same cases.
+"""trt_ut at -j 1 and -j auto, beside a bare loop over the same cases and Paddle's own harness.
 
 The bare loop builds, runs, reloads and runs again in one warm process, with no reference,
-comparison or supervision. "Warm" leaves out the time until the workers have started.
+comparison or supervision. "Warm" leaves out the time until the workers have started. Each contender
+starts with an empty cache of compiled GPU kernels, so that none gains from the one before it.
 """
 
 import argparse
 import json
 import pickle
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from trt_ut.backends.base import DeclinedError
+from in_tree_harness import MODULES
+
+from trt_ut.backends.base import Job
+from trt_ut.backends.reference import Prepared
 from trt_ut.backends.registry import backend_class
 from trt_ut.commands.modules import chosen_subjects
 from trt_ut.scan.lab import Lab
 from trt_ut.scan.options import Options
 from trt_ut.workers.environment import worker_environment
 
-OPS = ["gather_nd", "conv2d", "reduce_sum", "fill_any_like"]
+
+@dataclass
+class Rates:
+    name: str
+    engines: int
+    comparisons: int
+    seconds: float  # from process start
+    warm_seconds: float | None = None
+
+    @property
+    def warm_engines(self) -> float:
+        return self.engines / (self.warm_seconds or self.seconds) * 60
+
+    @property
+    def cold_comparisons(self) -> float:
+        return self.comparisons / self.seconds * 60
+
+    def __str__(self) -> str:
+        warm = f"; warm, {self.warm_engines:.0f} engines/min" if self.warm_seconds else ""
+        return (
+            f"{self.name}: {self.engines} engines and {self.comparisons} comparisons in "
+            f"{self.seconds:.1f} s; from process start, {self.engines / self.seconds * 60:.0f} "
+            f"engines/min and {self.cold_comparisons:.0f} comparisons/min{warm}"
+        )
 
 
-def scan(folder: Path, jobs: str, arguments: list[str]) -> dict:
-    command = [sys.executable, "-m", "trt_ut", "-j", jobs, "--report", str(folder), *arguments]
-    start = time.monotonic()
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=False)
-    wall = time.monotonic() - start
+def run_python(folder: Path, *arguments: object) -> tuple[str, float]:
+    """The last line of the output, and the seconds from process start."""
+    folder.mkdir(exist_ok=True)
+    environment = {**worker_environment(folder, gpu=True), "CUDA_CACHE_PATH": str(folder / "jit")}
+    command, start = [sys.executable, *map(str, arguments)], time.monotonic()
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    if done.returncode and "Failed: " not in done.stdout:  # a scan's findings do not matter here
+        sys.exit(f"{' '.join(command)} exited {done.returncode}:\n{done.stderr[-2000:]}")
+    return done.stdout.splitlines()[-1], time.monotonic() - start
+
+
+def scan(folder: Path, jobs: str, arguments: list[str]) -> tuple[Rates, Any]:
+    _, seconds = run_python(folder, "-m", "trt_ut", "-j", jobs, "--report=.", *arguments)
     results = json.loads((folder / "results.json").read_text())
     engines, comparisons = (sum(op[k] for op in results["ops"]) for k in ("engines", "comparisons"))
     warm = results["seconds"] - results["warm_after"]
-    print(
-        f"trt_ut -j {jobs}: {engines} engines and {comparisons} comparisons in {wall:.1f} s; "
-        f"warm {engines / warm * 60:.0f} engines/min; from process start "
-        f"{engines / wall * 60:.0f} engines/min, {comparisons / wall * 60:.0f} comparisons/min",
-        flush=True,
-    )
-    return {**results, "rate": engines / warm * 60}
+    return Rates(f"trt_ut -j {jobs}", engines, comparisons, seconds, warm), results
+
+
+def jobs_of(results: Any, options: Options) -> list[Job]:
+    """The cases that the scan built and ran. The bare loop is spared refusals and crashes."""
+    tried, jobs = {op["op"]: op["tried"] for op in results["ops"]}, []
+    with Lab(()) as lab:
+        for subject in chosen_subjects(options, []):
+            for entry in tried[subject.op]:
+                if entry.get("built") and entry["outcome"] in ("pass", "mismatch", "blocked"):
+                    prepared = lab.prepare(subject.candidates.first_pool()[entry["rank"]].case)
+                    assert isinstance(prepared, Prepared)
+                    jobs.append(prepared.job)
+    return jobs
 
 
 def bare_loop(backend_name: str, jobs_file: str) -> None:
     backend = backend_class(backend_name)()
     backend.start()
-    jobs, engines = pickle.loads(Path(jobs_file).read_bytes()), 0
+    jobs = pickle.loads(Path(jobs_file).read_bytes())
     start = time.monotonic()
     for job in jobs:
         with tempfile.TemporaryDirectory() as folder:
-            try:
-                engine = backend.build(job, Path(folder))
-                engines += 1
-                if engine.runnable:
-                    for run in filter(None, (engine.run, engine.reload and engine.reload())):
-                        for feed in job.case.feeds:
-                            run(feed)
-            except DeclinedError:
-                continue
-    print(json.dumps([engines, time.monotonic() - start]))
+            engine = backend.build(job, Path(folder))
+            if engine.runnable:
+                for run in filter(None, (engine.run, engine.reload and engine.reload())):
+                    for feed in job.case.feeds:
+                        run(feed)
+            engine.close()
+    print(time.monotonic() - start)
 
 
-def jobs_of(results: dict, options: Options) -> list:
-    """The cases that the scan built or had declined. A failing one could end the bare loop."""
-    tried = {op["op"]: op["tried"] for op in results["ops"]}
-    with Lab(()) as lab:
-        return [
-            lab.prepare(subject.candidates.first_pool()[entry["rank"]].case).job
-            for subject in chosen_subjects(options, [])
-            for entry in tried[subject.op]
-            if entry["outcome"] in ("pass", "mismatch", "declined") or entry.get("built")
-        ]
+def bare(folder: Path, backend: str, jobs: list[Job]) -> Rates:
+    folder.mkdir()
+    (folder / "jobs").write_bytes(pickle.dumps(jobs))
+    line, seconds = run_python(folder, __file__, f"--backend={backend}", "--bare=jobs")
+    feeds = sum(len(job.case.feeds) for job in jobs)  # run, though not compared
+    return Rates("bare loop", len(jobs), feeds, seconds, float(line))
+
+
+def in_tree(folder: Path, source: Path, seconds_an_op: float) -> Rates:
+    shutil.copytree(source, folder)
+    script = Path(__file__).with_name("in_tree_harness.py")
+    line, seconds = run_python(folder, script, seconds_an_op)
+    counts = json.loads(line)
+    if not all(counts.values()):
+        sys.exit(f"Paddle's harness compared nothing for some op: {counts}")
+    return Rates("Paddle's harness", sum(counts.values()), sum(counts.values()), seconds)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--backend", default="paddle-trt")
     parser.add_argument("--examples", default="25")
-    parser.add_argument("--precision", action="append")
+    parser.add_argument("--precision", action="append", default=[])
+    parser.add_argument("--in-tree", type=Path, metavar="DIR", help="Paddle's test/ir/inference")
+    parser.add_argument("--in-tree-seconds", type=float, default=20, help="for each op")
     parser.add_argument("--bare", help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.bare:
         bare_loop(given.backend, given.bare)
         return
-    precisions = tuple(given.precision or ["fp32"])
+    if given.in_tree and not (given.in_tree / "auto_scan_test.py").is_file():
+        parser.error(f"{given.in_tree} has no auto_scan_test.py")
     arguments = [f"--backend={given.backend}", f"--examples={given.examples}", "--no-history"]
-    arguments += ["--shrink-budget=0", *(f"--op={op}" for op in OPS)]
-    arguments += [f"--precision={precision}" for precision in precisions]
+    arguments += ["--shrink-budget=0", *(f"--op={op}" for op in MODULES)]
+    arguments += [f"--precision={precision}" for precision in given.precision]
+    options = Options(op=tuple(MODULES), precision=tuple(given.precision))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        one, auto = (scan(folder / jobs, jobs, arguments) for jobs in ("1", "auto"))
-        jobs = jobs_of(one, Options(op=tuple(OPS), precision=precisions))
-        (folder / "jobs").write_bytes(pickle.dumps(jobs))
-        output = subprocess.run(
-            [sys.executable, __file__, f"--backend={given.backend}", f"--bare={folder / 'jobs'}"],
-            env=worker_environment(folder, gpu=True),
-            stdout=subprocess.PIPE,
-            check=True,
-        ).stdout
-    engines, seconds = json.loads(output.splitlines()[-1])
-    bare = engines / seconds * 60
-    print(f"bare loop: {engines} engines in {seconds:.1f} s; warm {bare:.0f} engines/min")
-    print(f"ratios: -j 1 {one['rate'] / bare:.2f}, -j auto {auto['rate'] / bare:.2f}")
-    print(f"on {one['gpu'] or 'the CPU'}")
+        one, results = scan(folder / "one", "1", arguments)
+        print(f"on {results['gpu'] or 'the CPU'}\n{one}", flush=True)
+        auto, _ = scan(folder / "auto", "auto", arguments)
+        print(auto, flush=True)
+        loop = bare(folder / "bare", given.backend, jobs_of(results, options))
+        print(loop)
+        for ours in (one, auto):
+            ratio = ours.warm_engines / loop.warm_engines
+            print(f"{ours.name}: {ratio:.2f} times the bare loop's warm engines/min", flush=True)
+        if given.in_tree:
+            theirs = in_tree(folder / "in-tree", given.in_tree, given.in_tree_seconds)
+            print(theirs)
+            for ours in (one, auto):
+                ratio = ours.cold_comparisons / theirs.cold_comparisons
+                print(f"{ours.name}: {ratio:.1f} times the comparisons/min of Paddle's harness")
 
 
 if __name__ == "__main__":

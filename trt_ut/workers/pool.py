@@ -64,6 +64,10 @@ class Pool:
     def pids(self) -> list[int]:
         return [worker.pid for worker in list(self._workers)]
 
+    def all_ready(self) -> bool:
+        """Whether every worker, spares included, has finished starting."""
+        return all(worker.ready() for worker in list(self._workers))
+
     def call(
         self, method: str, *arguments: Any, timeout: float, deadline: float | None = None
     ) -> Reply:

@@ -1,0 +1,46 @@
+"""What a crash costs while a spare is ready: the crash, and the delay of the case after it."""
+
+import argparse
+import statistics
+import sys
+import time
+from pathlib import Path
+
+from trt_ut import Case
+from trt_ut.cases.files import load_case
+from trt_ut.scan.lab import Lab
+
+DATA = Path(__file__).parents[1] / "tests" / "data" / "cases"
+
+
+def timed(lab: Lab, backend: str, case: Case, outcome: str) -> float:
+    prepared, start = lab.prepare(case), time.monotonic()
+    verdict = lab.judge(case, backend, prepared)
+    if verdict.outcome != outcome:
+        sys.exit(f"expected {outcome}, got {verdict.outcome}: {verdict.detail}")
+    return time.monotonic() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--backend", default="paddle-trt")
+    parser.add_argument("--crash", default=DATA / "paddle-trt" / "index_select_negative_dim.json")
+    parser.add_argument("--crashes", type=int, default=3)
+    given = parser.parse_args()
+    crash, healthy = load_case(Path(given.crash)), load_case(DATA / "healthy" / "reduce_sum.json")
+    backend, costs = given.backend, []
+    with Lab([backend], max_spares=1) as lab:
+        pool = lab.pool(backend)
+        pool.expect_crashes()
+        timed(lab, backend, healthy, "pass")
+        for _ in range(given.crashes):
+            while not pool.all_ready():
+                time.sleep(0.05)
+            usual = timed(lab, backend, healthy, "pass")
+            crashing = timed(lab, backend, crash, "crash")
+            costs.append(crashing + timed(lab, backend, healthy, "pass") - usual)
+    print(f"{len(costs)} crashes: median {statistics.median(costs):.2f} s, most {max(costs):.2f} s")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+"""How often the default sample holds a trigger of each known Paddle-TRT bug. Needs no GPU.
+
+A trigger is a drawn case that the bug's predicate matches; pinned cases do not count. For a
+mismatch it must also have no 64-bit input, whose values some cards cannot judge.
+"""
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+
+from trt_ut import Case, KnownBug
+from trt_ut.cases.files import load_case
+from trt_ut.commands.sample import first_cases
+from trt_ut.scan.known import backends_of
+from trt_ut.scan.options import Options
+from trt_ut.scan.subject import Subject
+from trt_ut.scan.suite import load_tests, suite_modules
+
+STORED = Path(__file__).parents[1] / "tests" / "data" / "cases" / "paddle-trt"
+
+
+def triggers(bug: KnownBug, case: Case) -> bool:
+    wide = any(array.dtype in ("int64", "float64") for array in case.feeds[0].values())
+    return bool(bug.when(case)) and not (wide and bug.outcome == "mismatch")
+
+
+def bugs_to_find(stored_only: bool) -> dict[str, dict[str, list[KnownBug]]]:
+    """By op and name. One bug has an entry for each of its outcomes."""
+    found: dict[str, dict[str, list[KnownBug]]] = defaultdict(lambda: defaultdict(list))
+    stored = {path.stem: load_case(path) for path in sorted(STORED.glob("*.json"))}
+    for op, path in suite_modules().items():
+        for bug in load_tests(path)[0].known_bugs:
+            if "paddle-trt" not in backends_of(bug):
+                continue
+            names = [
+                name
+                for name, case in stored.items()
+                if case.op.type == op and case.note.startswith(bug.outcome) and bug.when(case)
+            ]
+            for name in names if stored_only else [bug.cause]:
+                found[op][name].append(bug)
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(5))
+    parser.add_argument("--stored", action="store_true", help=f"only the bugs in {STORED}")
+    given = parser.parse_args()
+    hits: dict[str, set[int]] = defaultdict(set)
+    for op, bugs in bugs_to_find(given.stored).items():
+        for seed in given.seeds:
+            subject = Subject(load_tests(suite_modules()[op])[0], seed)
+            sample = list(first_cases(subject, Options(no_known_bugs=True)))
+            for name, entries in bugs.items():
+                held = any(triggers(bug, case) for bug in entries for case in sample)
+                hits[name].update([seed] if held else [])
+    for name, seeds in sorted(hits.items(), key=lambda item: -len(item[1])):
+        print(f"{len(seeds)} of {len(given.seeds)}  {name}")
+    total, most = sum(map(len, hits.values())), len(hits) * len(given.seeds)
+    print(f"{len(hits)} bugs, {len(given.seeds)} seeds: {total} of {most} ({total / most:.1%})")
+
+
+if __name__ == "__main__":
+    main()
