@@ -62,7 +62,7 @@ def main() -> None:
     sys.path.insert(0, ".")
     for op, name in MODULES.items():
         module = importlib.import_module(name)
-        deadline = time.monotonic() + seconds
+        deadline, result = time.monotonic() + seconds, unittest.TestResult()
         tests = [
             test
             for test in vars(module).values()
@@ -71,8 +71,10 @@ def main() -> None:
         with contextlib.suppress(TimeIsUp):
             for test in tests:
                 # Not conv2d's test_quant, which would spend its time and compare nothing.
-                counting(test, op, deadline, counts)("test").run(unittest.TestResult())
-    print(json.dumps({op: counts[op] for op in MODULES}))
+                counting(test, op, deadline, counts)("test").run(result)
+        if not counts[op]:
+            sys.exit(f"nothing was compared for {op}\n" + "".join(e for _, e in result.errors[:1]))
+    print(json.dumps(counts))
 
 
 if __name__ == "__main__":
