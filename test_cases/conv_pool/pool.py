@@ -5,6 +5,8 @@ import trt_ut as t
 
 class PoolTest(t.TrtLayerAutoScanTest):
     spatial = 2
+    #: "last" is channels-last, and "ends" gives each end of an axis a padding of its own.
+    forms = [*[""] * 160, "last", "ends", "last ends", "last ends"]
     no_effect = {"use_cudnn": "It chooses between kernels that compute the same."}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
@@ -16,8 +18,9 @@ class PoolTest(t.TrtLayerAutoScanTest):
         pooling_type = "avg" if "adaptive" in kind else pooling_type
         algorithm = draw.choice(*["EXPLICIT"] * 22, "SAME", *["VALID"] * 5)
         overhang, wide = draw.flag(8), draw.flag(25)
-        form = draw.choice(*[""] * 160, "last", "ends", "last ends", "last ends")
+        form = draw.choice(*self.forms)
         channels_last, both_ends, dense = "last" in form, "ends" in form, draw.flag(30)
+        algorithm = "EXPLICIT" if "explicit" in form else algorithm
         rounds = kind == "window" and algorithm != "SAME" and not dense and not form
         ceil_mode = draw.flag(12 if rounds else 60)
         dtype = "float64" if draw.flag(50) else "float32"

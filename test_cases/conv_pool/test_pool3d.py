@@ -5,4 +5,5 @@ from .pool_bugs import POOL3D_BUGS, pool_bugs
 class TestPool3d(PoolTest):
     op = "pool3d"
     spatial = 3
+    forms = [*[""] * 100, "last", "ends", "last ends", *["explicit ends"] * 10]
     known_bugs = [*pool_bugs(op), *POOL3D_BUGS]

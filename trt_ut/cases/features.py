@@ -48,6 +48,8 @@ def coverage_features(case: Case) -> Features:
     shape = main.shape if main else ()
     for name, value in case.attrs.items():
         features.update(_value_features(name, value, shape))
+    if main and not main.weight:
+        features.update(_bound_features(case.attrs, case.ranges[main.name].max))
     for slot, group in operands.items():
         first = group[0]
         features[slot] = "+".join(sorted({"weight" if each.weight else "input" for each in group}))
@@ -110,6 +112,25 @@ def _positions(indices: list[int], rank: int) -> str:
     if len(indices) == 1 and rank > 1:
         return "first" if indices[0] == 0 else str(indices[0] - rank)
     return "none" if not indices else "all" if len(indices) == rank else "several"
+
+
+def _bound_features(attrs: dict[str, Any], shape: tuple[int, ...]) -> Features:
+    """For lists that run beside a list of axes, as bounds and shifts do: which ends they pass."""
+    lists = {
+        name: value
+        for name, value in attrs.items()
+        if isinstance(value, list) and value and all(type(item) is int for item in value)
+    }
+    axes = lists.get("axes") or lists.get("axis") or []
+    if not all(-len(shape) <= axis < len(shape) for axis in axes):
+        return {}
+    return {
+        f"{name}.past": _signs(
+            [v * (abs(v) > shape[a]) for v, a in zip(values, axes, strict=True)]
+        ).replace("0", "")
+        for name, values in lists.items()
+        if name not in AXIS_ATTRIBUTES and len(values) == len(axes)
+    }
 
 
 def _value_features(name: str, value: Any, shape: tuple[int, ...]) -> Features:
