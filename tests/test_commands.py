@@ -44,6 +44,7 @@ def test_paddle_trt_without_a_gpu_exits_3_with_the_remedy(tmp_path, jobs):
         (["--shard", "3/2"], "--shard '3/2'"),
         (["--time-budget", "soon"], "such as 90s"),
         (["-j", "many"], "-j 'many'"),
+        (["--op", "relu", "--tx", "bogus"], "--tx 'bogus'"),
         (["nowhere.py"], "no such file"),
         (["replay", "nowhere.json"], "nowhere.json: No such file"),
         (["report", "nowhere", "--report", "out"], "No such file"),

@@ -180,6 +180,15 @@ def test_the_next_scan_tries_earlier_findings_until_they_pass(lab, tmp_path):
     assert list(history.entries("scale", "faulty")) == []
 
 
+def test_an_unshrunk_finding_says_so_and_is_shrunk_by_the_next_scan(lab, tmp_path):
+    history, module = History(tmp_path), scale_module("none", "values")
+    first = scan(lab, module, history, shrink_budget=0)[1]
+    assert "a guess" in first.findings[0].trigger.statement
+    history.update(first)
+    (finding,) = scan(lab, module, history)[1].findings
+    assert finding.shrinking.finished and "a guess" not in finding.trigger.statement
+
+
 def test_rounds_cover_the_ranked_list_once_and_the_first_does_not_shrink():
     rounds = budgets(Options(time_budget=600, examples=30))
     assert [rank for each in rounds for rank in range(each.start, each.stop)] == list(range(30))

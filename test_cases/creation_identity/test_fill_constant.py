@@ -60,7 +60,8 @@ class TestFillConstant(t.TrtLayerAutoScanTest):
         dims = small_shape(draw, draw.choice(2, 1, 2, 3, 3, 4, 0))
         shape = tuple(dim.opt if form == "attribute" else dim for dim in dims)
         names = ("shape", "ShapeTensor", "ShapeTensorList")
-        value = t.TensorConfig((1,), dtype, t.Values(large=60), keep_dtype=True)
+        held = draw.choice(dtype, dtype, "int32", "float32") if tensor_value else dtype
+        value = t.TensorConfig((1,), held, t.Values(large=60), keep_dtype=True)
         program = self.program(
             ValueTensor=value if tensor_value else None,
             **list_argument(draw, form, names, shape, [-1] * len(shape) * (form == "list")),

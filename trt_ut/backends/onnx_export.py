@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ..cases.case import Arrays
 from ..errors import UnavailableError
 from .base import DeclinedError, Job
 from .packages import CPU_REMEDY
@@ -54,3 +55,10 @@ def export(job: Job, folder: Path, runtime: str) -> bytes:
     if not model:
         raise RuntimeError("Paddle2ONNX returned an empty model")
     return model
+
+
+def under_paddle_names(outputs: Arrays, job: Job) -> Arrays:
+    """Paddle2ONNX renames an output that overwrites an input, and keeps the outputs' order."""
+    if len(outputs) != len(job.case.outputs) or set(outputs) == set(job.case.outputs):
+        return outputs
+    return dict(zip(job.case.outputs, outputs.values(), strict=True))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..cases.case import Arrays
 from .base import Backend, BackendInfo, DeclinedError, Engine, Job
-from .onnx_export import REFUSAL, converter_version, export
+from .onnx_export import REFUSAL, converter_version, export, under_paddle_names
 from .packages import CPU_REMEDY, require
 from .paddle_model import widen
 
@@ -34,11 +34,12 @@ class OnnxRuntime(Backend):
 
         def run(feed: Arrays) -> Arrays:
             arrays = session.run(None, {k: v for k, v in widen(feed).items() if k in used})
+            outputs = under_paddle_names(dict(zip(names, arrays, strict=True)), job)
             return {
                 name: array.astype(np.float16)
                 if job.output_dtypes.get(name) == "float16" and array.dtype == np.float32
                 else array
-                for name, array in zip(names, arrays, strict=True)
+                for name, array in outputs.items()
             }
 
         return Engine(run)

@@ -15,6 +15,7 @@ from ..scan.options import Options
 from ..scan.subject import Subject
 from ..scan.suite import chosen_ops, load_tests, module_files, suite_modules
 
+EMPTY_SHARD = "this shard has no op: there are more shards than ops"
 _NOTHING_TO_STRENGTHEN = "--strengthen is for Paddle's in-tree modules: give the PATH of one"
 
 

@@ -10,13 +10,13 @@ from functools import partial
 
 import msgspec
 
-from ..errors import EXIT_FINDINGS, EXIT_OK
+from ..errors import EXIT_FINDINGS, EXIT_OK, UnavailableError
 from ..report.terminal import Terminal
 from ..scan.lab import Lab
 from ..scan.mutation import Sharpness, measure
 from ..scan.options import Options
 from ..workers.capacity import auto_jobs
-from .modules import chosen_subjects
+from .modules import EMPTY_SHARD, chosen_subjects
 from .sample import first_cases
 
 _TIMEOUT = 20.0
@@ -25,7 +25,9 @@ _TIMEOUT = 20.0
 def run(options: Options, paths: Sequence[str], jobs: int | None, as_json: bool) -> int:
     options = replace(options, no_known_bugs=True)
     jobs = min(jobs or auto_jobs([]), len(chosen_subjects(options, paths)))
-    if jobs <= 1:
+    if not jobs:
+        raise UnavailableError(EMPTY_SHARD)
+    if jobs == 1:
         results = _measure_share(options, paths, 1, 0)
     else:
         with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from ..cases.files import load_case
 from ..check import outcomes
-from ..errors import EXIT_FINDINGS, UsageError
+from ..errors import UsageError
 from ..report.collector import Collector
+from ..report.folder import RESULTS
 from ..report.model import OpReport, OpResult, Replayed
 from ..report.terminal import Terminal
 from ..scan.blame import blame
@@ -21,6 +23,12 @@ from ..workers.capacity import share_of_machine
 
 def run(options: Options, paths: Sequence[str]) -> int:
     cases = [(file, load_case(file)) for file in _files(paths)]
+    for file, _ in cases if options.report else ():
+        if file.resolve().parent == Path(options.report or "", "findings").resolve():
+            raise UsageError(
+                f"--report {options.report}: the new report would replace the one that {file} "
+                "belongs to. Choose another folder."
+            )
     collector, terminal = Collector(options.report), Terminal()
     results, complete = collector.results, False
     spares = min(share_of_machine(0, 1)[1], len(cases) - 1, 3)
@@ -56,17 +64,20 @@ def run(options: Options, paths: Sequence[str]) -> int:
         finally:
             collector.finish(complete=complete)
     terminal.summary(results, collector.folder.path if collector.folder else None)
+    for text in results.errors:
+        print(f"trt_ut: {text}", file=sys.stderr)
     for entry in results.replayed:
-        if entry.outcome == outcomes.INVALID and not results.findings:
+        if entry.outcome == outcomes.INVALID:
             raise UsageError(f"{entry.file}: ops: native Paddle rejects the case: {entry.detail}")
-    return EXIT_FINDINGS if results.findings else collector.exit_code()
+    return collector.exit_code()
 
 
 def _files(paths: Sequence[str]) -> list[Path]:
     files = []
     for path in map(Path, paths):
-        found = sorted(path.glob("*.json")) if path.is_dir() else [path]
+        folder = path / "findings" if (path / RESULTS).is_file() else path
+        found = sorted(folder.glob("*.json")) if path.is_dir() else [path]
         if not found:
-            raise UsageError(f"{path}: the folder has no .json file")
+            raise UsageError(f"{path}: the folder has no case file")
         files += found
     return files

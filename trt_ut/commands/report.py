@@ -16,6 +16,8 @@ from ..report.verdict import verdict
 def run(sources: Sequence[str], target: str | None) -> int:
     if target is None and (len(sources) > 1 or not Path(sources[0]).is_dir()):
         raise UsageError("give the folder for the merged report with --report DIR")
+    if len({Path(source).resolve() for source in sources}) < len(sources):
+        raise UsageError("a folder is given twice, which would double its counts")
     runs = [read_run(Path(source)) for source in sources]
     texts = {key: text for _, cases in runs for key, text in cases.items()}
     results = merge([run for run, _ in runs])

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -17,12 +19,14 @@ from .modules import chosen_subjects
 
 
 def run(options: Options, paths: Sequence[str]) -> int:
-    subjects = chosen_subjects(options, paths)
-    while subjects:
-        subject = subjects.pop(0)  # and its candidates are freed
-        with subject.blame():
-            lines = [dump_case(case) for case in first_cases(subject, options)]
-        print("".join(f"{line}\n" for line in lines), end="")
+    output = sys.stdout
+    with contextlib.redirect_stdout(sys.stderr):  # what a module prints is no case file
+        subjects = chosen_subjects(options, paths)
+        while subjects:
+            subject = subjects.pop(0)  # and its candidates are freed
+            with subject.blame():
+                lines = [dump_case(case) for case in first_cases(subject, options)]
+            output.writelines(f"{line}\n" for line in lines)
     return EXIT_OK
 
 

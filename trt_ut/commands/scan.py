@@ -23,17 +23,23 @@ from ..pytest_scan.local_jobs import LocalJobs
 from ..report.terminal import Terminal
 from ..scan.options import FLAGS, Options
 from ..workers.capacity import auto_jobs
-from .modules import chosen_modules
+from .modules import EMPTY_SHARD, chosen_modules
 
 DEFAULT_REPORT = "trt-ut-report"
+_KINDS_OF_HOST = {"ssh", "socket", "popen", "vagrant_ssh"}
 
 
 def run(options: Options, paths: Sequence[str], jobs: int | None, hosts: Sequence[str]) -> int:
     names = [name for name in options.backend if name != "auto"]
     on_gpu = True in [backend_class(name).needs_gpu for name in names] or "auto" in options.backend
+    for host in hosts:
+        if not _KINDS_OF_HOST & {
+            part.partition("=")[0].split("*")[-1] for part in host.split("//")
+        }:
+            raise UsageError(f"--tx {host!r}: give ssh=HOST, socket=HOST:PORT or popen")
     modules = chosen_modules(options, paths)
     if not modules.files:
-        print(f"Shard {options.shard} has no op: there are more shards than ops.", file=sys.stderr)
+        print(f"trt_ut: {EMPTY_SHARD}", file=sys.stderr)
     options = replace(options, report=options.report or DEFAULT_REPORT, compat=modules.compat)
     jobs = min(jobs or auto_jobs(visible_gpus() if on_gpu else []), max(modules.ops, 1))
     arguments = [

@@ -79,6 +79,10 @@ class Controller:
     def pytest_handlecrashitem(self, crashitem: str) -> None:
         self.collector.add(OpReport(error=f"the xdist worker died while it ran {crashitem}"))
 
+    def pytest_internalerror(self, excrepr: object) -> None:
+        cause = str(excrepr).strip().splitlines()[-1]
+        self.collector.add(OpReport(error=f"pytest stopped: {cause}"))
+
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         # pytest and xdist also stop a run with subclasses of KeyboardInterrupt.
         by_user = excinfo.type is KeyboardInterrupt or "keyboard-interrupt" in str(excinfo.value)
@@ -88,18 +92,20 @@ class Controller:
         results = self.collector.results
         cut = self._expired or any(op.cut_short for op in results.ops)
         if cut and self._options.time_budget and not self.interrupted:
-            tried = [len(op.tried) for op in results.ops] or [0]
-            results.notes.append(
-                f"The time budget ended the scan: ops had {min(tried)} to {max(tried)} candidates "
-                f"each, and {len(results.not_run)} had none."
-            )
+            tried = [len(op.tried) for op in results.ops if op.tried]
+            without = {op.op for op in results.ops if not op.tried} | set(results.not_run)
+            parts = [f"ops had {min(tried)} to {max(tried)} candidates each"] if tried else []
+            parts += [f"{len(without)} had none"] if without else []
+            results.notes.append(f"The time budget ended the scan: {', and '.join(parts)}.")
         aborted = exitstatus in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR)
         stopped = aborted or self.interrupted or bool(cut and not self._options.time_budget)
         if results.ops or results.errors or self.collected:
             self.collector.finish(complete=self._unavailable or not stopped)
         only_scans = session.testscollected == self.collected or not self.collected
         nothing = results.ops and not any(map(judged, results.ops))
-        if exitstatus == pytest.ExitCode.OK and nothing and only_scans:
+        if exitstatus == pytest.ExitCode.OK and self.collector.usage_errors:
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
+        elif exitstatus == pytest.ExitCode.OK and nothing and only_scans:
             session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED  # never an empty pass
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
@@ -108,7 +114,8 @@ class Controller:
             return
         terminalreporter.section("trt_ut")
         lines = [f"{op.op}: {warning}" for op in results.ops for warning in op.warnings]
-        lines += [*results.notes, f"{' + '.join(results.backends)}, seed {results.seed}"]
+        lines += [*results.errors, *results.notes]
+        lines += [f"{' + '.join(results.backends)}, seed {results.seed}"]
         lines += [f"report: {folder.path / PAGE}"] if folder else []
         for line in (*lines, verdict(results)[1]):
             terminalreporter.line(line)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
+from collections.abc import Iterator
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..errors import EXIT_USAGE
+from ..errors import EXIT_USAGE, UsageError
 from .folder import ReportFolder
 from .merge import add_finding, add_op
 from .model import OpReport, Results
@@ -38,30 +40,52 @@ class Collector:
         if report.warm_at:
             after = round(time.monotonic() - self._start - (time.time() - report.warm_at), 2)
             results.warm_after = min(results.warm_after or after, after)
-        if report.error and report.error not in results.errors:
-            results.errors.append(report.error)
-            self.usage_errors += [report.error] if report.error_code == EXIT_USAGE else []
+        if report.error:
+            self._add_error(report.error, report.error_code)
         for op in report.ops:
             add_op(results, op)
             if op.op in results.not_run:
                 results.not_run.remove(op.op)
         for finding in report.findings:
-            if self.folder:
-                self.folder.add_finding(finding, report.cases[finding.id])
+            with self._writing():
+                if self.folder:
+                    self.folder.add_finding(finding, report.cases[finding.id])
             add_finding(results, finding)
-        if self.folder and (report.ops or report.error):
+        if report.ops or report.error:
             self.save()
 
     def save(self) -> None:
         self.results.seconds = round(time.monotonic() - self._start, 1)
-        if self.folder:
-            self.folder.save(self.results)
+        with self._writing():
+            if self.folder and (self.results.ops or not self.folder.had_report):
+                self.folder.save(self.results)
 
     def finish(self, *, complete: bool) -> None:
-        self.results.complete = complete
-        self.results.seconds = round(time.monotonic() - self._start, 1)
-        if self.folder:
-            self.folder.finish(self.results)
+        results = self.results
+        results.complete = complete
+        results.seconds = round(time.monotonic() - self._start, 1)
+        could_not_start = not results.ops and (results.errors or not complete)
+        if self.folder and self.folder.had_report and could_not_start:
+            note = f"Nothing ran, so the earlier report in {self.folder.path} is left as it was."
+            results.errors.append(note)
+            self.folder = None
+        with self._writing():
+            if self.folder:
+                self.folder.finish(results)
+
+    def _add_error(self, text: str, code: int) -> None:
+        if text not in self.results.errors:
+            self.results.errors.append(text)
+            self.usage_errors += [text] if code == EXIT_USAGE else []
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        """If the folder cannot be written, as on a full disk, the terminal still gets it all."""
+        try:
+            yield
+        except UsageError as error:
+            self._add_error(str(error), EXIT_USAGE)
+            self.folder = None
 
     def exit_code(self) -> int:
         return EXIT_USAGE if self.usage_errors else verdict(self.results)[0]

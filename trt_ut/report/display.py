@@ -109,7 +109,7 @@ def heat_data(finding: Finding) -> dict[str, Any] | None:
     }
 
 
-def _for_script(rows: list[list[Number]]) -> list[list[Number]]:
+def _for_script(rows: list[list[Number]]) -> list[list[float | str]]:
     """Integers that a double would round become strings."""
     return [
         [str(v) if type(v) is int and abs(v) >= _EXACT_IN_SCRIPT else json_number(v) for v in row]

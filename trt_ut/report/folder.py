@@ -36,6 +36,9 @@ class ReportFolder:
                         f"{path / name} exists, and trt_ut did not write it as it is now. "
                         "Move it, or choose another --report folder."
                     )
+            if os.path.lexists(path / "findings") and not (path / "findings").is_dir():
+                raise UsageError(f"--report {path}: {path / 'findings'} is not a folder")
+            self.had_report = (path / RESULTS).exists()
             self._save_manifest()
 
     def add_finding(self, finding: Finding, case_text: str) -> None:
@@ -47,11 +50,11 @@ class ReportFolder:
         while not all(map(self._is_free, (f"{stem}.json", f"{stem}.py"))):
             stem += "_"
         self._cases[finding.id] = case = parse_case(case_text, finding.case or stem)
+        self._write(f"{stem}.json", case_text.rstrip() + "\n")
         finding.case, finding.reproducer = f"{stem}.json", ""
-        self._write(finding.case, case_text.rstrip() + "\n")
         if script := reproducer_script(finding, case):
+            self._write(f"{stem}.py", script)
             finding.reproducer = f"{stem}.py"
-            self._write(finding.reproducer, script)
         command = ["python", "-m", "trt_ut", "replay", str(self.path / finding.case)]
         finding.replay = shlex.join([*command, "--backend", finding.backend])
 

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 FORMAT = 1
 ABSENT = "absent"  # the value of a feature that a case lacks
 
 # A tensor element. NaN and the infinities are the strings "nan", "inf" and "-inf".
-Number = bool | int | float | str
+Number = bool | int | float | Literal["nan", "inf", "-inf"]
+Shard = Annotated[str, Meta(pattern=r"^[0-9]{1,6}/[0-9]{1,6}\Z")]
 
 
 class Element(Struct):
@@ -28,6 +29,10 @@ class Window(Struct):
     expected: list[list[Number]]
     actual: list[list[Number]]
     allowed: list[list[Number]]
+
+    def __post_init__(self) -> None:
+        if len({tuple(map(len, rows)) for rows in (self.expected, self.actual, self.allowed)}) > 1:
+            raise ValueError("expected, actual and allowed differ in shape")
 
 
 class Difference(Struct, kw_only=True):
@@ -175,7 +180,7 @@ class Results(Struct, kw_only=True):
     gpu: str | None = None
     notes: list[str] = []  # such as that TensorRT was not tested
     options: dict[str, Any] = {}
-    shards: list[str] = []  # "2/8"
+    shards: list[Shard] = []  # "2/8"
     started: str = ""
     seconds: float = 0.0
     warm_after: float = 0.0  # seconds until the first op's workers were ready

@@ -26,13 +26,15 @@ _BACKENDS = {
     "onnx-trt": "Paddle2ONNX and TensorRT",
     "onnxruntime": "Paddle2ONNX and ONNX Runtime",
 }
+_MAX_ELEMENTS = 1_000_000
 _WIDTH = 100
 _INDENT = "    "
 
 
 def reproducer_script(finding: Finding, case: Case) -> str | None:
-    """The script's source, or None for a backend that is not built in."""
-    if finding.backend not in _BACKENDS:
+    """The script's source. None for a backend that is not built in, or a case too big for text."""
+    elements = sum(a.size for arrays in (case.weights, *case.feeds) for a in arrays.values())
+    if finding.backend not in _BACKENDS or elements > _MAX_ELEMENTS:
         return None
     difference = finding.difference
     tensors = (*case.feeds[0].values(), *case.weights.values())

@@ -61,10 +61,11 @@ def verdict(results: Results) -> tuple[int, str]:
     cases = sum(map(judged, results.ops))
     if not cases:
         return EXIT_UNAVAILABLE, "Nothing was tested: no case was judged"
-    known = f", {_count(len(results.findings), 'known bug')}" if results.findings else ""
+    rest = f", {_count(len(results.findings), 'known bug')}" if results.findings else ""
+    rest += f"; {_count(len(results.not_run), 'op')} not run" if results.not_run else ""
     if not results.complete:
-        return EXIT_UNAVAILABLE, f"Unfinished: nothing new in {_count(cases, 'case')}{known}"
-    return EXIT_OK, f"Passed: nothing new in {_count(cases, 'case')}{known}"
+        return EXIT_UNAVAILABLE, f"Unfinished: nothing new in {_count(cases, 'case')}{rest}"
+    return EXIT_OK, f"Passed: nothing new in {_count(cases, 'case')}{rest}"
 
 
 def _count(number: int, noun: str) -> str:

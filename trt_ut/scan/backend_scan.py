@@ -73,7 +73,7 @@ class BackendScan:
     def run_pinned(self) -> None:
         for known in self._known:
             bug, case = known.bug, self._subject.pinned_case(known.bug)
-            if self._subject.precisions and case.precision not in self._subject.precisions:
+            if case.precision not in self._subject.precisions:
                 continue
             verdict = self.judge(case)
             if verdict.outcome == outcomes.PASS:
@@ -92,7 +92,9 @@ class BackendScan:
                 continue
             verdict = self.judge(case)
             count(self.result, verdict)
-            if verdict.failed and verdict.signature == finding.signature:
+            # An unshrunk finding's trigger is a guess, and would claim the failures of other bugs.
+            shrunk = finding.shrinking and finding.shrinking.finished
+            if verdict.failed and verdict.signature == finding.signature and shrunk:
                 self._grouper.add_earlier(verdict, finding)
             else:
                 self._resolved.append(finding.id)
@@ -171,8 +173,13 @@ class BackendScan:
         owner.status = "reproduced" if owner.status == "not-run" else owner.status
 
     def group_failures(self, *, shrink: bool) -> None:
-        """Smallest first, since those are the quickest to shrink."""
-        self._failures.sort(key=lambda pair: -sum(a.size for a in pair[0].case.feeds[0].values()))
+        """Drawn cases first, since only they can be shrunk; of those the smallest, for speed."""
+        self._failures.sort(
+            key=lambda pair: (
+                pair[0].choices is not None,
+                -sum(array.size for array in pair[0].case.feeds[0].values()),
+            )
+        )
         crashed = any(verdict.outcome == outcomes.CRASH for _, verdict in self._failures)
         if shrink and crashed and self._budget.shrink_seconds:
             self._lab.pool(self.backend).expect_crashes()

@@ -17,6 +17,7 @@ from .blame import blame
 from .budget import Budget
 from .history import History
 from .lab import Lab
+from .members import misspelt_attributes
 from .subject import Subject
 from .verdicts import Verdict
 
@@ -48,6 +49,9 @@ def scan_op(
                     scan.run_history(history)
                 if budget.pinned:
                     scan.run_pinned()
+            if budget.start == 0 and subject.candidates.build:
+                cases = [each.case for each in subject.candidates.first_pool()]
+                scans[0].result.warnings += misspelt_attributes(cases, lab.describe)
             _run_candidates(subject, lab, budget, scans, progress)
             finished = True
             progress("grouping and shrinking")

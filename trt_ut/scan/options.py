@@ -69,7 +69,7 @@ def _positive_duration(text: str) -> float:
 
 
 def _shard(text: str) -> tuple[int, int]:
-    found = re.fullmatch(r"(\d+)/(\d+)", text)
+    found = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text)
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise ValueError("give K/N with K from 1 to N, such as 2/8")
     return int(found[1]), int(found[2])

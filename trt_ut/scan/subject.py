@@ -24,6 +24,7 @@ from ..generate.strategies import Draw
 from ..workers.pool import OutOfTimeError
 from .base import TrtLayerAutoScanTest
 from .known import KnownBug
+from .members import check_members
 from .verdicts import Check
 
 _PACKAGE = Path(__file__).parents[1]
@@ -42,6 +43,7 @@ class Subject:
         self.path = Path(inspect.getfile(test))
         with self.blame():
             self.test = test()
+            check_members(self.test)
         self.precisions = [
             precision
             for precision in PRECISIONS
@@ -92,7 +94,7 @@ class Subject:
             yield
         except (UnsatisfiedAssumption, TrtUtError, OutOfTimeError):
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise UsageError(f"{self.op}: {describe_error(error, self.path)}") from None
 
 

@@ -9,6 +9,8 @@ import sys
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
+import pytest
+
 from ..errors import UsageError
 from .base import TrtLayerAutoScanTest
 from .options import Options
@@ -78,7 +80,10 @@ def load_tests(path: Path) -> list[type[TrtLayerAutoScanTest]]:
         sys.path.insert(0, str(root))
     try:
         module = importlib.import_module(".".join(parts))
-    except Exception as error:
+    except pytest.skip.Exception as skip:
+        print(f"trt_ut: {path} is skipped: {skip}", file=sys.stderr)
+        return []
+    except (Exception, SystemExit) as error:
         raise UsageError(describe_error(error, path)) from None
     if Path(module.__file__ or "").resolve() != path.resolve():
         raise UsageError(f"{path}: its name clashes with {module.__file__}; rename one of them")

@@ -72,7 +72,7 @@ def infer(evidence: Evidence, passed: Sequence[Features]) -> Trigger:
             if key in telling or not (key.endswith(".shape") or key in AXIS_ATTRIBUTES)
         }
     trigger = Trigger(needs=needs, passes_with=passes_with)
-    trigger.statement = _statement(trigger, failed, evidence.unusual, bool(passed))
+    trigger.statement = _statement(trigger, failed, evidence, bool(passed))
     return trigger
 
 
@@ -126,7 +126,7 @@ def stated_needs(trigger: Trigger) -> dict[str, list[str]]:
 
 
 def _statement(
-    trigger: Trigger, failed: Sequence[Features], unusual: set[str], any_passed: bool
+    trigger: Trigger, failed: Sequence[Features], evidence: Evidence, any_passed: bool
 ) -> str:
     def clauses(table: dict[str, list[str]]) -> list[str]:
         return [
@@ -137,15 +137,21 @@ def _statement(
     parts = []
     # A plain value beside which only another bug shows tells the findings apart, but is no cause.
     stated = {
-        k: v for k, v in stated_needs(trigger).items() if k in trigger.passes_with or k in unusual
+        k: v
+        for k, v in stated_needs(trigger).items()
+        if k in trigger.passes_with or k in evidence.unusual
     }
     if needs := clauses(stated):
         parts.append("needs " + " and ".join(needs))
     if trigger.passes_with:
         parts.append("passes with " + ", with ".join(clauses(trigger.passes_with)))
-    if not parts:
-        parts.append("no nearby case passed" if any_passed else "no case passed")
+    if not parts and not any_passed:
+        parts.append("no case passed")
+    elif not parts and evidence.probed:
+        parts.append("no nearby case passed")
     for key, suffix in (("precision", ""), ("mode", " mode")):
         if key not in trigger.needs:
             parts.append(" and ".join(sorted({each[key] for each in failed})) + suffix)
+    if not evidence.probed:
+        parts.append("a guess, as no nearby case was tried: it may be several bugs")
     return "; ".join(parts)
