@@ -14,11 +14,19 @@ def _value_is_overridden(case: t.Case) -> bool:
     """Whether a float32 result with a tensor for its shape must not depend on `value`."""
     if case.attrs["dtype"] != CODES["float32"] or not _shape_from_tensor(case):
         return False
+    if case.has("ShapeTensor") and case.input("ShapeTensor").weight:  # exported as a plain shape
+        return False
     value = case.attrs["value"]
     meant = 0.0 if case.has("ValueTensor") else float(case.attrs["str_value"] or value)
     # A difference of 1e-7 shows only in a product, in single precision.
     sensitive = case.precision == "fp32" and case.ops[-1].type == "elementwise_mul"
-    return bool(abs(meant - value) > (0 if sensitive else 1e-6))
+    return bool(
+        abs(meant - value) > (0 if sensitive else 1e-6 if case.precision == "fp32" else 1e-5)
+    )
+
+
+def _value_needs_a_cast(case: t.Case) -> bool:
+    return case.has("ValueTensor") and CODES[case.input("ValueTensor").dtype] != case.attrs["dtype"]
 
 
 def _folds_to_batched_weight(case: t.Case) -> bool:
@@ -41,6 +49,16 @@ class TestFillConstant(t.TrtLayerAutoScanTest):
             "fill_constant-overridden-value",
             "With a shape tensor, Paddle2ONNX fills float32 with `value` even if it is overridden.",
             {"mismatch": _value_is_overridden},
+        ),
+        *export_bugs(
+            "fill_constant-uncast-value",
+            "Paddle2ONNX does not cast a ValueTensor to `dtype`.",
+            {"build-error": _value_needs_a_cast},
+        ),
+        *export_bugs(
+            "fill_constant-bool-value",
+            "Paddle2ONNX spreads a ValueTensor with Add, which takes no bool.",
+            {"build-error": lambda c: c.has("ValueTensor") and c.attrs["dtype"] == CODES["bool"]},
         ),
         *trt_bugs(
             "fill_constant-trt-static-batch",

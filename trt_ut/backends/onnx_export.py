@@ -59,6 +59,7 @@ def export(job: Job, folder: Path, runtime: str) -> bytes:
 
 def under_paddle_names(outputs: Arrays, job: Job) -> Arrays:
     """Paddle2ONNX renames an output that overwrites an input, and keeps the outputs' order."""
-    if len(outputs) != len(job.case.outputs) or set(outputs) == set(job.case.outputs):
-        return outputs
-    return dict(zip(job.case.outputs, outputs.values(), strict=True))
+    case = job.case
+    inputs = {*case.feeds[0], *case.weights}
+    renamed = {now: was for now, was in zip(outputs, case.outputs, strict=False) if was in inputs}
+    return {renamed.get(name, name): array for name, array in outputs.items()}
