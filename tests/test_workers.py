@@ -10,10 +10,12 @@ from faulty_backends import bias
 from helpers import unary_case
 
 from trt_ut.backends.gpus import parse_gpus
+from trt_ut.errors import UnavailableError
 from trt_ut.scan.lab import Lab
 from trt_ut.workers import pool
 from trt_ut.workers.capacity import JOBS_A_GPU, auto_jobs
 from trt_ut.workers.environment import link_libraries
+from trt_ut.workers.process import Worker
 
 
 def case_with(fault):
@@ -72,6 +74,24 @@ def test_a_kill_from_outside_is_not_blamed_on_the_case(lab):
         lab.judge(case_with("none"), "faulty")
         os.kill(lab.pool(service).pids()[0], signal.SIGKILL)
         assert lab.judge(case_with("none"), "faulty").outcome == "pass"
+
+
+def test_workers_killed_as_they_start_are_replaced_for_a_while(monkeypatch):
+    start, kills = Worker.__init__, [12]
+
+    def start_and_kill(worker, *arguments):
+        start(worker, *arguments)
+        if kills[0]:
+            kills[0] -= 1
+            worker.kill()
+
+    monkeypatch.setattr(Worker, "__init__", start_and_kill)
+    with Lab(()) as lab:
+        assert "paddle" in lab.info("reference").versions and kills == [0]
+        kills[0] = 100
+        monkeypatch.setattr(pool, "_RESTART_SECONDS", 0)
+        with pytest.raises(UnavailableError, match="want of memory"):
+            lab.info("faulty")
 
 
 def test_wheel_libraries_get_bare_names_and_a_system_install_is_left_alone(tmp_path):

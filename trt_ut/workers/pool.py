@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import threading
 import time
@@ -15,6 +16,7 @@ from .process import Reply, Supervisor, Worker
 
 START_SECONDS = 300.0
 _ATTEMPTS = 8
+_RESTART_SECONDS = 60.0  # for which workers that are killed as they start are started again
 # Paddle keeps every engine that a process has built.
 MAX_GROWTH_BYTES = 3 << 30
 MAX_GPU_CALLS = 600
@@ -107,7 +109,8 @@ class Pool:
                 worker.stop()
 
     def _active(self, deadline: float | None) -> Worker:
-        for attempts_left in reversed(range(_ATTEMPTS)):
+        patience = time.monotonic() + _RESTART_SECONDS
+        for attempt in itertools.count(1):
             worker = self._first_ready(deadline)
             fresh = worker.started is None
             reply = worker.wait_started(START_SECONDS if worker.ready() else 0.001)
@@ -118,7 +121,7 @@ class Pool:
                 return worker
             outside = reply.death == "SIGKILL" or (self._info is not None and not reply.error)
             self._retire(worker, replace=False)
-            if not (outside and attempts_left):
+            if not outside or (attempt >= _ATTEMPTS and time.monotonic() > patience):
                 break
         raise UnavailableError(self._why_not(reply))
 
@@ -142,6 +145,8 @@ class Pool:
             return f"{self.service} cannot run here. {reply.error[1]}"
         cause = ": ".join(reply.error) if reply.error else reply.death or "it took too long"
         remedy = "Run `python -m trt_ut doctor` to see what is missing."
+        if reply.death == "SIGKILL":
+            remedy = "Something keeps killing it, most likely for want of memory: try a lower -j."
         return f"{self.service} did not start ({cause}). {remedy}\n{error_lines(reply.log)}".strip()
 
     def _worn_out(self, worker: Worker, reply: Reply) -> bool:
