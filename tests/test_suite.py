@@ -31,7 +31,7 @@ def test_each_known_bug_matches_its_pinned_case_and_no_case_is_orphaned():
     for path in MODULES.values():
         subject = Subject(load_tests(path)[0])
         for bug in subject.test.known_bugs:
-            pinned.add(path.parent / bug.case)
+            pinned.add(ROOT / "test_cases" / path.parent.name / bug.case)
             if not PADDLE_2 and "3.3" not in SpecifierSet(bug.versions.get("paddle", "")):
                 continue  # its predicate may follow the installed Paddle's arithmetic
             unmatched += [] if subject.matches(bug, subject.pinned_case(bug)) else [bug.case]
