@@ -88,4 +88,6 @@ class TestFillConstant(t.TrtLayerAutoScanTest):
             force_cpu=draw.flag(8),
         )
         # An operand of the same shape would hide a constant that is too small, by broadcasting.
-        return combined(program, op, (*shape[:-1], 1) if shape and draw.flag() else shape, dtype)
+        return combined(
+            program, op, (*shape[:-1], 1) if shape and not draw.flag(4) else shape, dtype
+        )
