@@ -8,7 +8,7 @@ from helpers import unary_case
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trt_ut import OpConfig, Tolerance
+from trt_ut import Case, OpConfig, Tolerance
 from trt_ut.check.compare import Expectation
 from trt_ut.scan.lab import Lab
 
@@ -32,6 +32,14 @@ def test_cancellation_raises_no_alarm_but_a_dropped_term_does(lab):
     case = unary_case("reduce_sum", [1000.0, 0.25, -1000.0], dim=[0])
     assert differs(lab, case, 0.2501) is None
     assert differs(lab, case, 0.0).kind == "values"
+
+
+def test_nudges_of_two_inputs_cannot_cancel(lab):
+    """In x * s - 2 with x * s near 2, opposite nudges of x and s would hide the product's size."""
+    feed = {"x": np.full(200, 2.0, np.float32), "s": np.ones(1, np.float32)}
+    op = OpConfig("scale", {"X": ["x"], "ScaleTensor": ["s"]}, {"Out": ["y"]}, {"bias": -2.0})
+    prepared = lab.prepare(Case([op], ["y"], [feed]))
+    assert prepared.magnitudes[0]["y"] == pytest.approx(np.full(200, 3.0), abs=1.05)
 
 
 def test_a_tiny_wrong_output_still_shows(lab):

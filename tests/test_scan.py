@@ -166,6 +166,12 @@ def test_a_matching_case_that_fails_otherwise_is_new(lab, tmp_path):
     assert {(f.outcome, f.known) for f in findings} == {("mismatch", True), ("build-error", False)}
 
 
+def test_a_new_finding_does_not_shrink_into_a_known_bug(lab, tmp_path):
+    low = replace(known_bug(tmp_path, "values", []), when=lambda case: case.input("X").rank < 3)
+    findings = scan(lab, scale_module("values", known_bugs=[low]))[1].findings
+    assert [each.features["X.rank"] for each in findings if not each.known] == ["3"]
+
+
 def test_the_next_scan_tries_earlier_findings_until_they_pass(lab, tmp_path):
     history = History(tmp_path)
     first = scan(lab, scale_module("none", "values"), history)[1]

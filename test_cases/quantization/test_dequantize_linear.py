@@ -5,6 +5,7 @@ import numpy as np
 import trt_ut as t
 
 from ..bugs import export_bugs
+from ..versions import PADDLE_2
 from .linear import TRAINING, grid, pair, pair_bugs
 
 
@@ -18,7 +19,8 @@ def _weight_is_misscaled(case: t.Case) -> bool:
             return steps
         return np.resize(steps, x.shape[dim]).reshape(-1, *[1] * (x.rank - dim - 1))
 
-    scales, levels = scale.arrays[0], 2 ** (case.attrs["bit_length"] - 1) - 1
+    # Paddle 3 reads qmax, 127 by default, where Paddle 2 reads bit_length.
+    scales, levels = scale.arrays[0], 2 ** (case.attrs["bit_length"] - 1) - 1 if PADDLE_2 else 127
     right = 1 if case.attrs["only_observer"] else along(axis, scales / levels)
     exported = along(1 if x.rank == 2 else axis, scales / 127) if x.rank in (2, 4) else 1
     return not np.allclose(x.arrays[0] * right, x.arrays[0] * exported)

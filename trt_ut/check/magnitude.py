@@ -60,8 +60,8 @@ def magnitudes(
         if types - ACCUMULATING and case.precision != "int8":
             rng = np.random.default_rng(0)
             for feed, outputs, size in zip(feeds, expected, sizes, strict=True):
-                for nudge in _NUDGES:
-                    _raise_to(size, _sensitivity(runner(None), feed, outputs, nudge, rng))
+                for nudge, names in _nudges(feed):
+                    _raise_to(size, _sensitivity(runner(None), feed, outputs, nudge, names, rng))
         for feed, size in zip(feeds, sizes, strict=True):
             floor = float(bool(types & CANCELLING_AT_ONE))
             if types & BLENDING:
@@ -125,10 +125,22 @@ def _terms(case: Case, run: Run, feed: Arrays) -> Arrays:
     return found
 
 
+def _nudges(feed: Arrays) -> list[tuple[float, list[str]]]:
+    """Each size of nudge, with its inputs. Each goes alone too, since two nudges may cancel."""
+    floats = [name for name, array in feed.items() if array.dtype.kind == "f"]
+    alone = [(_NUDGES[0], [name]) for name in floats if len(floats) > 1]
+    return [*((nudge, floats) for nudge in _NUDGES), *alone]
+
+
 def _sensitivity(
-    run: Run, feed: Arrays, outputs: Arrays, nudge: float, rng: np.random.Generator
+    run: Run,
+    feed: Arrays,
+    outputs: Arrays,
+    nudge: float,
+    names: Sequence[str],
+    rng: np.random.Generator,
 ) -> Arrays:
-    """The change of each output for a relative change of the inputs.
+    """The change of each output for a relative change of the named inputs.
 
     It takes the smaller of two opposite nudges, so that a jump, such as `round` has at a tie,
     earns no allowance.
@@ -137,7 +149,7 @@ def _sensitivity(
     changes = []
     for sign in (1, -1):
         nudged = {
-            name: np.asarray(a * (1 + sign * nudges[name]), a.dtype) if a.dtype.kind == "f" else a
+            name: np.asarray(a * (1 + sign * nudges[name]), a.dtype) if name in names else a
             for name, a in feed.items()
         }
         try:

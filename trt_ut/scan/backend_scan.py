@@ -53,7 +53,7 @@ class BackendScan:
         self._resolved: list[str] = []
         self._grouper = Grouper(
             subject.candidates.build,
-            lambda case, until: self.judge(case, None, until),
+            self._judge_variant,
             budget.shrink_seconds,
             deadline,
         )
@@ -68,6 +68,13 @@ class BackendScan:
         if left_to_paddle and self._subject.must_convert(case):
             verdict.unwanted = True
             verdict.detail += ", but the op module says that it must convert"
+        return verdict
+
+    def _judge_variant(self, case: Case, deadline: float) -> Verdict:
+        """For shrinking, which must not turn a new finding into a case of a known bug."""
+        verdict = self.judge(case, None, deadline)
+        if any(known.bug.outcome == verdict.outcome for known in self._matching(case)):
+            return Verdict(case, outcomes.SKIPPED, "a known bug explains it")
         return verdict
 
     def run_pinned(self) -> None:
