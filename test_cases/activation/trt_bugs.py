@@ -37,12 +37,12 @@ def _along_matrix_batch(case: t.Case) -> bool:
     return along_batch and any(array.size > 1 for array in x.arrays)
 
 
-_TRAILING_ONES = "In static mode a negative axis moves left by the number of trailing dims of 1."
 SOFTMAX = [
     *trt_bugs(
-        "softmax-trt-trailing-ones-mismatch", _TRAILING_ONES, {"mismatch": _shifts_to_other_dim}
+        "softmax-trt-trailing-ones",
+        "In static mode a negative axis moves left by the number of trailing dims of 1.",
+        {"mismatch": _shifts_to_other_dim, "crash": _shifts_out_of_range},
     ),
-    *trt_bugs("softmax-trt-trailing-ones-crash", _TRAILING_ONES, {"crash": _shifts_out_of_range}),
     *trt_bugs(
         "softmax-trt-static-batch",
         "In static mode the teller accepts the batch axis, and a matrix gets the last one instead.",

@@ -18,11 +18,10 @@ def _value_is_overridden(case: t.Case) -> bool:
         return False
     value = case.attrs["value"]
     meant = 0.0 if case.has("ValueTensor") else float(case.attrs["str_value"] or value)
-    # A difference of 1e-7 shows only in a product, in single precision.
-    sensitive = case.precision == "fp32" and case.ops[-1].type == "elementwise_mul"
-    return bool(
-        abs(meant - value) > (0 if sensitive else 1e-6 if case.precision == "fp32" else 1e-5)
-    )
+    if case.precision != "fp32":
+        return bool(abs(meant - value) > 1e-5)  # anything smaller is within half's atol
+    # A difference of 1e-7 shows only in a product.
+    return bool(abs(meant - value) > (0 if case.ops[-1].type == "elementwise_mul" else 1e-6))
 
 
 def _value_needs_a_cast(case: t.Case) -> bool:

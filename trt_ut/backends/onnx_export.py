@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..cases.case import Arrays
+from ..cases.case import Arrays, Case
 from ..errors import UnavailableError
 from .base import DeclinedError, Job
 from .packages import CPU_REMEDY
@@ -57,9 +57,8 @@ def export(job: Job, folder: Path, runtime: str) -> bytes:
     return model
 
 
-def under_paddle_names(outputs: Arrays, job: Job) -> Arrays:
+def under_paddle_names(outputs: Arrays, case: Case) -> Arrays:
     """Paddle2ONNX renames an output that overwrites an input, and keeps the outputs' order."""
-    case = job.case
     inputs = {*case.feeds[0], *case.weights}
     renamed = {now: was for now, was in zip(outputs, case.outputs, strict=False) if was in inputs}
     return {renamed.get(name, name): array for name, array in outputs.items()}

@@ -34,7 +34,7 @@ class OnnxRuntime(Backend):
 
         def run(feed: Arrays) -> Arrays:
             arrays = session.run(None, {k: v for k, v in widen(feed).items() if k in used})
-            outputs = under_paddle_names(dict(zip(names, arrays, strict=True)), job)
+            outputs = under_paddle_names(dict(zip(names, arrays, strict=True)), job.case)
             return {
                 name: array.astype(np.float16)
                 if job.output_dtypes.get(name) == "float16" and array.dtype == np.float32

@@ -69,13 +69,13 @@ class OnnxTrt(Backend):
             for output in self._onnx.load_from_string(model).graph.output
             if output.type.tensor_type.elem_type == self._onnx.TensorProto.INT64
         }
-        runners = [_Runner(self._polygraphy, self._cuda, built, job, declared_long)]
+        runners = [_Runner(self._polygraphy, self._cuda, built, case, declared_long)]
 
         def reload() -> Callable[[Arrays], Arrays]:
             path = folder / "model.engine"
             path.write_bytes(polygraphy.bytes_from_engine(built))
             again = polygraphy.engine_from_bytes(path.read_bytes())
-            runners.append(_Runner(self._polygraphy, self._cuda, again, job, declared_long))
+            runners.append(_Runner(self._polygraphy, self._cuda, again, case, declared_long))
             return runners[-1].run
 
         def close() -> None:
@@ -103,9 +103,9 @@ class _Runner:
     """Feeds one engine. Before release 10 TensorRT has no int64, so that is cast on the host."""
 
     def __init__(
-        self, polygraphy: Any, cuda: Any, engine: Any, job: Job, declared_long: set[str]
+        self, polygraphy: Any, cuda: Any, engine: Any, case: Case, declared_long: set[str]
     ) -> None:
-        self._job, self._declared_long, case = job, declared_long, job.case
+        self._case, self._declared_long = case, declared_long
         self._runner = polygraphy.TrtRunner(engine)
         self._runner.activate()
         metadata = self._runner.get_input_metadata(use_numpy_dtypes=True)
@@ -128,10 +128,10 @@ class _Runner:
             name: np.array(array, np.int64 if name in self._declared_long else None)
             for name, array in outputs.items()
         }
-        return under_paddle_names(widened, self._job)
+        return under_paddle_names(widened, self._case)
 
     def read_inputs(self) -> dict[str, Array]:
-        first = self._job.case.feeds[0]
+        first = self._case.feeds[0]
         return {k: buffer.numpy().astype(first[k].dtype) for k, buffer in self._buffers.items()}
 
     def close(self) -> None:

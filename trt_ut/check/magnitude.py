@@ -126,7 +126,11 @@ def _terms(case: Case, run: Run, feed: Arrays) -> Arrays:
 
 
 def _nudges(feed: Arrays) -> list[tuple[float, list[str]]]:
-    """Each size of nudge, with its inputs. Each goes alone too, since two nudges may cancel."""
+    """Each size of nudge, with its inputs.
+
+    Each input goes alone too, since two nudges may cancel: opposite ones leave x * s - 2 as it is,
+    though rounding the product costs an error relative to x * s.
+    """
     floats = [name for name, array in feed.items() if array.dtype.kind == "f"]
     alone = [(_NUDGES[0], [name]) for name in floats if len(floats) > 1]
     return [*((nudge, floats) for nudge in _NUDGES), *alone]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,9 +9,9 @@ from ..cases.files import load_case
 from ..check import outcomes
 from ..errors import UsageError
 from ..report.collector import Collector
-from ..report.folder import RESULTS
+from ..report.folder import FINDINGS, RESULTS
 from ..report.model import OpReport, OpResult, Replayed
-from ..report.terminal import Terminal
+from ..report.terminal import Terminal, print_errors
 from ..scan.blame import blame
 from ..scan.findings import make_finding
 from ..scan.lab import Lab
@@ -23,12 +22,8 @@ from ..workers.capacity import share_of_machine
 
 def run(options: Options, paths: Sequence[str]) -> int:
     cases = [(file, load_case(file)) for file in _files(paths)]
-    for file, _ in cases if options.report else ():
-        if file.resolve().parent == Path(options.report or "", "findings").resolve():
-            raise UsageError(
-                f"--report {options.report}: the new report would replace the one that {file} "
-                "belongs to. Choose another folder."
-            )
+    if options.report:
+        _refuse_own_findings([file for file, _ in cases], options.report)
     collector, terminal = Collector(options.report), Terminal()
     results, complete = collector.results, False
     spares = min(share_of_machine(0, 1)[1], len(cases) - 1, 3)
@@ -64,18 +59,27 @@ def run(options: Options, paths: Sequence[str]) -> int:
         finally:
             collector.finish(complete=complete)
     terminal.summary(results, collector.folder.path if collector.folder else None)
-    for text in results.errors:
-        print(f"trt_ut: {text}", file=sys.stderr)
+    print_errors(results)
     for entry in results.replayed:
         if entry.outcome == outcomes.INVALID:
             raise UsageError(f"{entry.file}: ops: native Paddle rejects the case: {entry.detail}")
     return collector.exit_code()
 
 
+def _refuse_own_findings(files: Sequence[Path], report: str) -> None:
+    findings = Path(report, FINDINGS).resolve()
+    for file in files:
+        if file.resolve().parent == findings:
+            raise UsageError(
+                f"--report {report}: the new report would replace the one that {file} "
+                "belongs to. Choose another folder."
+            )
+
+
 def _files(paths: Sequence[str]) -> list[Path]:
     files = []
     for path in map(Path, paths):
-        folder = path / "findings" if (path / RESULTS).is_file() else path
+        folder = path / FINDINGS if (path / RESULTS).is_file() else path
         found = sorted(folder.glob("*.json")) if path.is_dir() else [path]
         if not found:
             raise UsageError(f"{path}: the folder has no case file")

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import UsageError
 from ..report.folder import ReportFolder, read_run
 from ..report.merge import merge
-from ..report.terminal import Terminal
+from ..report.terminal import Terminal, print_errors
 from ..report.verdict import verdict
 
 
@@ -26,6 +25,5 @@ def run(sources: Sequence[str], target: str | None) -> int:
         folder.add_finding(finding, texts[id(finding)])
     folder.finish(results)
     Terminal().summary(results, folder.path)
-    for error in results.errors:
-        print(f"trt_ut: {error}", file=sys.stderr)
+    print_errors(results)
     return verdict(results)[0]

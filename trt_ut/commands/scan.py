@@ -20,7 +20,7 @@ from ..plugin import CONTROLLER
 from ..pytest_scan.controller import Controller
 from ..pytest_scan.items import ScanItem
 from ..pytest_scan.local_jobs import LocalJobs
-from ..report.terminal import Terminal
+from ..report.terminal import Terminal, print_errors
 from ..scan.options import FLAGS, Options
 from ..workers.capacity import auto_jobs
 from .modules import EMPTY_SHARD, chosen_modules
@@ -71,8 +71,7 @@ def run(options: Options, paths: Sequence[str], jobs: int | None, hosts: Sequenc
             raise error("\n".join(["no op module was collected", *last]))
     if results.ops or not results.errors:
         terminal.summary(results, collector.folder.path if collector.folder else None)
-    for text in results.errors:
-        print(f"trt_ut: {text}", file=sys.stderr)
+    print_errors(results)
     return EXIT_INTERRUPTED if controller.interrupted else collector.exit_code()
 
 

@@ -18,6 +18,7 @@ from ..errors import UsageError
 from .model import FORMAT, Finding, Results
 
 RESULTS, PAGE, MANIFEST = "results.json", "index.html", ".trt_ut-files.json"
+FINDINGS = "findings"
 _OWN_NAME = re.compile(r"index\.html|results\.json|findings/[a-z0-9_-]+\.(json|py)")
 
 
@@ -36,8 +37,8 @@ class ReportFolder:
                         f"{path / name} exists, and trt_ut did not write it as it is now. "
                         "Move it, or choose another --report folder."
                     )
-            if os.path.lexists(path / "findings") and not (path / "findings").is_dir():
-                raise UsageError(f"--report {path}: {path / 'findings'} is not a folder")
+            if os.path.lexists(path / FINDINGS) and not (path / FINDINGS).is_dir():
+                raise UsageError(f"--report {path}: {path / FINDINGS} is not a folder")
             self.had_report = (path / RESULTS).exists()
             self._save_manifest()
 
@@ -46,7 +47,7 @@ class ReportFolder:
         from .reproducer import reproducer_script
 
         finding.id = re.sub(r"[^a-z0-9_-]", "_", finding.id or _digest(case_text.encode())[:8])
-        stem = f"findings/{finding.id}"
+        stem = f"{FINDINGS}/{finding.id}"
         while not all(map(self._is_free, (f"{stem}.json", f"{stem}.py"))):
             stem += "_"
         self._cases[finding.id] = case = parse_case(case_text, finding.case or stem)

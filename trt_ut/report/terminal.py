@@ -143,6 +143,11 @@ class Terminal:
         self.table(headers, rows, left=2 + several)
 
 
+def print_errors(results: Results) -> None:
+    for error in results.errors:
+        print(f"trt_ut: {error}", file=sys.stderr)
+
+
 def _some(names: list[str], most: int = 12) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
