@@ -1,8 +1,8 @@
-"""Runs Paddle's own harness on its own modules for a while, and prints what it got done as JSON.
+"""Runs Paddle's own harness on its own modules, and prints its comparisons by op as JSON.
 
 Run it in a copy of Paddle's test/ir/inference, where that harness leaves its cache folders. Two
-things differ from Paddle's CI: the baseline runs on the CPU, and each op stops after its share of
-the time. A comparison counts if its config expects an engine, whether or not it passes.
+things differ from Paddle's CI: the baseline runs on the CPU, and each op stops after its number of
+comparisons. One counts if its config expects an engine, whether or not it passes.
 """
 
 import argparse
@@ -10,7 +10,6 @@ import contextlib
 import importlib
 import json
 import sys
-import time
 import unittest
 from collections import Counter
 from typing import Any
@@ -23,17 +22,17 @@ MODULES = {
 }
 
 
-class TimeIsUp(KeyboardInterrupt):
+class Enough(KeyboardInterrupt):
     """The one kind of exception that neither the harness nor unittest swallows."""
 
 
-def counting(test: type, op: str, deadline: float, counts: Counter[str]) -> type:
+def counting(test: type, op: str, wanted: int, counts: Counter[str]) -> type:
     class Counting(test):
         expects_engine = False
 
         def is_program_valid(self, program: Any) -> bool:
-            wanted = any(each.type == op for each in program.ops)
-            return wanted and super().is_program_valid(program)
+            has_op = any(each.type == op for each in program.ops)
+            return has_op and super().is_program_valid(program)
 
         def create_inference_config(self, use_trt: bool = True) -> Any:
             config = super().create_inference_config(use_trt)
@@ -43,8 +42,8 @@ def counting(test: type, op: str, deadline: float, counts: Counter[str]) -> type
 
         def sample_predictor_configs(self, program: Any) -> Any:
             for config, nodes, tolerance in super().sample_predictor_configs(program):
-                if time.monotonic() > deadline:
-                    raise TimeIsUp
+                if counts[op] >= wanted:
+                    raise Enough
                 self.expects_engine = nodes[0] > 0
                 yield config, nodes, tolerance
 
@@ -57,21 +56,21 @@ def counting(test: type, op: str, deadline: float, counts: Counter[str]) -> type
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("seconds", type=float, help="for each op, after its module has loaded")
-    seconds, counts = parser.parse_args().seconds, Counter[str]()
+    parser.add_argument("wanted", type=json.loads, help="comparisons by op, as a JSON object")
+    wanted, counts = parser.parse_args().wanted, Counter[str]()
     sys.path.insert(0, ".")
     for op, name in MODULES.items():
         module = importlib.import_module(name)
-        deadline, result = time.monotonic() + seconds, unittest.TestResult()
+        result = unittest.TestResult()
         tests = [
             test
             for test in vars(module).values()
             if isinstance(test, type) and test.__module__ == name
         ]
-        with contextlib.suppress(TimeIsUp):
+        with contextlib.suppress(Enough):
             for test in tests:
                 # Not conv2d's test_quant, which would spend its time and compare nothing.
-                counting(test, op, deadline, counts)("test").run(result)
+                counting(test, op, wanted[op], counts)("test").run(result)
         if not counts[op]:
             sys.exit(f"nothing was compared for {op}\n" + "".join(e for _, e in result.errors[:1]))
     print(json.dumps(counts))

@@ -1,11 +1,14 @@
 """trt_ut at -j 1 and -j auto, beside a bare loop over the same cases and Paddle's own harness.
 
 The bare loop builds, runs, reloads and runs again in one warm process, with no reference,
-comparison or supervision. "Warm" leaves out the time until the workers have started. Each contender
-starts with an empty cache of compiled GPU kernels, so that none gains from the one before it.
+comparison or supervision. It would not outlive a crash, so the scans that it is set beside skip
+known bugs, and it gets the very cases that they sent to the backend. "Warm" leaves out the time
+until the workers have started. Paddle's harness is set beside a default scan, crashes and all, and
+builds as many engines for each op. Each contender starts with an empty cache of compiled kernels.
 """
 
 import argparse
+import contextlib
 import json
 import pickle
 import shutil
@@ -19,7 +22,7 @@ from typing import Any
 
 from in_tree_harness import MODULES
 
-from trt_ut.backends.base import Job
+from trt_ut.backends.base import DeclinedError, Job
 from trt_ut.backends.reference import Prepared
 from trt_ut.backends.registry import backend_class
 from trt_ut.commands.modules import chosen_subjects
@@ -64,21 +67,22 @@ def run_python(folder: Path, *arguments: object) -> tuple[str, float]:
     return done.stdout.splitlines()[-1], time.monotonic() - start
 
 
-def scan(folder: Path, jobs: str, arguments: list[str]) -> tuple[Rates, Any]:
-    _, seconds = run_python(folder, "-m", "trt_ut", "-j", jobs, "--report=.", *arguments)
+def scan(folder: Path, arguments: list[str], *options: str) -> tuple[Rates, Any]:
+    _, seconds = run_python(folder, "-m", "trt_ut", "--report=.", *arguments, *options)
     results = json.loads((folder / "results.json").read_text())
     engines, comparisons = (sum(op[k] for op in results["ops"]) for k in ("engines", "comparisons"))
     warm = results["seconds"] - results["warm_after"]
-    return Rates(f"trt_ut -j {jobs}", engines, comparisons, seconds, warm), results
+    return Rates(f"trt_ut {' '.join(options)}", engines, comparisons, seconds, warm), results
 
 
 def jobs_of(results: Any, options: Options) -> list[Job]:
-    """The cases that the scan built and ran. The bare loop is spared refusals and crashes."""
+    """The cases that the backend built and ran, or declined."""
     tried, jobs = {op["op"]: op["tried"] for op in results["ops"]}, []
     with Lab(()) as lab:
         for subject in chosen_subjects(options, []):
             for entry in tried[subject.op]:
-                if entry.get("built") and entry["outcome"] in ("pass", "mismatch", "blocked"):
+                ran = entry.get("built") and entry["outcome"] in ("pass", "mismatch", "blocked")
+                if ran or entry["outcome"] == "declined":
                     prepared = lab.prepare(subject.candidates.first_pool()[entry["rank"]].case)
                     assert isinstance(prepared, Prepared)
                     jobs.append(prepared.job)
@@ -89,32 +93,35 @@ def bare_loop(backend_name: str, jobs_file: str) -> None:
     backend = backend_class(backend_name)()
     backend.start()
     jobs = pickle.loads(Path(jobs_file).read_bytes())
-    start = time.monotonic()
+    start, engines, feeds = time.monotonic(), 0, 0
     for job in jobs:
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder, contextlib.suppress(DeclinedError):
             engine = backend.build(job, Path(folder))
+            engines += 1
             if engine.runnable:
                 for run in filter(None, (engine.run, engine.reload and engine.reload())):
                     for feed in job.case.feeds:
                         run(feed)
+                feeds += len(job.case.feeds)  # run, though not compared
             engine.close()
-    print(time.monotonic() - start)
+    print(json.dumps([engines, feeds, time.monotonic() - start]))
 
 
 def bare(folder: Path, backend: str, jobs: list[Job]) -> Rates:
     folder.mkdir()
     (folder / "jobs").write_bytes(pickle.dumps(jobs))
     line, seconds = run_python(folder, __file__, f"--backend={backend}", "--bare=jobs")
-    feeds = sum(len(job.case.feeds) for job in jobs)  # run, though not compared
-    return Rates("bare loop", len(jobs), feeds, seconds, float(line))
+    engines, feeds, warm = json.loads(line)
+    return Rates("bare loop", engines, feeds, seconds, warm)
 
 
-def in_tree(folder: Path, source: Path, seconds_an_op: float) -> Rates:
+def in_tree(folder: Path, source: Path, results: Any) -> Rates:
     shutil.copytree(source, folder)
     script = Path(__file__).with_name("in_tree_harness.py")
-    line, seconds = run_python(folder, script, seconds_an_op)
-    counts = json.loads(line)
-    return Rates("Paddle's harness", sum(counts.values()), sum(counts.values()), seconds)
+    wanted = {op["op"]: op["engines"] for op in results["ops"]}
+    line, seconds = run_python(folder, script, json.dumps(wanted))
+    compared = sum(json.loads(line).values())
+    return Rates("Paddle's harness", compared, compared, seconds)
 
 
 def main() -> None:
@@ -123,7 +130,6 @@ def main() -> None:
     parser.add_argument("--examples", default="25")
     parser.add_argument("--precision", action="append", default=[])
     parser.add_argument("--in-tree", type=Path, metavar="DIR", help="Paddle's test/ir/inference")
-    parser.add_argument("--in-tree-seconds", type=float, default=20, help="for each op")
     parser.add_argument("--bare", help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.bare:
@@ -137,19 +143,21 @@ def main() -> None:
     options = Options(op=tuple(MODULES), precision=tuple(given.precision))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        one, results = scan(folder / "one", "1", arguments)
+        one, results = scan(folder / "one", arguments, "-j1", "--skip-known-bugs")
         print(f"on {results['gpu'] or 'the CPU'}\n{one}", flush=True)
-        auto, _ = scan(folder / "auto", "auto", arguments)
-        print(auto, flush=True)
         loop = bare(folder / "bare", given.backend, jobs_of(results, options))
-        print(loop)
-        for ours in (one, auto):
+        print(loop, flush=True)
+        auto, _ = scan(folder / "auto", arguments, "-jauto", "--skip-known-bugs")
+        print(auto, flush=True)
+        default, results = scan(folder / "default", arguments, "-jauto")
+        print(default)
+        for ours in (one, auto, default):
             ratio = ours.warm_engines / loop.warm_engines
             print(f"{ours.name}: {ratio:.2f} times the bare loop's warm engines/min", flush=True)
         if given.in_tree:
-            theirs = in_tree(folder / "in-tree", given.in_tree, given.in_tree_seconds)
+            theirs = in_tree(folder / "in-tree", given.in_tree, results)
             print(theirs)
-            for ours in (one, auto):
+            for ours in (one, auto, default):
                 ratio = ours.cold_comparisons / theirs.cold_comparisons
                 print(f"{ours.name}: {ratio:.1f} times the comparisons/min of Paddle's harness")
 

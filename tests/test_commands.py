@@ -42,6 +42,7 @@ def test_paddle_trt_without_a_gpu_exits_3_with_the_remedy(tmp_path, jobs):
         (["--backend", "tvm"], "unknown backend 'tvm'"),
         (["--examples", "0"], "--examples '0'"),
         (["--shard", "3/2"], "--shard '3/2'"),
+        (["--no-known-bugs", "--skip-known-bugs"], "not both"),
         (["--time-budget", "soon"], "such as 90s"),
         (["-j", "many"], "-j 'many'"),
         (["--op", "relu", "--tx", "bogus"], "--tx 'bogus'"),

@@ -146,6 +146,17 @@ def test_a_known_bug_gets_its_pinned_case_and_two_more(lab, tmp_path):
     assert op_status(op, report.findings) == "failed"
 
 
+def test_skipping_known_bugs_runs_none_of_their_cases_and_hides_no_other(lab, tmp_path):
+    bugs = [known_bug(tmp_path, "values", ["values"])]
+    op, _ = scan(lab, scale_module("none", "values", known_bugs=bugs), skip_known_bugs=True)
+    assert op.outcomes == {"pass": 12} and op.known_bugs[0].status == "not-run"
+    module = scale_module("none", "values", "build", known_bugs=bugs)
+    findings = scan(lab, module, skip_known_bugs=True, shrink_budget=0)[1].findings
+    assert {(finding.outcome, finding.known) for finding in findings} == {("build-error", False)}
+    rounds = budgets(Options(time_budget=600, skip_known_bugs=True))
+    assert not any(each.pinned or each.known for each in rounds)
+
+
 def test_a_known_bug_of_other_versions_does_not_apply(lab, tmp_path):
     bug = known_bug(tmp_path, "values", ["values"], versions={"faulty": "<1"})
     op, report = scan(lab, scale_module("values", known_bugs=[bug]))

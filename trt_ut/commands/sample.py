@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from ..cases.case import Case
 from ..cases.files import dump_case
 from ..errors import EXIT_OK
-from ..scan.budget import KNOWN_CASES
+from ..scan.budget import budgets
 from ..scan.known import backends_of
 from ..scan.options import DEFAULT_EXAMPLES, Options
 from ..scan.subject import Subject
@@ -39,11 +39,12 @@ def first_cases(subject: Subject, options: Options) -> Iterator[Case]:
         if not options.no_known_bugs and backends <= set(backends_of(bug))
     ]
     examples = options.examples or DEFAULT_EXAMPLES
+    known = budgets(options)[0].known
     taken: Counter[int] = Counter()
 
     def wanted(case: Case) -> bool:
         matching = [index for index, bug in enumerate(bugs) if subject.matches(bug, case)]
-        if any(taken[index] >= KNOWN_CASES for index in matching):
+        if any(taken[index] >= known for index in matching):
             return False
         taken.update(matching)
         return True

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .options import DEFAULT_EXAMPLES, Options
 
-KNOWN_CASES = 2
+_KNOWN_CASES = 2
 # The rank at which each round of a time budget ends. The first is short, so that a GPU which builds
 # forty engines a minute still reaches every built-in op in ten minutes.
 _ROUND_ENDS = (2, 6, 12, 24, 48, 96, 192, 384, 768, 1536)
@@ -30,6 +30,7 @@ class Budget:
 
 def budgets(options: Options) -> list[Budget]:
     """One budget, or under a time budget one for each round."""
+    known = 0 if options.skip_known_bugs else _KNOWN_CASES
     if options.time_budget is None:
         n = options.examples or DEFAULT_EXAMPLES
         return [
@@ -40,9 +41,9 @@ def budgets(options: Options) -> list[Budget]:
                 tries=max(32, 4 * n),
                 foreseen_blocked=max(1, n // 5),
                 blocked=max(4, n // 2),
-                known=KNOWN_CASES,
+                known=known,
                 shrink_seconds=options.shrink_budget,
-                pinned=True,
+                pinned=not options.skip_known_bugs,
             )
         ]
     stops = sorted({min(end, options.examples or end) for end in _ROUND_ENDS})
@@ -56,9 +57,9 @@ def budgets(options: Options) -> list[Budget]:
             tries=stop - start,
             foreseen_blocked=1,
             blocked=max(2, (stop - start) // 4),
-            known=0 if start else KNOWN_CASES,
+            known=0 if start else known,
             shrink_seconds=shrink if start else 0.0,
-            pinned=stop == max(stops[:2]),
+            pinned=not options.skip_known_bugs and stop == max(stops[:2]),
         )
         for start, stop in itertools.pairwise([0, *stops])
     ]

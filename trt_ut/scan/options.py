@@ -28,6 +28,7 @@ class Options:
     reference: str = "cpu"
     compat: bool = False
     strengthen: bool = False
+    skip_known_bugs: bool = False
 
 
 DEFAULT_EXAMPLES = 25
@@ -113,6 +114,7 @@ FLAGS = (
     Flag("seed", 'a number (default 0) or "random"', "S", _seed),
     Flag("report", "the folder for index.html, results.json and the findings", "DIR"),
     Flag("no-known-bugs", "report known bugs as new findings"),
+    Flag("skip-known-bugs", "run neither the pinned cases of known bugs nor cases that match them"),
     Flag("no-history", "neither try nor record the findings of earlier scans"),
     Flag("time-budget", "scan in rounds until this much time has passed", "T", _positive_duration),
     Flag("shrink-budget", "time to shrink each finding (default 30s; 0 for none)", "T", _duration),
@@ -139,4 +141,6 @@ def parse_options(given: Mapping[str, Any], prefix: str = "--") -> Options:
             except ValueError as error:
                 raise UsageError(f"{prefix}{flag.name} {text!r}: {error}") from None
         values[flag.field] = tuple(dict.fromkeys(parsed)) if flag.repeats else parsed[0]
+    if "no_known_bugs" in values and "skip_known_bugs" in values:
+        raise UsageError(f"give {prefix}no-known-bugs or {prefix}skip-known-bugs, not both")
     return Options(**values)
