@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 import threading
 import time
 from collections.abc import Generator
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from .items import ScanItem
 
 _NAME = "trt_ut-runner"
+# At Python's usual 5 ms, a thread that draws can starve the one that feeds the backend for 0.5 s.
+_SWITCH_SECONDS = 0.0005
 
 
 def runner(config: pytest.Config) -> Runner:
@@ -43,6 +46,7 @@ class Runner:
         budget = self._options.time_budget
         self._deadline = None if budget is None else time.monotonic() + budget
         self._stopped = threading.Event()
+        self._switch_interval = sys.getswitchinterval()
         if hasattr(config, "workerinput"):
             follow_controller(self._stop)
 
@@ -101,6 +105,7 @@ class Runner:
             subject = self._next.make_subject()
             if subject.draws_ahead:
                 self._ready = (self._next, subject)
+                sys.setswitchinterval(_SWITCH_SECONDS)
                 threading.Thread(target=_draw_quietly, args=(subject,), daemon=True).start()
 
     @pytest.hookimpl(wrapper=True)
@@ -118,6 +123,7 @@ class Runner:
         return report
 
     def pytest_sessionfinish(self) -> None:
+        sys.setswitchinterval(self._switch_interval)
         if self._lab:
             self._lab.close()
 
