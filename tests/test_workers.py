@@ -16,6 +16,7 @@ from trt_ut.workers import pool
 from trt_ut.workers.capacity import JOBS_A_GPU, auto_jobs
 from trt_ut.workers.environment import link_libraries
 from trt_ut.workers.process import Worker
+from trt_ut.workers.survival import MAX_SURVIVALS
 
 
 def case_with(fault):
@@ -32,6 +33,7 @@ def lab():
     ("fault", "outcome", "stage", "detail"),
     [
         ("segfault", "crash", "build", "SIGSEGV during build: Error Code 4: bad layer"),
+        ("failed-build", "crash", "build", "SIGSEGV during build: no network was built"),
         ("abort", "crash", "run", "SIGABRT"),
         ("hang", "timeout", "build", "no answer in 4 s"),
         ("build", "build-error", "build", "cannot build this"),
@@ -67,6 +69,35 @@ def test_workers_stay_warm_until_their_memory_grows(lab, monkeypatch):
     monkeypatch.setattr(pool, "MAX_GROWTH_BYTES", -(1 << 40))
     assert lab.judge(case_with("none"), "faulty").outcome == "pass"
     assert first not in lab.pool("faulty").pids() and not psutil.pid_exists(first)
+
+
+def workers_used(lab, faults):
+    """For each crash, the process that judges the healthy case after it."""
+    pids = []
+    for fault in faults:
+        assert lab.judge(case_with(fault), "faulty").outcome == "crash"
+        assert lab.judge(case_with("none"), "faulty").outcome == "pass"
+        pids.append(lab.pool("faulty").pids()[0])
+    return pids
+
+
+def test_a_worker_outlives_a_bounded_number_of_failed_builds():
+    with Lab(["faulty"]) as lab:
+        first = lab.pool("faulty").pids()[0]
+        *kept, last = workers_used(lab, ["failed-build"] * (MAX_SURVIVALS + 1))
+    assert set(kept) == {first} and last != first
+
+
+@pytest.mark.parametrize("fault", ["segfault", "segfault-later", "abort"])
+def test_a_survivor_dies_of_any_other_crash(lab, fault):
+    before, after = workers_used(lab, ["failed-build", fault])
+    assert before != after
+
+
+def test_no_survivor_is_kept_once_one_has_failed_its_checks():
+    with Lab(["faulty"], timeout=4) as lab:
+        first = lab.pool("faulty").pids()[0]
+        assert len({first, *workers_used(lab, ["failed-build-locked", "failed-build"])}) == 3
 
 
 def test_a_kill_from_outside_is_not_blamed_on_the_case(lab):
@@ -108,6 +139,6 @@ def test_auto_jobs_follow_cards_cores_and_memory():
     listing = "0, GPU-aa, 80000, Big\n1, GPU-bb, 80000, Big\n2, GPU-cc, 7000, Small\n"
     assert auto_jobs(parse_gpus(listing, "0,GPU-bb"), 64, 1 << 20) == 2 * JOBS_A_GPU
     assert auto_jobs(parse_gpus(listing, "2"), 64, 1 << 20) == 2
-    assert auto_jobs(parse_gpus(listing, "0"), 4, 1 << 20) == 2
+    assert auto_jobs(parse_gpus(listing, "0"), 6, 1 << 20) == 4
     assert auto_jobs(parse_gpus(listing, "0"), 64, 7000) == 1
     assert auto_jobs(parse_gpus(listing, ""), 3, 1 << 20) == 3

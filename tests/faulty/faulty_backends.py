@@ -3,6 +3,7 @@
 In `Faulty`, the scale op's `bias` chooses the fault, so that a test can put any fault in any case.
 """
 
+import ctypes
 import os
 import signal
 import sys
@@ -15,7 +16,8 @@ from trt_ut import Backend, BackendInfo, DeclinedError, Engine
 
 FAULTS = [
     "none", "segfault", "abort", "hang", "build", "run", "values", "shape", "dtype", "reload",
-    "decline", "block", "overwrite", "once", "slow", "hang-later",
+    "decline", "block", "overwrite", "once", "slow", "hang-later", "failed-build",
+    "failed-build-locked", "segfault-later",
 ]  # fmt: skip
 
 
@@ -38,7 +40,11 @@ class Cumsum(Backend):
 
 
 class Faulty(Backend):
+    _harmless_segfault = "no network was built"
+    locked = False
+
     def start(self):
+        time.sleep(3600 * self.locked)
         return BackendInfo({"faulty": "1.0"}, device_inputs=True)
 
     def build(self, job, folder):
@@ -47,6 +53,12 @@ class Faulty(Backend):
         if fault == "segfault":
             print("E0101 00:00:00.0 1 helper.h:1] Error Code 4: bad layer", file=sys.stderr)
             os.kill(os.getpid(), signal.SIGSEGV)
+        if fault in ("failed-build", "failed-build-locked", "segfault-later"):
+            self.locked = fault == "failed-build-locked"
+            print("E0101 00:00:00.0 1 helper.h:1] no network was built", file=sys.stderr)
+            if fault == "segfault-later":
+                print("trying something else", file=sys.stderr)
+            ctypes.string_at(8, 1)
         if fault == "build":
             raise RuntimeError("(InvalidArgument) cannot build this")
         if fault == "decline":

@@ -89,6 +89,8 @@ class Backend(ABC):
 
     #: Whether workers get the GPU, the pip-installed NVIDIA libraries and more spares.
     needs_gpu = False
+    # Part of the last line that `build` logs before a segfault which its process can outlive.
+    _harmless_segfault = ""
 
     @abstractmethod
     def start(self) -> BackendInfo:

@@ -41,6 +41,8 @@ _NO_KERNEL = r"no kernel image|cudaErrorNoKernelImage|invalid device function"
 
 class PaddleTrt(Backend):
     needs_gpu = True
+    # TensorRT's report of a failed build. Paddle holds no lock when it reads the null result.
+    _harmless_segfault = "::buildSerializedNetwork::"
     _fault: str | None = None
 
     def start(self) -> BackendInfo:

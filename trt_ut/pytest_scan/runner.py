@@ -84,11 +84,13 @@ class Runner:
             options = self._options
             worker = getattr(self._config, "workerinput", {})
             number = int("0" + "".join(filter(str.isdigit, worker.get("workerid", ""))))
-            device, spares = share_of_machine(number, worker.get("workercount", 1))
+            jobs = worker.get("workercount", 1)
+            device, spares = share_of_machine(number, jobs)
             self._lab = Lab(
                 options.backend,
                 reference=options.reference,
                 timeout=options.timeout,
+                spares=int(jobs == 1),  # starting an idle worker would hold up the other jobs
                 max_spares=spares,
                 device=device,
             )

@@ -84,14 +84,16 @@ def classify(
     if execution.declined is not None:
         verdict.excused = execution.excused
         return conclude(outcomes.DECLINED, execution.declined)
-    if (reply.lost or execution.error) and re.search(info.machine_fault or "(?!)", said):
+    if (reply.timed_out or reply.fatal or execution.error) and re.search(
+        info.machine_fault or "(?!)", said
+    ):
         reason = next(iter(execution.blocked.values()), "a kernel is missing for this GPU")
         return conclude(outcomes.BLOCKED, reason)
     if reply.timed_out:
         return conclude(outcomes.TIMEOUT, f"no answer in {timeout:g} s, during {stage or 'start'}")
-    if reply.death:
+    if reply.fatal:
         cause = first_error(reply.log)
-        return conclude(outcomes.CRASH, f"{reply.death} during {stage}" + (cause and f": {cause}"))
+        return conclude(outcomes.CRASH, f"{reply.fatal} during {stage}" + (cause and f": {cause}"))
     if execution.error:
         outcome = outcomes.RUN_ERROR if execution.built else outcomes.BUILD_ERROR
         return conclude(outcome, headline(execution.error))

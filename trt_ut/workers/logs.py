@@ -23,6 +23,10 @@ def error_lines(log: str) -> str:
     return "\n".join(lines)
 
 
+def last_line(log: str) -> str:
+    return "".join(_lines(log)[-1:])
+
+
 def first_error(log: str) -> str:
     line = next((line for line in _lines(log) if _ERROR.search(line)), "")
     return _GLOG_PREFIX.sub("", line).strip()[:300]

@@ -16,6 +16,7 @@ from .process import Reply, Supervisor, Worker
 
 START_SECONDS = 300.0
 _ATTEMPTS = 8
+_PROOF_SECONDS = 30.0
 _RESTART_SECONDS = 60.0  # for which workers that are killed as they start are started again
 # Paddle keeps every engine that a process has built.
 MAX_GROWTH_BYTES = 3 << 30
@@ -49,6 +50,7 @@ class Pool:
         self._workers: list[Worker] = []  # the first is the one in use
         self._info: BackendInfo | None = None
         self._baseline = 0
+        self._survivors_work = True
         self._closed = False
         self._calling = threading.Lock()
         self._changing = threading.Lock()
@@ -80,12 +82,13 @@ class Pool:
                 allowed = _remaining(timeout, deadline)
                 try:
                     reply = worker.call(method, arguments, allowed)
+                    broken = reply.survived and not self._still_works(worker, timeout)
                 except BaseException:  # its answer would go to the next caller
                     self._retire(worker, replace=False)
                     raise
                 # No case kills or suspends its own worker: someone else did, so it gets another.
                 disturbed = reply.death == "SIGKILL" or (reply.timed_out and worker.suspended())
-                if reply.lost or self._worn_out(worker, reply):
+                if reply.lost or broken or self._worn_out(worker, reply):
                     self._retire(worker)
                 if reply.timed_out and allowed < timeout:
                     raise OutOfTimeError
@@ -148,6 +151,13 @@ class Pool:
         if reply.death == "SIGKILL":
             remedy = "Something keeps killing it, most likely for want of memory: try a lower -j."
         return f"{self.service} did not start ({cause}). {remedy}\n{error_lines(reply.log)}".strip()
+
+    def _still_works(self, worker: Worker, timeout: float) -> bool:
+        """Repeat a survivor's start-up checks once: another Paddle build may leave a lock held."""
+        if self._survivors_work and not worker.proven:
+            again = worker.call("start", (), min(timeout, _PROOF_SECONDS))
+            self._survivors_work = worker.proven = again.value == self._info
+        return self._survivors_work
 
     def _worn_out(self, worker: Worker, reply: Reply) -> bool:
         if self._gpu:

@@ -53,11 +53,15 @@ class Supervisor:
 
 @dataclass
 class Reply:
-    """How a call ended: with a value, an exception's type and message, a death or a hang."""
+    """How a call ended: with a value, an exception's type and message, a death or a hang.
+
+    `survived` names a fatal signal that the worker outlived.
+    """
 
     value: Any = None
     error: tuple[str, str] | None = None
     death: str | None = None
+    survived: str | None = None
     timed_out: bool = False
     stage: str = ""
     log: str = ""
@@ -65,6 +69,11 @@ class Reply:
     @property
     def lost(self) -> bool:
         return self.timed_out or self.death is not None
+
+    @property
+    def fatal(self) -> str | None:
+        """What ended the call, and would have ended a user's process."""
+        return self.death or self.survived
 
 
 class Worker:
@@ -92,6 +101,7 @@ class Worker:
             )
         supervisor.tell(f"+{self.pid}")
         self.calls = 0
+        self.proven = False  # to work after a signal that it survived
         self.started: Reply | None = None
         with contextlib.suppress(OSError):
             channel.send(self._connection, ("start", ()))

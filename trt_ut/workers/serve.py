@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import faulthandler
 import os
 import resource
@@ -9,16 +10,16 @@ import signal
 import socket
 import sys
 import tempfile
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from ..backends.base import Backend, BackendInfo, DeclinedError, Job
 from ..backends.reference import Reference
 from ..backends.registry import backend_class
 from ..cases.case import Arrays
 from . import channel
+from .survival import Survival
 
 REFERENCE, GPU_REFERENCE = "reference", "reference-gpu"
 
@@ -39,8 +40,15 @@ class Execution:
 
 
 class _BackendService:
-    def __init__(self, backend: Backend, enter: Callable[[str], None]) -> None:
-        self._backend, self._enter = backend, enter
+    def __init__(self, backend: Backend, connection: socket.socket) -> None:
+        self._backend, self._connection = backend, connection
+        self._survival = Survival(backend._harmless_segfault, self._resume)
+
+    def _enter(self, stage: str) -> None:
+        channel.send(self._connection, ("stage", stage))
+
+    def _resume(self) -> NoReturn:
+        _serve(self._connection, self, ("survived", "SIGSEGV"))
 
     def start(self) -> BackendInfo:
         return self._backend.start()
@@ -59,7 +67,8 @@ class _BackendService:
 
     def _execute(self, job: Job, folder: Path, result: Execution) -> None:
         self._enter("build")
-        engine = self._backend.build(job, folder)
+        with self._survival.armed():
+            engine = self._backend.build(job, folder)
         result.built, result.blocked, result.nodes = True, engine.blocked, engine.nodes
         try:
             if not engine.runnable:
@@ -76,27 +85,25 @@ class _BackendService:
             engine.close()
 
 
-def serve(connection: socket.socket, name: str) -> None:
-    service: Any
-    if name in (REFERENCE, GPU_REFERENCE):
-        service = Reference(gpu=name == GPU_REFERENCE)
-    else:
-        backend = backend_class(name)()
-        service = _BackendService(backend, lambda stage: channel.send(connection, ("stage", stage)))
-    while True:
-        method, arguments = channel.receive(connection)
-        try:
-            reply = ("value", getattr(service, method)(*arguments))
-        except Exception as error:
-            reply = ("error", (type(error).__name__, str(error)))
-        channel.send(connection, reply)
+def _serve(connection: socket.socket, service: object, reply: Any = None) -> NoReturn:
+    """Send `reply` to the call under way, if there is one, and answer the calls that follow."""
+    with contextlib.suppress(EOFError, ConnectionError):
+        while True:
+            if reply:
+                channel.send(connection, reply)
+            method, arguments = channel.receive(connection)
+            try:
+                reply = ("value", getattr(service, method)(*arguments))
+            except Exception as error:
+                reply = ("error", (type(error).__name__, str(error)))
+    os._exit(0)
 
 
 def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # crashes are routine here
     faulthandler.disable()
     signal.pthread_sigmask(signal.SIG_SETMASK, ())  # a parallel job has signals blocked
-    try:
-        serve(socket.socket(fileno=int(sys.argv[1])), sys.argv[2])
-    except (EOFError, ConnectionError):
-        os._exit(0)
+    connection, name = socket.socket(fileno=int(sys.argv[1])), sys.argv[2]
+    if name in (REFERENCE, GPU_REFERENCE):
+        _serve(connection, Reference(gpu=name == GPU_REFERENCE))
+    _serve(connection, _BackendService(backend_class(name)(), connection))
