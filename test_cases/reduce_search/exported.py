@@ -4,6 +4,8 @@ import trt_ut as t
 
 from ..bugs import export_bugs
 
+_SCALAR_INPUT = "Paddle2ONNX lists axes to reduce for a scalar, which has none."
+
 
 def reduced_axes(case: t.Case) -> tuple[int, ...] | None:
     """The axes as NumPy takes them."""
@@ -33,7 +35,7 @@ def reduce_bugs(op: str) -> list[t.KnownBug]:
         ),
         *export_bugs(
             f"{op}-scalar-input",
-            "Paddle2ONNX lists axes to reduce for a scalar, which has none.",
+            _SCALAR_INPUT,
             {"crash": _crashes, "build-error": _has_no_axis},
         ),
     ]
@@ -71,6 +73,12 @@ def arg_extremum_bugs(op: str) -> list[t.KnownBug]:
 # The models that TensorRT's ONNX parser rejects.
 _PARSER = {"build-error": "onnx-trt"}
 REDUCE_SUM_PARSER_BUGS = [
+    *export_bugs(
+        "reduce_sum-onnx-trt-scalar-input",
+        _SCALAR_INPUT,
+        {"build-error": _has_no_axis},
+        backends=_PARSER,
+    ),
     *export_bugs(
         "reduce_sum-bool",
         "Paddle2ONNX hands bool to ReduceSum, which takes numbers only.",
