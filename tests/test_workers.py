@@ -10,6 +10,7 @@ from faulty_backends import bias
 from helpers import unary_case
 
 from trt_ut.backends.gpus import parse_gpus
+from trt_ut.backends.paddle_trt import _paddle_plugins
 from trt_ut.errors import UnavailableError
 from trt_ut.scan.lab import Lab
 from trt_ut.workers import pool
@@ -44,6 +45,7 @@ def lab():
         ("reload", "mismatch", "reload", "reloading"),
         ("overwrite", "mismatch", "run", "the engine changed it"),
         ("decline", "declined", "build", "left to Paddle"),
+        ("no-library", "blocked", "run", "this machine cannot run it: no libfaulty"),
         ("block", "blocked", "reload", "no kernels here"),
     ],
 )
@@ -133,6 +135,12 @@ def test_wheel_libraries_get_bare_names_and_a_system_install_is_left_alone(tmp_p
     folders = link_libraries(tmp_path / "links", [tmp_path])
     assert folders == [str(tmp_path / "links"), str(library.parent)]
     assert (tmp_path / "links" / "libnvinfer.so").resolve() == library
+
+
+def test_only_paddles_plugins_are_found_in_a_saved_engine(tmp_path):
+    names = [b"cask_plugin", b"_ZN11cask_plugin7pooling", b"pool_plugin_dynamic", b"BatchedNMS_TRT"]
+    (tmp_path / "trt_serialized_1").write_bytes(b"\0".join(names))
+    assert _paddle_plugins(tmp_path) == ["pool_plugin_dynamic"]
 
 
 def test_auto_jobs_follow_cards_cores_and_memory():

@@ -17,7 +17,7 @@ from trt_ut import Backend, BackendInfo, DeclinedError, Engine
 FAULTS = [
     "none", "segfault", "abort", "hang", "build", "run", "values", "shape", "dtype", "reload",
     "decline", "block", "overwrite", "once", "slow", "hang-later", "failed-build",
-    "failed-build-locked", "segfault-later",
+    "failed-build-locked", "segfault-later", "no-library",
 ]  # fmt: skip
 
 
@@ -45,7 +45,7 @@ class Faulty(Backend):
 
     def start(self):
         time.sleep(3600 * self.locked)
-        return BackendInfo({"faulty": "1.0"}, device_inputs=True)
+        return BackendInfo({"faulty": "1.0"}, device_inputs=True, machine_fault=r"no lib\w+")
 
     def build(self, job, folder):
         case = job.case
@@ -75,7 +75,9 @@ class Faulty(Backend):
         inputs = {}
 
         def run(feed, fault=fault):
-            if fault == "abort":
+            if fault == "no-library":
+                print("there is no libfaulty here", file=sys.stderr)
+            if fault in ("abort", "no-library"):
                 os.abort()
             if fault == "run":
                 raise ValueError("cannot run this")

@@ -35,8 +35,10 @@ _PLUGIN_NAME = re.compile(
     rb"[a-z][a-z0-9_]{0,48}_(?:plugin|(?:partition|roll)_dynamic)[a-z0-9_]*"
     rb"|instance_norm|SpmmPluginDynamic"
 )
+_TENSORRTS_OWN = b"cask_plugin"  # in the names of its pooling and convolution kernels
 _NO_RANGE = re.compile(r"Cannot get (\S+) min/max/opt shape")
 _NO_KERNEL = r"no kernel image|cudaErrorNoKernelImage|invalid device function"
+_NO_LIBRARY = r"Could not load library libcudnn[\w.]+\d"  # cuDNN loads its parts late, and aborts
 
 
 class PaddleTrt(Backend):
@@ -66,7 +68,7 @@ class PaddleTrt(Backend):
             precisions=("fp32", "fp16", "int8"),
             device_inputs=True,
             blocked_dtypes={d: self._needs_cast(d, "input") for d in _CAST_AT_EDGE if fault},
-            machine_fault=_NO_KERNEL if fault else None,
+            machine_fault=f"{_NO_KERNEL}|{_NO_LIBRARY}" if fault else _NO_LIBRARY,
         )
 
     def _warm_up(self) -> None:
@@ -208,4 +210,4 @@ def _saved_engines(folder: Path) -> dict[str, int]:
 def _paddle_plugins(folder: Path) -> list[str]:
     """A serialized engine holds the names of its plugins."""
     saved = b"".join((folder / name).read_bytes() for name in _saved_engines(folder))
-    return [name.decode() for name in _PLUGIN_NAME.findall(saved)]
+    return [name.decode() for name in _PLUGIN_NAME.findall(saved) if _TENSORRTS_OWN not in name]

@@ -84,10 +84,9 @@ def classify(
     if execution.declined is not None:
         verdict.excused = execution.excused
         return conclude(outcomes.DECLINED, execution.declined)
-    if (reply.timed_out or reply.fatal or execution.error) and re.search(
-        info.machine_fault or "(?!)", said
-    ):
-        reason = next(iter(execution.blocked.values()), "a kernel is missing for this GPU")
+    lack = re.search(info.machine_fault or "(?!)", said)
+    if lack and (reply.timed_out or reply.fatal or execution.error):
+        reason = next(iter(execution.blocked.values()), f"this machine cannot run it: {lack[0]}")
         return conclude(outcomes.BLOCKED, reason)
     if reply.timed_out:
         return conclude(outcomes.TIMEOUT, f"no answer in {timeout:g} s, during {stage or 'start'}")
