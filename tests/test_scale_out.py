@@ -117,25 +117,25 @@ def test_under_a_time_budget_a_quick_op_overtakes_a_slow_one_and_no_rank_is_lost
 
 @pytest.fixture
 def pace():
-    pace = Pace(budgets(Options(time_budget=600, examples=48)))
-    pace.record("m.py::T[slow-round1]", 18.0)
+    pace = Pace(budgets(Options(time_budget=600, examples=96)))
+    pace.record("m.py::T[slow-round1]", 12.0)
     pace.record("m.py::T[quick-round1]", 2.0)
     return pace
 
 
-def test_an_op_nine_times_as_slow_gets_a_third_of_the_cases(pace):
-    waiting = ["slow-round2", "new-round2", "quick-round4", "quick-round3", "new-round1"]
+def test_rounds_are_ordered_by_the_time_that_each_op_will_have_had(pace):
+    waiting = ["slow-round2", "new-round2", "quick-round5", "quick-round4", "new-round1"]
     waiting.sort(key=lambda name: pace.key(f"m.py::T[{name}]"))
-    assert waiting == ["new-round1", "quick-round3", "slow-round2", "quick-round4", "new-round2"]
+    assert waiting == ["new-round1", "quick-round4", "slow-round2", "quick-round5", "new-round2"]
 
 
 @pytest.mark.parametrize(
     ("quick", "own", "crowded", "first"),
     [
-        ("quick-round4", {"slow"}, False, "slow-round2"),
-        ("quick-round4", {"quick"}, False, "quick-round4"),
-        ("quick-round3", {"slow"}, False, "quick-round3"),
-        ("quick-round3", {"slow"}, True, "slow-round2"),
+        ("quick-round5", {"slow"}, False, "slow-round2"),
+        ("quick-round5", {"quick"}, False, "quick-round5"),
+        ("quick-round4", {"slow"}, False, "quick-round4"),
+        ("quick-round4", {"slow"}, True, "slow-round2"),
     ],
 )
 def test_a_slow_op_stays_with_its_job_and_relieves_a_crowded_card(pace, quick, own, crowded, first):

@@ -1,8 +1,7 @@
-"""The order of a time budget's rounds: first cases for every op, then more for the quick ones.
+"""The order of a time budget's rounds: first cases for every op, then like shares of the time.
 
 One op's engines can take twenty times as long as another's. In the plain order of rounds, the slow
-ops would use up the budget while the quick ones had barely begun; with equal shares of the time,
-they would never get past their first round. So an op that is four times as slow gets half as many.
+ops would use up the budget while the quick ones had barely begun.
 """
 
 from __future__ import annotations
@@ -41,12 +40,12 @@ class Pace:
             self._candidates[op] += budget.stop - budget.start
 
     def key(self, node_id: str) -> tuple[float, int]:
-        """The lower, the sooner."""
+        """The time that the item's op is likely to have had when the item ends, and its round."""
         op, number = op_and_round(node_id) or ("", 0)
         if number == 0:
             return 0.0, 0
         each = max(self._seconds_each(op), _LEAST_SECONDS)
-        return math.sqrt(each) * self._rounds[number].stop, number
+        return each * self._rounds[number].stop, number
 
     def key_for_job(self, node_id: str, own: Collection[str], crowded: bool) -> tuple[float, int]:
         """For a job that has run the ops in `own`. `crowded`: enough others run quick ops."""
