@@ -1,7 +1,8 @@
 import trt_ut as t
 
-from ..bugs import export_bugs
+from ..bugs import trt_bugs
 from ..dtypes import CODES
+from .lookup_bugs import lacks_leading_dims, padding_bugs
 
 _TRAINING = """is_sparse is_distributed remote_prefetch entry_config entry table_class table_names
     trainer_id slot grad_inplace epmap height_sections"""
@@ -9,15 +10,14 @@ _TRAINING = """is_sparse is_distributed remote_prefetch entry_config entry table
 
 class TestLookupTable(t.TrtLayerAutoScanTest):
     op = "lookup_table"
-    known_bugs = export_bugs(
-        "lookup_table-padding",
-        "Paddle2ONNX sizes the padding from the table's shape, -1 for a dynamic dim.",
-        {
-            "build-error": lambda case: (
-                case.attrs["padding_idx"] != -1 and case.input("W").shape[1] == -1
-            )
-        },
-    )
+    known_bugs = [
+        *padding_bugs(op),
+        *trt_bugs(
+            "lookup_table-trt-single-id",
+            "For ids of rank 1 the converter concatenates an empty list of dims.",
+            {"crash": lacks_leading_dims},
+        ),
+    ]
     no_effect = {
         **dict.fromkeys(_TRAINING.split(), "Only gradients and parameter servers use it."),
         "is_test": "It matters only for a table of selected rows, which no model file holds.",

@@ -1,19 +1,11 @@
 import trt_ut as t
 
-from ..bugs import export_bugs
+from .lookup_bugs import padding_bugs
 
 
 class TestLookupTableV2(t.TrtLayerAutoScanTest):
     op = "lookup_table_v2"
-    known_bugs = export_bugs(
-        "lookup_table_v2-padding",
-        "Paddle2ONNX sizes the padding from the table's shape, -1 for a dynamic dim.",
-        {
-            "build-error": lambda case: (
-                case.attrs["padding_idx"] != -1 and case.input("W").shape[1] == -1
-            )
-        },
-    )
+    known_bugs = padding_bugs(op)
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         padded, weight = draw.flag(3), not draw.flag(4)
