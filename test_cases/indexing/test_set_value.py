@@ -3,9 +3,10 @@ from typing import Any
 
 import trt_ut as t
 
-from ..bugs import export_bugs, trt_bugs
+from ..bugs import export_bugs
 from ..dtypes import CODES
-from .exported import cuts
+from .cuts import cuts
+from .set_value_trt_bugs import SET_VALUE
 from .windows import (
     NEGATIVE_AXES,
     Size,
@@ -57,31 +58,6 @@ def _misaligns(case: t.Case) -> bool:
     return any(size != 1 for size in value.shape[max(axis - missing, 0) : axis])
 
 
-def _is_converted(case: t.Case) -> bool:
-    return not any(case.has(f"{bound}TensorList") for bound in ("Starts", "Ends", "Steps"))
-
-
-def _converts_tensor(case: t.Case) -> bool:
-    return _is_converted(case) and case.has("ValueTensor")
-
-
-def _indexes_dynamic_dim(case: t.Case) -> bool:
-    if not (case.dynamic and _converts_tensor(case)):
-        return False
-    return -1 in (
-        *case.input("ValueTensor").shape,
-        case.input("Input").shape[case.attrs["axes"][0]],
-    )
-
-
-def _unsqueezes_past_the_end(case: t.Case) -> bool:
-    """A scalar weight does not count: it enters the network with rank 1."""
-    if not (case.dynamic and _converts_tensor(case)):
-        return False
-    value = case.input("ValueTensor")
-    return not value.rank and not value.weight and any(case.attrs["decrease_axes"])
-
-
 class TestSetValue(t.TrtLayerAutoScanTest):
     op = "set_value"
     no_effect = {
@@ -106,26 +82,7 @@ class TestSetValue(t.TrtLayerAutoScanTest):
             "Paddle2ONNX puts the decreased axis back before it pads the value's rank.",
             {"build-error": _lacks_the_axis, "run-error": _misaligns, "mismatch": _misaligns},
         ),
-        *trt_bugs(
-            "set_value-trt-values",
-            "The converter reads the name of ValueTensor, though `values` may stand in for it.",
-            {"crash": lambda case: _is_converted(case) and not case.has("ValueTensor")},
-        ),
-        *trt_bugs(
-            "set_value-trt-static",
-            "The teller accepts static mode, which the converter refuses.",
-            {"build-error": lambda case: not case.dynamic and _converts_tensor(case)},
-        ),
-        *trt_bugs(
-            "set_value-trt-dynamic-dims",
-            "The indices are a constant sized at build time, when a dynamic dim is still -1.",
-            {"crash": _indexes_dynamic_dim},
-        ),
-        *trt_bugs(
-            "set_value-trt-scalar-value",
-            "A decreased axis is inserted past the end of a scalar value's empty list of dims.",
-            {"crash": _unsqueezes_past_the_end},
-        ),
+        *SET_VALUE,
     ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

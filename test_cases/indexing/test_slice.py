@@ -1,7 +1,8 @@
 from .exported import list_priority_bugs
+from .slice_trt_bugs import SLICE
 from .windows import SliceTest
 
 
 class TestSlice(SliceTest):
     op = "slice"
-    known_bugs = list_priority_bugs(op)
+    known_bugs = [*list_priority_bugs(op), *SLICE]

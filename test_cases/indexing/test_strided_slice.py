@@ -1,7 +1,9 @@
 import trt_ut as t
 
 from ..bugs import export_bugs
-from .exported import cuts, list_priority_bugs
+from .cuts import cuts, decreases_all
+from .exported import list_priority_bugs
+from .slice_trt_bugs import STRIDED_SLICE
 from .windows import SliceTest
 
 
@@ -24,6 +26,7 @@ class TestStridedSlice(SliceTest):
         *export_bugs(
             "strided_slice-all-decreased",
             "With every axis decreased the export gives a scalar, and Paddle's kernel shape [1].",
-            {"mismatch": lambda case: len(case.attrs["decrease_axis"]) == case.input("Input").rank},
+            {"mismatch": decreases_all},
         ),
+        *STRIDED_SLICE,
     ]

@@ -1,0 +1,72 @@
+"""Paddle-TRT's known bugs in set_value."""
+
+import trt_ut as t
+
+from ..bugs import trt_bugs
+
+
+def _is_converted(case: t.Case) -> bool:
+    return not any(case.has(f"{bound}TensorList") for bound in ("Starts", "Ends", "Steps"))
+
+
+def _converts_tensor(case: t.Case) -> bool:
+    return _is_converted(case) and case.has("ValueTensor")
+
+
+def _indexes_dynamic_dim(case: t.Case) -> bool:
+    if not (case.dynamic and _converts_tensor(case)):
+        return False
+    return -1 in (
+        *case.input("ValueTensor").shape,
+        case.input("Input").shape[case.attrs["axes"][0]],
+    )
+
+
+def _value_rank(case: t.Case) -> int:
+    """A scalar weight enters the network with rank 1."""
+    value = case.input("ValueTensor")
+    return max(value.rank, int(value.weight))
+
+
+def _ranks_differ(case: t.Case) -> bool:
+    return case.dynamic and _converts_tensor(case) and _value_rank(case) != case.input("Input").rank
+
+
+def _unsqueezes_past_the_end(case: t.Case) -> bool:
+    """The converter inserts the last decreased axis first."""
+    return _ranks_differ(case) and max(case.attrs["decrease_axes"], default=0) > _value_rank(case)
+
+
+def _keeps_another_rank(case: t.Case) -> bool:
+    if not _ranks_differ(case) or _unsqueezes_past_the_end(case):
+        return False
+    return _value_rank(case) + len(case.attrs["decrease_axes"]) != case.input("Input").rank
+
+
+SET_VALUE = [
+    *trt_bugs(
+        "set_value-trt-values",
+        "The converter reads the name of ValueTensor, though `values` may stand in for it.",
+        {"crash": lambda case: _is_converted(case) and not case.has("ValueTensor")},
+    ),
+    *trt_bugs(
+        "set_value-trt-static",
+        "The teller accepts static mode, which the converter refuses.",
+        {"build-error": lambda case: not case.dynamic and _converts_tensor(case)},
+    ),
+    *trt_bugs(
+        "set_value-trt-dynamic-dims",
+        "The indices are a constant sized at build time, when a dynamic dim is still -1.",
+        {"crash": _indexes_dynamic_dim},
+    ),
+    *trt_bugs(
+        "set_value-trt-scalar-value",
+        "A decreased axis is inserted past the end of the value's list of dims.",
+        {"crash": _unsqueezes_past_the_end},
+    ),
+    *trt_bugs(
+        "set_value-trt-value-rank",
+        "The converter takes the value to have the input's rank, and never makes it so.",
+        {"crash": _keeps_another_rank},
+    ),
+]
