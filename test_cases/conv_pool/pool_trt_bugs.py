@@ -1,6 +1,6 @@
-"""Paddle-TRT's known bugs in pool2d."""
+"""Paddle-TRT's known bugs in the poolings."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import trt_ut as t
 
@@ -18,8 +18,12 @@ def _slides(case: t.Case) -> bool:
     return _accepted(case) and not (case.attrs["global_pooling"] or case.attrs["adaptive"])
 
 
+def _first_image_axis(case: t.Case) -> int:
+    return 1 if case.attrs["data_format"].endswith("C") else 2
+
+
 def _image(case: t.Case, shape: tuple[int, ...]) -> tuple[int, ...]:
-    return shape[1:3] if case.attrs["data_format"] == "NHWC" else shape[2:]
+    return shape[_first_image_axis(case) :][: len(shape) - 2]
 
 
 def _axes(case: t.Case, shape: tuple[int, ...]) -> Iterator[tuple[int, int, int, int]]:
@@ -29,21 +33,45 @@ def _axes(case: t.Case, shape: tuple[int, ...]) -> Iterator[tuple[int, int, int,
     return zip(_image(case, shape), attrs["ksize"], attrs["strides"], paddings, strict=True)
 
 
+def _appended_zeros(case: t.Case) -> list[int]:
+    """How many zeros the converter puts after each spatial axis, ahead of the pooling layer."""
+    attrs = case.attrs
+    if not _slides(case) or attrs["padding_algorithm"] == "SAME":
+        return [0, 0]
+    axes = list(_axes(case, case.input("X").shape))
+    if attrs["ceil_mode"]:
+        if case.dynamic or _static_plugin_slides(case):
+            return [0, 0]
+        rooms = [(size + 2 * pad - kernel, stride) for size, kernel, stride, pad in axes]
+        return [stride - 1 if room > 0 and room % stride else 0 for room, stride in rooms]
+    zeros = [stride - 1 if size + 2 * pad < kernel else 0 for size, kernel, stride, pad in axes]
+    # Each axis asks whether the other one's size is known.
+    return zeros if any(zeros[axis] and axes[1 - axis][0] > 0 for axis in (0, 1)) else [0, 0]
+
+
+def _static_plugin_slides(case: t.Case) -> bool:
+    attrs = case.attrs
+    uneven = any(k % s for k, s in zip(attrs["ksize"], attrs["strides"], strict=True))
+    return bool(attrs["ceil_mode"] and uneven and not case.dynamic)
+
+
 def _appended_zeros_show(case: t.Case) -> bool:
-    attrs, declared = case.attrs, case.input("X").shape
-    if not _slides(case) or attrs["ceil_mode"] or attrs["padding_algorithm"] == "SAME":
-        return False
-    image = _image(case, declared)
-    if image.count(-1) != 1:
-        return False
-    axis = image.index(-1)
-    zeros_count = attrs["pooling_type"] == "max" or attrs["exclusive"]
-    for x in case.input("X").arrays:
-        size, kernel, stride, pad = list(_axes(case, x.shape))[axis]
-        if stride > 1 and 2 * pad - 1 < kernel:
-            left_over = (size + 2 * pad - kernel) % stride
-            # Either one more window fits, or the last one covers zeros in place of padding.
-            if left_over or (pad and zeros_count):
+    """Either one more window fits, or the last one covers zeros in place of padding."""
+    attrs, zeros = case.attrs, _appended_zeros(case)
+    for x in case.input("X").arrays if any(zeros) else ():
+        for axis, (size, kernel, stride, pad) in enumerate(_axes(case, x.shape)):
+            if not zeros[axis]:
+                continue
+            room = size + 2 * pad - kernel
+            last = max(room + (stride - 1) * attrs["ceil_mode"], 0) // stride
+            if (room + zeros[axis]) // stride != last:
+                return True
+            start, along = last * stride - pad, _first_image_axis(case) + axis
+            if attrs["pooling_type"] == "max":
+                counted = (x.take(range(max(start, 0), size), along).max(along) < 0).any()
+            else:
+                counted = attrs["exclusive"]
+            if start + kernel > size and counted:
                 return True
     return False
 
@@ -52,24 +80,64 @@ def _divisor_differs(case: t.Case) -> bool:
     attrs, same = case.attrs, case.attrs["padding_algorithm"] == "SAME"
     if not _slides(case) or attrs["pooling_type"] != "avg" or attrs["exclusive"]:
         return False
-    uneven = any(k % s for k, s in zip(attrs["ksize"], attrs["strides"], strict=True))
-    if attrs["ceil_mode"] and uneven and not case.dynamic:
-        return False  # Paddle's plugin pools these
+    if _static_plugin_slides(case):
+        return False
     # Paddle counts as much padding after the input as there is before it.
     return any(
         same_padding(size, kernel, stride) % 2
         if same
-        else attrs["ceil_mode"] and (size + 2 * pad - kernel) % stride
+        else size + 2 * pad < kernel or (attrs["ceil_mode"] and (size + 2 * pad - kernel) % stride)
         for x in case.input("X").arrays
         for size, kernel, stride, pad in _axes(case, x.shape)
     )
 
 
+def _global_adaptive(case: t.Case) -> bool:
+    return (
+        case.attrs["global_pooling"]
+        and case.attrs["adaptive"]
+        and any(max(x.shape[2:]) > 1 for x in case.input("X").arrays)
+    )
+
+
+def _volume_plugin(case: t.Case) -> bool:
+    attrs = case.attrs
+    return bool(not attrs["global_pooling"] and (attrs["adaptive"] or attrs["ceil_mode"]))
+
+
+def _volume_channels_last(case: t.Case) -> bool:
+    """Unless the op changes nothing, or the dynamic plugin aborts first."""
+    attrs, x = case.attrs, case.input("X")
+    aborts = case.dynamic and _volume_plugin(case) and (x.dtype == "float16" or x.shape[1] < 0)
+    copies = max(attrs["ksize"] + attrs["strides"]) == 1
+    copies = copies and not (attrs["global_pooling"] or attrs["adaptive"])
+    return _first_image_axis(case) == 1 and not aborts and not copies
+
+
+def _volume_same(case: t.Case) -> bool:
+    attrs = case.attrs
+    if attrs["padding_algorithm"] != "SAME" or attrs["global_pooling"] or attrs["adaptive"]:
+        return False
+    return _first_image_axis(case) == 2 and any(
+        same_padding(*axis)
+        for x in case.input("X").arrays
+        for axis in zip(x.shape[2:], attrs["ksize"], attrs["strides"], strict=True)
+    )
+
+
+def _half_plugin_bugs(op: str, by_plugin: Callable[[t.Case], object]) -> list[t.KnownBug]:
+    def when(case: t.Case) -> object:
+        return case.dynamic and case.input("X").dtype == "float16" and by_plugin(case)
+
+    cause = "The dynamic pooling plugin aborts on a float16 input."
+    return trt_bugs(f"{op}-trt-adaptive-half", cause, {"crash": when})
+
+
 POOL2D = [
     *static_int8_bugs("pool2d"),
     *trt_bugs(
-        "pool2d-trt-one-dynamic-size",
-        "A dynamic size of -1 is taken for one smaller than the window, and zeros are appended.",
+        "pool2d-trt-appended-zeros",
+        "Zeros are appended and pooled for ceil_mode, or a size below the window or given as -1.",
         {"mismatch": _appended_zeros_show},
     ),
     *trt_bugs(
@@ -77,16 +145,23 @@ POOL2D = [
         "A mean that counts padding divides by the whole window, where Paddle's stops short.",
         {"mismatch": _divisor_differs},
     ),
+    *_half_plugin_bugs("pool2d", lambda case: _accepted(case) and case.attrs["adaptive"]),
+]
+POOL3D = [
+    *_half_plugin_bugs("pool3d", _volume_plugin),
     *trt_bugs(
-        "pool2d-trt-adaptive-half",
-        "The dynamic pooling plugin aborts on a float16 input.",
-        {
-            "crash": lambda case: (
-                _accepted(case)
-                and case.dynamic
-                and case.attrs["adaptive"]
-                and case.input("X").dtype == "float16"
-            )
-        },
+        "pool3d-trt-channels-last",
+        "pool3d's converter ignores data_format, and pools the last three dims.",
+        {"mismatch": _volume_channels_last},
+    ),
+    *trt_bugs(
+        "pool3d-trt-same",
+        "pool3d's converter takes SAME for no padding.",
+        {"mismatch": _volume_same},
+    ),
+    *trt_bugs(
+        "pool3d-trt-global-adaptive",
+        "With global_pooling and adaptive, Paddle keeps the size and the converter pools it all.",
+        {"mismatch": _global_adaptive},
     ),
 ]
