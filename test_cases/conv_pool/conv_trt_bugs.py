@@ -72,11 +72,14 @@ def _same_differs(case: t.Case) -> bool:
     return False
 
 
+def _valid_padded(case: t.Case) -> bool:
+    attrs = case.attrs
+    return _runs(case) and attrs["padding_algorithm"] == "VALID" and any(attrs["paddings"])
+
+
 def _output_size_matters(case: t.Case) -> bool:
     attrs, sizes = case.attrs, case.input("Input").shape[2:]
-    if not _runs(case) or _same(case):
-        return False
-    if attrs["padding_algorithm"] == "VALID" and any(attrs["paddings"]):
+    if not _runs(case) or _same(case) or _valid_padded(case):
         return False
     kernels = case.input("Filter").shape[2:]
     return any(
@@ -147,5 +150,10 @@ CONV3D_TRANSPOSE = [
         "conv3d_transpose-trt-output-size",
         "The converter ignores output_size.",
         {"mismatch": _output_size_matters},
+    ),
+    *trt_bugs(
+        "conv3d_transpose-trt-valid",
+        "The 3-D convolutions' converter applies paddings even with VALID.",
+        {"mismatch": _valid_padded},
     ),
 ]
