@@ -1,4 +1,4 @@
-"""Paddle-TRT's known bugs in nearest_interp_v2 and bilinear_interp_v2."""
+"""Paddle-TRT's known bugs in the resizing ops."""
 
 import numpy as np
 
@@ -8,14 +8,22 @@ from ..bugs import trt_bugs
 from ..conv_pool.converted import fed
 from .interpolate_bugs import image_sizes, paddle_sources, resized_axes
 
+_TENSORS = ("Scale", "OutSize", "SizeTensor")
+
 
 def _reads_size_tensor(case: t.Case) -> bool:
     return case.dynamic and case.has("SizeTensor")
 
 
+def _static_vector(case: t.Case) -> bool:
+    """Static mode declines any op with an input of rank 1."""
+    return not case.dynamic and fed(case, *_TENSORS)
+
+
 def _nearest_accepted(case: t.Case) -> bool:
     by_tensor = _reads_size_tensor(case) and case.input("X").rank == 4
-    return by_tensor or case.attrs["out_h"] > 0 or len(case.attrs["scale"]) > 1
+    sized = by_tensor or case.attrs["out_h"] > 0 or len(case.attrs["scale"]) > 1
+    return sized and not _static_vector(case)
 
 
 def _integers(case: t.Case) -> bool:
@@ -42,7 +50,7 @@ def _nearest_runs(case: t.Case) -> bool:
 
 
 def _ignored_tensor_matters(case: t.Case) -> bool:
-    given = any(map(case.has, ("Scale", "OutSize", "SizeTensor")))
+    given = any(map(case.has, _TENSORS))
     if not _nearest_runs(case) or not given or _reads_size_tensor(case):
         return False
     attrs = case.attrs
@@ -50,6 +58,17 @@ def _ignored_tensor_matters(case: t.Case) -> bool:
         out != (attrs[name] if attrs[name] > 0 else int(size * attrs["scale"][axis]))
         for axes in resized_axes(case)
         for axis, (name, (size, out, _)) in enumerate(zip(("out_h", "out_w"), axes, strict=True))
+    )
+
+
+def _first_version_ignores_tensor(case: t.Case) -> bool:
+    attrs, scale = case.attrs, case.attrs["scale"]
+    sized = scale > 0 or (attrs["out_h"] > 0 and not case.dynamic)
+    accepted = sized and (scale == 1 or not attrs["align_corners"]) and not _static_vector(case)
+    return accepted and any(
+        out != (int(size * scale) if scale > 0 else attrs[name])
+        for axes in resized_axes(case)
+        for name, (size, out, _) in zip(("out_h", "out_w"), axes, strict=True)
     )
 
 
@@ -109,6 +128,12 @@ def _one_pixel(case: t.Case) -> bool:
     )
 
 
+_IGNORED = (
+    "The nearest converters ignore Scale and OutSize; only v2 in dynamic mode reads SizeTensor."
+)
+NEAREST = trt_bugs(
+    "nearest_interp-trt-ignored-tensor", _IGNORED, {"mismatch": _first_version_ignores_tensor}
+)
 NEAREST_V2 = [
     *trt_bugs(
         "nearest_interp_v2-trt-rank-5",
@@ -126,9 +151,7 @@ NEAREST_V2 = [
         {"crash": _divides_by_dynamic_size},
     ),
     *trt_bugs(
-        "nearest_interp_v2-trt-ignored-tensor",
-        "The converter ignores Scale and OutSize, and in static mode SizeTensor.",
-        {"mismatch": _ignored_tensor_matters},
+        "nearest_interp_v2-trt-ignored-tensor", _IGNORED, {"mismatch": _ignored_tensor_matters}
     ),
     *trt_bugs(
         "nearest_interp_v2-trt-align-corners",

@@ -1,5 +1,6 @@
 from .interpolate import InterpolateTest
 from .interpolate_bugs import nearest_bugs, step_bug
+from .interpolate_trt_bugs import NEAREST
 
 
 class TestNearestInterp(InterpolateTest):
@@ -14,4 +15,5 @@ class TestNearestInterp(InterpolateTest):
     known_bugs = [
         *nearest_bugs(op),
         *step_bug(op, "The export steps by 1 / scale, and Paddle by the ratio of the sizes."),
+        *NEAREST,
     ]
