@@ -2,7 +2,7 @@ import math
 
 import trt_ut as t
 
-from ..bugs import export_bugs
+from ..bugs import export_bugs, trt_bugs
 
 
 def _needs_own_formula(case: t.Case) -> bool:
@@ -21,6 +21,11 @@ class TestPNorm(t.TrtLayerAutoScanTest):
     op = "p_norm"
     no_effect = {"epsilon": "Only the gradient reads it."}
     known_bugs = [
+        *trt_bugs(
+            "p_norm-trt-asvector",
+            "The teller accepts asvector, on which the generic plugin's shape function aborts.",
+            {"crash": lambda case: case.dynamic and case.attrs["asvector"]},
+        ),
         *export_bugs(
             "p_norm-special-order",
             "Paddle2ONNX uses the power formula for the orders 0, inf and -inf too.",

@@ -1,22 +1,23 @@
-"""Paddle-TRT's known bugs in top_k_v2."""
+"""Paddle-TRT's known bugs in top_k and top_k_v2, which share a converter."""
 
 import numpy as np
 
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from ..conv_pool.converted import fed
 from ..unary.exports import has_integers
 
 
 def _keeps_batch(case: t.Case) -> bool:
     rank = case.input("X").rank
-    return rank > 1 and case.attrs["axis"] % rank != 0
+    return rank > 1 and case.attrs.get("axis", -1) % rank != 0
 
 
 def _converts(case: t.Case) -> bool:
-    return case.attrs["sorted"] and (
-        case.input("X").rank > 0 if case.dynamic else _keeps_batch(case)
-    )
+    """In static mode the teller declines every op that is fed a vector, as K is."""
+    static = _keeps_batch(case) and not fed(case, "K")
+    return case.attrs.get("sorted", True) and (case.input("X").rank > 0 if case.dynamic else static)
 
 
 def _k_tensor_matters(case: t.Case) -> bool:
@@ -34,17 +35,21 @@ def _loses_digits(case: t.Case) -> bool:
 
 
 def _casts_unknown_dim(case: t.Case) -> bool:
-    """The op is declined when unsorted, so its indices are an input of the cast's engine."""
-    cast_alone = not case.attrs["sorted"] and case.ops[-1].type == "cast"
+    """Where the op is declined, its indices are an input of the cast's engine."""
+    cast_alone = not _converts(case) and case.ops[-1].type == "cast"
     return not case.dynamic and cast_alone and case.has("K") and _keeps_batch(case)
 
 
-TOP_K_V2 = [
-    *trt_bugs(
-        "top_k_v2-trt-k-tensor",
+def k_tensor_bugs(op: str) -> list[t.KnownBug]:
+    return trt_bugs(
+        f"{op}-trt-k-tensor",
         "The converter ignores the K tensor and reads the attribute.",
         {"mismatch": _k_tensor_matters},
-    ),
+    )
+
+
+TOP_K_V2 = [
+    *k_tensor_bugs("top_k_v2"),
     *trt_bugs(
         "top_k_v2-trt-large-integers",
         "The converter selects among integers as float32.",
