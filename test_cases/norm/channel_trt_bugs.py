@@ -4,7 +4,7 @@ import trt_ut as t
 
 from ..bugs import trt_bugs
 from ..conv_pool.converted import fed, fed_weight_bugs, nhwc_pass_bugs
-from .parameters import fetches_statistics, uses_batch_statistics
+from .parameters import fetches_statistics, has_scale_and_bias, uses_batch_statistics
 
 _PARAMETERS = ("Scale", "Bias", "Mean", "Variance")
 
@@ -13,16 +13,12 @@ def _nchw(case: t.Case) -> bool:
     return bool(case.attrs["data_layout"] == "NCHW")
 
 
-def _has_both(case: t.Case) -> bool:
-    return case.has("Scale") and case.has("Bias")
-
-
 def _stored(case: t.Case) -> bool:
-    return _has_both(case) and not fed(case, *_PARAMETERS)
+    return has_scale_and_bias(case) and not fed(case, *_PARAMETERS)
 
 
 def _batch_norm_accepted(case: t.Case) -> bool:
-    return _has_both(case) and not case.has("MomentumTensor")
+    return has_scale_and_bias(case) and not case.has("MomentumTensor")
 
 
 def _batch_norm_converts(case: t.Case) -> bool:
@@ -76,12 +72,14 @@ BATCH_NORM = [
 GROUP_NORM = [
     *nhwc_pass_bugs("group_norm"),
     *fed_weight_bugs(
-        "group_norm", "crash", lambda case: _nchw(case) and _has_both(case) and not _stored(case)
+        "group_norm",
+        "crash",
+        lambda case: _nchw(case) and has_scale_and_bias(case) and not _stored(case),
     ),
     *trt_bugs(
         "group_norm-trt-no-parameters",
         "The converter reads the names of Scale and Bias, though either may be left out.",
-        {"crash": lambda case: _nchw(case) and not _has_both(case)},
+        {"crash": lambda case: _nchw(case) and not has_scale_and_bias(case)},
     ),
     *trt_bugs(
         "group_norm-trt-statistics",

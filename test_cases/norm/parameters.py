@@ -28,6 +28,10 @@ def scale_and_bias(
     }
 
 
+def has_scale_and_bias(case: t.Case) -> bool:
+    return case.has("Scale") and case.has("Bias")
+
+
 def fetches_statistics(case: t.Case) -> bool:
     return list(case.outputs) != case.op.outputs["Y"]
 
