@@ -1,6 +1,6 @@
 import trt_ut as t
 
-from ..bugs import export_bugs
+from ..bugs import export_bugs, trt_bugs
 from ..versions import PADDLE_2
 from .exported import matmul_bugs
 from .products import Size, batch_dims, factors, matrix, side
@@ -13,6 +13,11 @@ def _is_scaled_dot(case: t.Case) -> bool:
     return all(rows) and case.attrs["alpha"] != 1
 
 
+def _pairs_vector_with_batch(case: t.Case) -> bool:
+    low, high = sorted(case.input(slot).rank for slot in "XY")
+    return case.dynamic and low == 1 and high > 2
+
+
 class TestMatmul(t.TrtLayerAutoScanTest):
     op = "matmul"
     quantized = {"X": None, "Y": -1}
@@ -22,6 +27,11 @@ class TestMatmul(t.TrtLayerAutoScanTest):
     }
     known_bugs = [
         *matmul_bugs(op, "transpose_X", "transpose_Y"),
+        *trt_bugs(
+            "matmul-trt-vector-and-batch",
+            "A vector is not given the other operand's batch dims, which TensorRT needs.",
+            {"crash": _pairs_vector_with_batch},
+        ),
         *export_bugs(
             "matmul-scaled-dot",
             "Paddle2ONNX gives an attribute shape [1], which a scalar result broadcasts to.",

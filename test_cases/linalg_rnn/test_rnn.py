@@ -3,6 +3,7 @@ from dataclasses import replace
 import trt_ut as t
 
 from ..bugs import export_bugs
+from .rnn_trt_bugs import RNN, fetches_state
 
 _GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
 
@@ -26,6 +27,7 @@ class TestRnn(t.TrtLayerAutoScanTest):
         "seed": "It seeds dropout, and inference drops nothing.",
     }
     known_bugs = [
+        *RNN,
         *export_bugs(
             "rnn-simple-modes",
             "Paddle2ONNX exports no node at all for RNN_TANH and RNN_RELU.",
@@ -46,9 +48,7 @@ class TestRnn(t.TrtLayerAutoScanTest):
             "Paddle2ONNX returns the last layer's state alone.",
             {
                 "mismatch": lambda case: (
-                    _is_gated(case)
-                    and case.attrs["num_layers"] > 1
-                    and set(case.outputs) & set(case.op.outputs["State"])
+                    _is_gated(case) and case.attrs["num_layers"] > 1 and fetches_state(case)
                 )
             },
         ),

@@ -1,0 +1,34 @@
+"""Paddle-TRT's known bugs in rnn."""
+
+import trt_ut as t
+
+from ..bugs import trt_bugs
+
+
+def fetches_state(case: t.Case) -> bool:
+    return not set(case.outputs).isdisjoint(case.op.outputs["State"])
+
+
+def _converts(case: t.Case) -> bool:
+    plain = case.attrs["dropout_prob"] <= 1e-5 and not case.has("SequenceLength")
+    return bool(case.dynamic and case.attrs["mode"] == "LSTM" and plain)
+
+
+def _swap_matters(case: t.Case) -> bool:
+    if not _converts(case) or fetches_state(case):
+        return False
+    return bool((case.input("PreState", 0).values != case.input("PreState", 1).values).any())
+
+
+RNN = [
+    *trt_bugs(
+        "rnn-trt-final-state",
+        "The converter does not define State.",
+        {"build-error": lambda case: _converts(case) and fetches_state(case)},
+    ),
+    *trt_bugs(
+        "rnn-trt-swapped-states",
+        "The converter swaps the initial hidden state and the initial cell state.",
+        {"mismatch": _swap_matters},
+    ),
+]
