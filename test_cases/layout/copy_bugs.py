@@ -5,6 +5,7 @@ import numpy as np
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from .operands import items
 
 
 def _roll_axes(case: t.Case) -> list[int]:
@@ -111,14 +112,10 @@ TILE = [
 ]
 
 
-def _positions(case: t.Case, slot: str) -> range:
-    return range(len(case.op.inputs.get(slot, ())))
-
-
 def _joins_dynamic_bool(case: t.Case) -> bool:
     if not case.dynamic or case.has("AxisTensor") or case.input("X").dtype != "bool":
         return False
-    sizes = [case.input("X", i).shape[case.attrs["axis"]] for i in _positions(case, "X")]
+    sizes = [x.shape[case.attrs["axis"]] for x in items(case, "X")]
     return len(sizes) > 1 and -1 in sizes
 
 
@@ -129,26 +126,13 @@ CONCAT = trt_bugs(
 )
 
 
-def _has_scalar_size(case: t.Case) -> bool:
-    """A scalar weight does not count: it enters the network with rank 1."""
-    slot = "expand_shapes_tensor"
-    items = [case.input(slot, i) for i in _positions(case, slot)]
-    return case.dynamic and any(item.rank == 0 and not item.weight for item in items)
+def _stacks_dynamic_bool(case: t.Case) -> bool:
+    x = case.input("X")
+    return case.dynamic and x.dtype == "bool" and -1 in x.shape and len(items(case, "X")) > 1
 
 
-def _has_long_shape(case: t.Case) -> bool:
-    return case.dynamic and case.has("Shape") and case.input("Shape").shape[0] > 1
-
-
-EXPAND_V2 = [
-    *trt_bugs(
-        "expand_v2-trt-shape-tensor",
-        "The converter takes the Shape tensor's rank, not its length, for the result's rank.",
-        {"crash": _has_long_shape},
-    ),
-    *trt_bugs(
-        "expand_v2-trt-scalar-items",
-        "Scalars in a list of tensors reach TensorRT's concatenation without being made rank 1.",
-        {"crash": _has_scalar_size},
-    ),
-]
+STACK = trt_bugs(
+    "stack-trt-bool",
+    "The teller accepts bool, which TensorRT cannot stack if any dim is dynamic.",
+    {"crash": _stacks_dynamic_bool},
+)

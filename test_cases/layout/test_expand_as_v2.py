@@ -2,6 +2,7 @@ import trt_ut as t
 
 from ..bugs import export_bugs
 from .draws import broadcast_source, small_shape
+from .expand_trt_bugs import EXPAND_AS_V2
 
 
 def _known_size_unlisted(case: t.Case) -> bool:
@@ -12,16 +13,19 @@ def _known_size_unlisted(case: t.Case) -> bool:
 
 class TestExpandAsV2(t.TrtLayerAutoScanTest):
     op = "expand_as_v2"
-    known_bugs = export_bugs(
-        "expand_as_v2-unknown-size",
-        "Paddle2ONNX ignores Y, and gives Expand a target_shape that holds -1.",
-        {
-            "build-error": _known_size_unlisted,
-            "run-error": lambda case: (
-                -1 in case.attrs["target_shape"] and not _known_size_unlisted(case)
-            ),
-        },
-    )
+    known_bugs = [
+        *export_bugs(
+            "expand_as_v2-unknown-size",
+            "Paddle2ONNX ignores Y, and gives Expand a target_shape that holds -1.",
+            {
+                "build-error": _known_size_unlisted,
+                "run-error": lambda case: (
+                    -1 in case.attrs["target_shape"] and not _known_size_unlisted(case)
+                ),
+            },
+        ),
+        *EXPAND_AS_V2,
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype, form = draw(t.ANY_DTYPE), draw.choice("both", "both", "y", "y", "y", "attribute")

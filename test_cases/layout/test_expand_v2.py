@@ -1,7 +1,7 @@
 import trt_ut as t
 
-from .copy_bugs import EXPAND_V2
 from .draws import Size, broadcast_source, list_argument, small_shape
+from .expand_trt_bugs import EXPAND_V2
 
 
 class TestExpandV2(t.TrtLayerAutoScanTest):

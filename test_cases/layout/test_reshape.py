@@ -1,10 +1,11 @@
 import trt_ut as t
 
 from .draws import ONEDNN
-from .reshape import Reshape
+from .reshape import Reshape, scalar_item_bugs
 
 
 class TestReshape(Reshape):
     op = "reshape"
     dtypes = t.NUMERIC
     no_effect = {"use_mkldnn": ONEDNN}
+    known_bugs = scalar_item_bugs(op)

@@ -2,18 +2,14 @@ import trt_ut as t
 
 from ..bugs import export_bugs, trt_bugs
 from .draws import ONEDNN
-from .reshape import Reshape
-
-
-def _fed_shape_ranks(case: t.Case) -> list[int]:
-    """The ranks of the inputs that give the shape. A weight enters the network with rank 1."""
-    slot = "ShapeTensor" if case.has("ShapeTensor") else "Shape"
-    items = [case.input(slot, i) for i in range(len(case.op.inputs.get(slot, ())))]
-    return [item.rank for item in items if case.dynamic and not item.weight]
+from .operands import items
+from .reshape import Reshape, scalar_item_bugs
 
 
 def _reshapes_bool_at_run_time(case: t.Case) -> bool:
-    return case.input("X").dtype == "bool" and set(_fed_shape_ranks(case)) == {1}
+    shape = items(case, "ShapeTensor") or items(case, "Shape")
+    fed_ranks = {item.rank for item in shape if not item.weight}
+    return case.dynamic and case.input("X").dtype == "bool" and fed_ranks == {1}
 
 
 def _lists_one_scalar(case: t.Case) -> bool:
@@ -29,12 +25,7 @@ class TestReshape2(Reshape):
             "Paddle2ONNX makes the scalars in a list of tensors rank 1 only if there are several.",
             {"build-error": _lists_one_scalar},
         ),
-        *trt_bugs(
-            "reshape2-trt-scalar-items",
-            "Scalars in a list of tensors reach TensorRT's concatenation "
-            "without being made rank 1.",
-            {"build-error": lambda case: 0 in _fed_shape_ranks(case)},
-        ),
+        *scalar_item_bugs(op),
         *trt_bugs(
             "reshape2-trt-bool",
             "The teller accepts bool, which TensorRT cannot reshape to a shape given at run time.",
