@@ -1,35 +1,12 @@
 import trt_ut as t
 
-from ..bugs import export_bugs
 from .draws import ONEDNN, Size, any_axis, integer_list, integers
-
-
-def _infers_from_tensor(case: t.Case) -> bool:
-    count = len(case.op.inputs.get("SectionsTensorList", ()))
-    return any(-1 in case.input("SectionsTensorList", index).values for index in range(count))
-
-
-def _infers_from_end(case: t.Case) -> bool:
-    """Whether a section of -1 is cut from a dynamic dim that a negative axis names."""
-    axis = case.input("AxisTensor").values[0] if case.has("AxisTensor") else case.attrs["axis"]
-    infers = -1 in case.attrs["sections"] and not case.has("SectionsTensorList")
-    return bool(infers and axis < 0 and case.input("X").shape[axis] == -1)
+from .split_bugs import SPLIT
 
 
 class TestSplit(t.TrtLayerAutoScanTest):
     op = "split"
-    known_bugs = [
-        *export_bugs(
-            "split-inferred-section-tensor",
-            "Paddle2ONNX hands a -1 in SectionsTensorList to Split as it is.",
-            {"run-error": _infers_from_tensor},
-        ),
-        *export_bugs(
-            "split-inferred-section-negative-axis",
-            "For a negative axis, Paddle2ONNX may abort on a -1 section that it should decline.",
-            {"crash": _infers_from_end},
-        ),
-    ]
+    known_bugs = SPLIT
     no_effect = {"use_mkldnn": ONEDNN, "mkldnn_data_type": ONEDNN}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

@@ -1,6 +1,6 @@
 import trt_ut as t
 
-from ..bugs import export_bugs
+from ..bugs import export_bugs, trt_bugs
 from .draws import Size, small_shape
 
 
@@ -10,18 +10,32 @@ def _listed(case: t.Case) -> list[int]:
     return [] if all(size > 1 for size in shape) else [shape[axis] for axis in case.attrs["axes"]]
 
 
+def _converts_dim_above_one(case: t.Case) -> bool:
+    """In static mode, an op that lists the batch dim never gets as far as its reshape."""
+    x, axes = case.input("X"), case.attrs["axes"]
+    converts = case.dynamic or all(axis % x.rank for axis in axes)
+    return converts and any(x.shape[axis] != 1 for axis in axes)
+
+
 class TestSqueeze2(t.TrtLayerAutoScanTest):
     op = "squeeze2"
-    known_bugs = export_bugs(
-        "squeeze2-dim-above-one",
-        "Paddle2ONNX squeezes every listed dim, where Paddle keeps those that are not 1.",
-        {
-            "build-error": lambda case: any(size > 1 for size in _listed(case)),
-            "run-error": lambda case: (
-                {abs(size) for size in _listed(case)} == {1} and -1 in _listed(case)
-            ),
-        },
-    )
+    known_bugs = [
+        *export_bugs(
+            "squeeze2-dim-above-one",
+            "Paddle2ONNX squeezes every listed dim, where Paddle keeps those that are not 1.",
+            {
+                "build-error": lambda case: any(size > 1 for size in _listed(case)),
+                "run-error": lambda case: (
+                    {abs(size) for size in _listed(case)} == {1} and -1 in _listed(case)
+                ),
+            },
+        ),
+        *trt_bugs(
+            "squeeze2-trt-dim-above-one",
+            "The converter squeezes every listed dim, where Paddle keeps those that are not 1.",
+            {"crash": _converts_dim_above_one},
+        ),
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         form = draw.choice("ones", "ones", "ones", "ones", "any", "any", "all")
