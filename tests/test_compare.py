@@ -90,6 +90,21 @@ def test_any_of_several_tied_indices_is_right(lab):
     assert differs(lab, case, [[0, 0]]).kind == "values"
 
 
+def test_padded_detections_are_right_only_where_the_model_asks_for_them(lab):
+    def case(eta):
+        attrs = {"background_label": -1, "score_threshold": 0.25, "nms_top_k": 3, "keep_top_k": 3}
+        inputs = {"BBoxes": ["boxes"], "Scores": ["scores"]}
+        op = OpConfig("multiclass_nms", inputs, {"Out": ["y"]}, {**attrs, "nms_eta": eta})
+        feed = {"boxes": np.float32([[[0, 0, 1, 1]]]), "scores": np.float32([[[0.5], [0.75]]])}
+        return Case([op], ["y"], [feed])
+
+    best, second, filler = [1, 0.75, 0, 0, 1, 1], [0, 0.5, 0, 0, 1, 1], [-1, 0, 0, 0, 0, 0]
+    assert differs(lab, case(1.1), np.float32([[best, second, filler]])) is None
+    assert differs(lab, case(1.1), np.float32([[best, filler, filler]])).kind == "shape"
+    assert differs(lab, case(1.1), np.float32([[best, best, filler]])).kind == "values"
+    assert differs(lab, case(1.0), np.float32([[best, second, filler]])).kind == "shape"
+
+
 @settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(st.integers(2, 400), st.integers(0, 999), st.sampled_from([0.0, 1.0]))
 def test_a_sum_in_half_in_any_order_passes(lab, count, seed, shift):

@@ -12,6 +12,7 @@ from ..cases.case import Arrays, Case
 from ..cases.program import Array
 from ..cases.schema import flat_values
 from ..report.model import Difference, Element, Window
+from .detections import unpad_detections
 from .ties import settle_ties
 from .tolerances import HALF_MAX, allowance, tolerance_of
 
@@ -34,6 +35,7 @@ class Expectation:
     ) -> tuple[Difference | None, float]:
         """The first output that differs, if any, and the share of the allowance that was used."""
         case, used = self.case, 0.0
+        actual = unpad_detections(case, actual)
         actual = settle_ties(case, case.feeds[self.feed], self.expected, actual)
         for name, wanted in self.expected.items():
             got = actual.get(name)
