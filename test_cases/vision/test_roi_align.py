@@ -1,4 +1,3 @@
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -22,28 +21,29 @@ def _shares(total: t.Dim, feed: t.Feed) -> NDArray[np.int64]:
     return feed.rng.multinomial(feed.size(total), [1 / feed.shape[0]] * feed.shape[0])
 
 
+def _has_later_boxes(case: t.Case) -> bool:
+    if case.has("RoisNum"):
+        return any(counts[1:].any() for counts in case.input("RoisNum").arrays)
+    return case.input("X").shape[0] > 1
+
+
 class TestRoiAlign(t.TrtLayerAutoScanTest):
     op = "roi_align"
     known_bugs = [
         *export_bugs(
             "roi_align-adaptive",
             "A sampling_ratio of -1 is passed on, where ONNX wants 0.",
-            {"build-error": lambda case: case.has("RoisNum") and case.attrs["sampling_ratio"] < 0},
+            {"build-error": lambda case: case.attrs["sampling_ratio"] < 0},
         ),
         *export_bugs(
             "roi_align-unaligned",
             "Paddle2ONNX ignores aligned, and from opset 16 ONNX aligns by default.",
-            {"mismatch": lambda case: case.has("RoisNum") and not case.attrs["aligned"]},
+            {"mismatch": lambda case: not case.attrs["aligned"]},
         ),
         *export_bugs(
             "roi_align-first-image",
-            "Paddle2ONNX ignores RoisNum, and takes every box from the first image.",
-            {
-                "mismatch": lambda case: (
-                    case.has("RoisNum")
-                    and any(counts[1:].any() for counts in case.input("RoisNum").arrays)
-                )
-            },
+            "Paddle2ONNX ignores which image a box belongs to, and takes each from the first.",
+            {"mismatch": _has_later_boxes},
         ),
     ]
 
@@ -54,9 +54,12 @@ class TestRoiAlign(t.TrtLayerAutoScanTest):
         shares = [draw.integer(1, 3) for _ in range(draw.choice(1, 1, 2, 3))]
         batch, count = t.Dim(1, len(shares), len(shares) + 1), draw(t.dims())
         boxes = partial(_boxes, sizes, scale, outside)
-        program = self.program(
+        # Without RoisNum, the boxes' level-of-detail offsets say which image each belongs to.
+        # Paddle-TRT takes that form only.
+        offsets = np.cumsum([0, *shares]).tolist() if by_lod else ()
+        return self.program(
             X=t.TensorConfig((batch.opt if by_lod else batch, draw(t.dims(1, 3)), *sizes), dtype),
-            ROIs=t.TensorConfig((sum(shares) if by_lod else count, 4), dtype, boxes),
+            ROIs=t.TensorConfig((sum(shares) if by_lod else count, 4), dtype, boxes, lod=offsets),
             RoisNum=None if by_lod else t.TensorConfig((batch,), "int32", partial(_shares, count)),
             pooled_height=draw.integer(1, 3),
             pooled_width=draw.integer(1, 3),
@@ -64,10 +67,3 @@ class TestRoiAlign(t.TrtLayerAutoScanTest):
             sampling_ratio=draw.choice(-1, 0, 1, 2, 3),
             aligned=draw.flag(),
         )
-        if not by_lod:
-            return program
-        # Without RoisNum, the boxes' level-of-detail offsets say which image each belongs to.
-        op, offsets = program.ops[0], {"target_lod": np.cumsum([0, *shares]).tolist()}
-        mark = t.OpConfig("lod_reset", {"X": op.inputs["ROIs"]}, {"Out": ["marked"]}, offsets)
-        op = replace(op, inputs={**op.inputs, "ROIs": ["marked"]})
-        return replace(program, ops=[mark, op], subject=1)

@@ -39,13 +39,17 @@ class Recipe(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class TensorConfig:
-    """An input or a weight. `keep_dtype` keeps float32 when the rest of the program is half."""
+    """An input or a weight. `keep_dtype` keeps float32 when the rest of the program is half.
+
+    `lod` holds an input's level-of-detail offsets, which are the same in every feed.
+    """
 
     shape: tuple[Size, ...]
     dtype: str = "float32"
     values: Recipe | None = None
     weight: bool = False
     keep_dtype: bool = False
+    lod: Sequence[int] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "shape", tuple(self.shape))

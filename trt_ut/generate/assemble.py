@@ -88,6 +88,7 @@ def assemble(
             if settings.device and not isinstance(tensor.values, Constant)
         ),
         tolerance=tolerance,
+        lod={name: [list(tensor.lod)] for name, tensor in inputs.items() if tensor.lod},
         value_mix=settings.mix,
     )
 
