@@ -47,6 +47,14 @@ def test_a_tiny_wrong_output_still_shows(lab):
     assert differs(lab, case, [0.0, 5.0]).worst[0].index == [0]
 
 
+def test_a_sigmoid_made_of_an_approximate_tanh_passes_and_a_coarser_one_does_not(lab):
+    x = np.float32([-12.0, -5.0, -0.5, 3.0])
+    for op, gate in (("sigmoid", 1.0), ("silu", np.clip(x, -2, 2))):
+        case, exact = unary_case(op, x), (x if op == "silu" else 1) / (1 + np.exp(-x))
+        assert differs(lab, case, np.float32(exact + 4e-6 * gate)) is None
+        assert differs(lab, case, np.float32(exact + 2e-5 * gate)).kind == "values"
+
+
 def test_a_jump_earns_no_allowance(lab):
     case = unary_case("floor", [1.0, 3.0], precision="fp16")
     assert differs(lab, case, [0.0, 2.0]).wrong == 2

@@ -1,6 +1,6 @@
 """The size of the arithmetic behind each output element. Rounding errors are relative to it.
 
-docs/tolerances.md explains the four estimates. The largest that applies is used.
+docs/tolerances.md explains the estimates. The largest that applies is used.
 """
 
 from __future__ import annotations
@@ -33,6 +33,14 @@ BLENDING = frozenset(
 )
 # They subtract a mean, whose rounding error is then divided by the deviation, however small.
 CENTRING = frozenset("group_norm instance_norm layer_norm".split())
+# TensorRT makes these of the GPU's approximate tanh, whose relative error reaches fp32's rtol. Each
+# maps the input and the output to twice the size of the tanh term. A sigmoid is 1/2 + tanh / 2. As
+# a gate it multiplies that error by x, but the error dies away faster than x grows.
+TANH_BASED: dict[str, Callable[[Array, Array], Array]] = {
+    **dict.fromkeys(("tanh", "stanh"), lambda x, out: 2 * np.abs(out)),
+    "sigmoid": lambda x, out: np.ones(out.shape),
+    **dict.fromkeys(("silu", "swish"), lambda x, out: np.minimum(np.abs(x), 2)),
+}
 # The small one is for periodic functions, which the others carry past a whole period.
 _NUDGES = (2.0**-10, 2.0**-10, 2.0**-10, 2.0**-16)
 
@@ -62,11 +70,13 @@ def magnitudes(
             for feed, outputs, size in zip(feeds, expected, sizes, strict=True):
                 for nudge, names in _nudges(feed):
                     _raise_to(size, _sensitivity(runner(None), feed, outputs, nudge, names, rng))
-        for feed, size in zip(feeds, sizes, strict=True):
+        for feed, outputs, size in zip(feeds, expected, sizes, strict=True):
             floor = float(bool(types & CANCELLING_AT_ONE))
             if types & BLENDING:
                 floor = max(floor, _largest(feed))
             _raise_to(size, {name: np.full(a.shape, floor) for name, a in size.items()})
+            if case.precision == "fp32":  # half's own rounding is far coarser
+                _raise_to(size, _tanh_terms(case, {**case.weights, **feed, **outputs}))
             if case.op.type in CENTRING:
                 _raise_to(size, {case.op.outputs["Y"][0]: _centring(case, feed)})
             if case.op.type == "yolo_box":  # corners are differences of terms of the image's size
@@ -74,6 +84,16 @@ def magnitudes(
                 image = {**case.weights, **feed}[case.input("ImgSize").name].max()
                 _raise_to(size, {n: np.full(a.shape, image) for n, a in size.items() if n == boxes})
     return list(sizes)
+
+
+def _tanh_terms(case: Case, arrays: Arrays) -> Arrays:
+    found = {}
+    for op in case.ops:
+        if op.type in TANH_BASED and (out := op.outputs["Out"][0]) in arrays:
+            # An input that another op computes is not at hand, and may be of any size.
+            x = arrays.get(op.inputs["X"][0], np.full(arrays[out].shape, np.inf))
+            found[out] = np.asarray(TANH_BASED[op.type](x, arrays[out]))
+    return found
 
 
 def _centring(case: Case, feed: Arrays) -> Array:
