@@ -1,17 +1,10 @@
 import trt_ut as t
 
-from ..bugs import trt_bugs
 from .products import FACTORS, batch_dims, broadcast, invertible
 
 
 class TestSolve(t.TrtLayerAutoScanTest):
     op = "solve"
-    known_bugs = trt_bugs(
-        "solve-trt-no-kernel",
-        "The plugin aborts on a singular copy of X, most likely for want of a Hopper kernel.",
-        {"crash": lambda case: case.dynamic and case.input("X").dtype != "float64"},
-        versions={"compute-capability": ">=9"},
-    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         right = draw.choice("matrices", "matrices", "matrices", "vector", "vectors")

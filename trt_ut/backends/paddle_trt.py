@@ -37,7 +37,8 @@ _PLUGIN_NAME = re.compile(
 )
 _TENSORRTS_OWN = b"cask_plugin"  # in the names of its pooling and convolution kernels
 _NO_RANGE = re.compile(r"Cannot get (\S+) min/max/opt shape")
-_NO_KERNEL = r"no kernel image|cudaErrorNoKernelImage|invalid device function"
+# The last is from solve's plugin, which factors a matrix that a missing kernel never filled in.
+_NO_KERNEL = r"no kernel image|cudaErrorNoKernelImage|invalid device function|singular U"
 _NO_LIBRARY = r"Could not load library libcudnn[\w.]+\d"  # cuDNN loads its parts late, and aborts
 
 
