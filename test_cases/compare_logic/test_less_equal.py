@@ -2,8 +2,9 @@ import operator
 
 from .exports import ignored_axis, ordered_booleans
 from .logic import CompareTest
+from .trt_bugs import LESS_EQUAL
 
 
 class TestLessEqual(CompareTest):
     op = "less_equal"
-    known_bugs = ignored_axis(op, operator.le) + ordered_booleans(op)
+    known_bugs = ignored_axis(op, operator.le) + ordered_booleans(op) + LESS_EQUAL

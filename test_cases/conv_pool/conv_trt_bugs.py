@@ -3,6 +3,7 @@
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from ..causes import PLUGIN_PADDING
 from .converted import fed, fed_weight_bugs, nhwc_pass_bugs
 from .transposed import same_padding
 
@@ -135,7 +136,7 @@ CONV2D_TRANSPOSE = [
     *nhwc_pass_bugs("conv2d_transpose"),
     *trt_bugs(
         "conv2d_transpose-trt-generic-plugin",
-        "A declined op falls to the generic plugin, which aborts on all but plain padding.",
+        PLUGIN_PADDING,
         {"crash": _plugin_aborts},
     ),
 ]

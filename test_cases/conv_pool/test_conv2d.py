@@ -1,6 +1,7 @@
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from ..causes import PLUGIN_PADDING
 from .conv import ConvTest
 from .converted import fed, static_int8_bugs
 
@@ -17,7 +18,7 @@ class TestConv2d(ConvTest):
         *static_int8_bugs(op),
         *trt_bugs(
             "conv2d-trt-generic-plugin",
-            "A declined op falls to the generic plugin, which aborts on all but plain padding.",
+            PLUGIN_PADDING,
             {"crash": _plugin_aborts},
         ),
     ]

@@ -5,6 +5,7 @@ import numpy as np
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from ..causes import BYTE_INPUTS
 from ..unary.exports import has_integers
 from ..unary.pointwise import NARROW
 from .exports import aligned
@@ -23,7 +24,7 @@ def _has_bytes(case: t.Case) -> bool:
 def byte_inputs_bugs(op: str, *, static_too: bool = False) -> list[t.KnownBug]:
     return trt_bugs(
         f"{op}-trt-bytes",
-        "The teller accepts int8 and uint8, which an engine's input cannot be.",
+        BYTE_INPUTS,
         {
             "build-error": lambda case: (
                 _has_bytes(case) and (case.dynamic or static_too) and _accepted(case)

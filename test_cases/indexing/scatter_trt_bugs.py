@@ -3,11 +3,12 @@
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from ..causes import PLUGIN_INTEGERS
 
 
 def integer_bugs(op: str) -> list[t.KnownBug]:
     return trt_bugs(
         f"{op}-trt-integers",
-        "The teller accepts integers, but the generic plugin has formats for floats only.",
+        PLUGIN_INTEGERS,
         {"crash": lambda case: case.dynamic and case.input("X").dtype.startswith("int")},
     )

@@ -1,6 +1,7 @@
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from ..causes import PLUGIN_INTEGERS
 from .draws import small_shape
 
 
@@ -25,7 +26,7 @@ class TestPad(t.TrtLayerAutoScanTest):
         ),
         *trt_bugs(
             "pad-trt-integers",
-            "The teller accepts integers, but the generic plugin has formats for floats only.",
+            PLUGIN_INTEGERS,
             {"crash": _gives_plugin_integers},
         ),
     ]

@@ -3,6 +3,7 @@
 import trt_ut as t
 
 from ..bugs import export_bugs, trt_bugs
+from ..causes import NEGATIVE_BATCH_AXIS
 
 
 def _in_turn(axes: list[int], rank: int) -> list[int]:
@@ -87,7 +88,7 @@ UNSQUEEZE2 = [
     ),
     *trt_bugs(
         "unsqueeze2-trt-static-batch",
-        "In static mode the teller declines the batch axis as 0, but not as -rank.",
+        NEGATIVE_BATCH_AXIS,
         {"crash": _inserts_static_batch},
     ),
     *trt_bugs(

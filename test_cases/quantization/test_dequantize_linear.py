@@ -7,6 +7,7 @@ import trt_ut as t
 from ..bugs import export_bugs
 from ..versions import PADDLE_2
 from .linear import TRAINING, grid, pair, pair_bugs
+from .trt_bugs import DEQUANTIZE
 
 
 def _weight_is_misscaled(case: t.Case) -> bool:
@@ -32,6 +33,7 @@ class TestDequantizeLinear(t.TrtLayerAutoScanTest):
     outputs = ("Y",)
     known_bugs = [
         *pair_bugs(op),
+        *DEQUANTIZE,
         *export_bugs(
             "dequantize_linear-stored-weight",
             "Paddle2ONNX scales a stored weight only at rank 4, or at rank 2 by column, "

@@ -5,6 +5,7 @@ import math
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from ..causes import NEGATIVE_BATCH_AXIS
 
 
 def _converts(case: t.Case) -> bool:
@@ -54,7 +55,7 @@ _BUGS = {
     "static-batch": (
         "crash",
         _searches_batch,
-        "In static mode the teller declines the batch axis as 0, but not as -rank.",
+        NEGATIVE_BATCH_AXIS,
     ),
     "early-axis": (
         "crash",

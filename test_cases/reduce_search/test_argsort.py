@@ -1,6 +1,7 @@
 import trt_ut as t
 
 from ..bugs import export_bugs, trt_bugs
+from ..causes import PLUGIN_INTEGERS
 from .search import narrowed
 
 
@@ -20,7 +21,7 @@ class TestArgsort(t.TrtLayerAutoScanTest):
         ),
         *trt_bugs(
             "argsort-trt-integers",
-            "The teller accepts integers, but the generic plugin has formats for floats only.",
+            PLUGIN_INTEGERS,
             {"crash": lambda case: case.dynamic and case.input("X").dtype.startswith("int")},
         ),
     ]
