@@ -37,6 +37,11 @@ def _along_matrix_batch(case: t.Case) -> bool:
     return along_batch and any(array.size > 1 for array in x.arrays)
 
 
+def _along_higher_batch(case: t.Case) -> bool:
+    rank = case.input("X").rank
+    return not case.dynamic and rank > 2 and case.attrs["axis"] in (0, -rank)
+
+
 SOFTMAX = [
     *trt_bugs(
         "softmax-trt-trailing-ones",
@@ -45,8 +50,8 @@ SOFTMAX = [
     ),
     *trt_bugs(
         "softmax-trt-static-batch",
-        "In static mode the teller accepts the batch axis, and a matrix gets the last one instead.",
-        {"mismatch": _along_matrix_batch},
+        "In static mode the teller accepts the batch axis, which becomes another axis or none.",
+        {"mismatch": _along_matrix_batch, "crash": _along_higher_batch},
     ),
 ]
 

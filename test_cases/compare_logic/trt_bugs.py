@@ -1,4 +1,4 @@
-"""Paddle-TRT's known bugs in the comparisons and the logical and bitwise ops."""
+"""Paddle-TRT's known bugs in the comparisons, the logical and bitwise ops, and where."""
 
 from collections.abc import Callable, Collection
 
@@ -19,26 +19,47 @@ def unequal_ranks_bugs(op: str) -> list[t.KnownBug]:
     return trt_bugs(f"{op}-trt-unequal-ranks", cause, {"crash": when})
 
 
-def _broadcasts_at_run_time(case: t.Case) -> bool:
-    """Whether some feed has a 1 in a dynamic dim, where the other operand has a fixed size."""
+def _stretched_against(case: t.Case) -> set[str]:
+    """What the other operand's dim is, "fixed" or "dynamic", where a feed's dynamic 1 stretches."""
     short, long = sorted((case.input("X"), case.input("Y")), key=lambda each: each.rank)
-    start = long.rank - short.rank if case.attrs["axis"] < 0 else case.attrs["axis"]
-    return any(
-        one.shape[i] == -1 and other.shape[j] > 1 and any(a.shape[i] == 1 for a in one.arrays)
+    axis = case.attrs.get("axis", -1)
+    start = long.rank - short.rank if axis < 0 else axis
+    return {
+        "dynamic" if other.shape[j] == -1 else "fixed"
         for dim in range(short.rank)
         for one, i, other, j in ((short, dim, long, start + dim), (long, start + dim, short, dim))
-    )
+        for a, b in zip(one.arrays, other.arrays, strict=True)
+        if one.shape[i] == -1 and a.shape[i] == 1 and b.shape[j] > 1
+    }
 
 
 def _dynamic_broadcast_bugs(
-    op: str, outcome: str, accepted: Callable[[t.Case], bool]
+    op: str, accepted: Callable[[t.Case], bool], **against: str
 ) -> list[t.KnownBug]:
-    def when(case: t.Case) -> bool:
-        built = case.dynamic and accepted(case) and case.input("X").dtype not in NARROW
-        return built and _broadcasts_at_run_time(case)
+    """`against` maps each outcome to the kind of dim that it has been seen with."""
 
-    cause = "TensorRT's comparisons cannot broadcast a dynamic dim that is 1 only at run time."
-    return trt_bugs(f"{op}-trt-dynamic-broadcast", cause, {outcome: when})
+    def when(kind: str) -> Callable[[t.Case], bool]:
+        return lambda case: (
+            case.dynamic
+            and accepted(case)
+            and case.input("X").dtype not in NARROW
+            and kind in _stretched_against(case)
+        )
+
+    return trt_bugs(
+        f"{op}-trt-dynamic-broadcast",
+        "TensorRT's boolean layers cannot broadcast a dynamic dim that is 1 only at run time.",
+        {outcome: when(kind) for outcome, kind in against.items()},
+    )
+
+
+def _has_numbers(case: t.Case) -> bool:
+    return case.input("X").dtype != "bool"
+
+
+def _mixes_scalars(case: t.Case) -> bool:
+    operands = [case.input(slot) for slot in ("Condition", "X", "Y")]
+    return case.dynamic and operands[0].rank == 0 and len({x.weight for x in operands}) > 1
 
 
 def _negates(case: t.Case, dtypes: Collection[str]) -> bool:
@@ -46,10 +67,19 @@ def _negates(case: t.Case, dtypes: Collection[str]) -> bool:
     return case.dynamic and x.rank > 0 and x.dtype in dtypes
 
 
-LESS_EQUAL = _dynamic_broadcast_bugs(
-    "less_equal", "mismatch", lambda case: case.input("X").dtype != "bool"
+LESS_EQUAL = _dynamic_broadcast_bugs("less_equal", _has_numbers, mismatch="fixed")
+LESS_THAN = _dynamic_broadcast_bugs("less_than", _has_numbers, mismatch="dynamic")
+NOT_EQUAL = _dynamic_broadcast_bugs(
+    "not_equal", lambda case: case.attrs["axis"] != 0, crash="fixed"
 )
-NOT_EQUAL = _dynamic_broadcast_bugs("not_equal", "crash", lambda case: case.attrs["axis"] != 0)
+LOGICAL_AND = _dynamic_broadcast_bugs(
+    "logical_and", lambda case: not _has_numbers(case), mismatch="dynamic", crash="fixed"
+)
+WHERE = trt_bugs(
+    "where-trt-scalar-weight",
+    "A scalar weight enters the network with rank 1, and a fed scalar beside it keeps rank 0.",
+    {"crash": _mixes_scalars},
+)
 LOGICAL_NOT = [
     *trt_bugs(
         "logical_not-trt-numbers",

@@ -105,6 +105,11 @@ def _volume_bugs(op: str) -> list[t.KnownBug]:
             "The 3-D convolutions' converter ignores data_format, and takes dim 1 for channels.",
             {"crash": _wrong_channels},
         ),
+        *trt_bugs(
+            f"{op}-trt-valid",
+            "The 3-D convolutions' converter applies paddings even with VALID.",
+            {"mismatch": _valid_padded},
+        ),
     ]
 
 
@@ -151,10 +156,5 @@ CONV3D_TRANSPOSE = [
         "conv3d_transpose-trt-output-size",
         "The converter ignores output_size.",
         {"mismatch": _output_size_matters},
-    ),
-    *trt_bugs(
-        "conv3d_transpose-trt-valid",
-        "The 3-D convolutions' converter applies paddings even with VALID.",
-        {"mismatch": _valid_padded},
     ),
 ]

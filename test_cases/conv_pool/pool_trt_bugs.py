@@ -125,6 +125,48 @@ def _volume_same(case: t.Case) -> bool:
     )
 
 
+def _no_window_fits(case: t.Case) -> bool:
+    attrs = case.attrs
+    if not _slides(case) or attrs["padding_algorithm"] == "SAME" or _static_plugin_slides(case):
+        return False
+    rounds_up = attrs["ceil_mode"] and case.dynamic
+    return any(
+        size + zeros + 2 * pad + (stride - 1) * rounds_up < kernel
+        for x in case.input("X").arrays
+        for (size, kernel, stride, pad), zeros in zip(
+            _axes(case, x.shape), _appended_zeros(case), strict=True
+        )
+    )
+
+
+def _volume_slides(case: t.Case) -> bool:
+    """Whether TensorRT's own pooling layer gets the op, and on the right dims."""
+    by_layer = not (case.attrs["global_pooling"] or _volume_plugin(case))
+    return by_layer and _first_image_axis(case) == 2 and case.attrs["padding_algorithm"] != "SAME"
+
+
+def _volume_misreads_paddings(case: t.Case) -> bool:
+    paddings = list(case.attrs["paddings"])
+    if not _volume_slides(case) or case.attrs["padding_algorithm"] != "EXPLICIT":
+        return False
+    return len(paddings) == 6 and not paddings[:3] == paddings[::2] == paddings[1::2]
+
+
+def _no_volume_window_fits(case: t.Case) -> bool:
+    attrs = case.attrs
+    paddings = attrs["paddings"][:3] if attrs["padding_algorithm"] == "EXPLICIT" else [0] * 3
+    return _volume_slides(case) and any(
+        size + 2 * pad < kernel
+        for x in case.input("X").arrays
+        for size, kernel, pad in zip(x.shape[2:], attrs["ksize"], paddings, strict=True)
+    )
+
+
+def _large_window_bugs(op: str, when: Callable[[t.Case], object]) -> list[t.KnownBug]:
+    cause = "A window larger than the padded input gives an empty output, where Paddle pools once."
+    return trt_bugs(f"{op}-trt-large-window", cause, {"mismatch": when})
+
+
 def _half_plugin_bugs(op: str, by_plugin: Callable[[t.Case], object]) -> list[t.KnownBug]:
     def when(case: t.Case) -> object:
         return case.dynamic and case.input("X").dtype == "float16" and by_plugin(case)
@@ -146,6 +188,7 @@ POOL2D = [
         {"mismatch": _divisor_differs},
     ),
     *_half_plugin_bugs("pool2d", lambda case: _accepted(case) and case.attrs["adaptive"]),
+    *_large_window_bugs("pool2d", _no_window_fits),
 ]
 POOL3D = [
     *_half_plugin_bugs("pool3d", _volume_plugin),
@@ -164,4 +207,10 @@ POOL3D = [
         "With global_pooling and adaptive, Paddle keeps the size and the converter pools it all.",
         {"mismatch": _global_adaptive},
     ),
+    *trt_bugs(
+        "pool3d-trt-six-paddings",
+        "Of six paddings, pool3d's converter puts the first three on both ends of the three axes.",
+        {"mismatch": _volume_misreads_paddings},
+    ),
+    *_large_window_bugs("pool3d", _no_volume_window_fits),
 ]

@@ -12,6 +12,11 @@ def _feeds_floats(case: t.Case) -> bool:
     return case.dynamic and any(x.dtype.startswith("float") and not x.weight for x in inputs)
 
 
+def _feeds_scalar(case: t.Case) -> bool:
+    inputs = [case.input(slot) for slot in ("Start", "End", "Step")]
+    return case.dynamic and any(x.rank == 0 and not x.weight for x in inputs)
+
+
 class TestRange(t.TrtLayerAutoScanTest):
     op = "range"
     no_effect = {"changing shapes": "Each input is one number."}
@@ -19,6 +24,10 @@ class TestRange(t.TrtLayerAutoScanTest):
         "range-trt-fed-floats",
         "A float input becomes a shape tensor, and Paddle keeps value ranges for integers only.",
         {"build-error": _feeds_floats},
+    ) + trt_bugs(
+        "range-trt-fed-scalars",
+        "The converter combines its inputs with tensors of rank 1, which a scalar does not match.",
+        {"crash": _feeds_scalar},
     )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

@@ -20,6 +20,11 @@ def _swap_matters(case: t.Case) -> bool:
     return bool((case.input("PreState", 0).values != case.input("PreState", 1).values).any())
 
 
+def _misreads_weights(case: t.Case) -> bool:
+    half = case.input("WeightList", 0).dtype == "float16"
+    return half and _converts(case) and not fetches_state(case)
+
+
 RNN = [
     *trt_bugs(
         "rnn-trt-final-state",
@@ -30,5 +35,10 @@ RNN = [
         "rnn-trt-swapped-states",
         "The converter swaps the initial hidden state and the initial cell state.",
         {"mismatch": _swap_matters},
+    ),
+    *trt_bugs(
+        "rnn-trt-half-weights",
+        "The converter reads the bytes of float16 weights as float32.",
+        {"mismatch": _misreads_weights},
     ),
 ]

@@ -1,8 +1,9 @@
 import trt_ut as t
 
-from ..bugs import export_bugs, trt_bugs
+from ..bugs import export_bugs
 from ..versions import PADDLE_2
 from .exported import matmul_bugs
+from .matmul_trt_bugs import MATMUL
 from .products import Size, batch_dims, factors, matrix, side
 
 _ONEDNN = "use_mkldnn use_quantizer mkldnn_data_type Scale_x Scale_y Scale_out force_fp32_output"
@@ -11,11 +12,6 @@ _ONEDNN = "use_mkldnn use_quantizer mkldnn_data_type Scale_x Scale_y Scale_out f
 def _is_scaled_dot(case: t.Case) -> bool:
     rows = [case.input(s).rank == 1 and not case.attrs[f"transpose_{s}"] for s in "XY"]
     return all(rows) and case.attrs["alpha"] != 1
-
-
-def _pairs_vector_with_batch(case: t.Case) -> bool:
-    low, high = sorted(case.input(slot).rank for slot in "XY")
-    return case.dynamic and low == 1 and high > 2
 
 
 class TestMatmul(t.TrtLayerAutoScanTest):
@@ -27,11 +23,7 @@ class TestMatmul(t.TrtLayerAutoScanTest):
     }
     known_bugs = [
         *matmul_bugs(op, "transpose_X", "transpose_Y"),
-        *trt_bugs(
-            "matmul-trt-vector-and-batch",
-            "A vector is not given the other operand's batch dims, which TensorRT needs.",
-            {"crash": _pairs_vector_with_batch},
-        ),
+        *MATMUL,
         *export_bugs(
             "matmul-scaled-dot",
             "Paddle2ONNX gives an attribute shape [1], which a scalar result broadcasts to.",

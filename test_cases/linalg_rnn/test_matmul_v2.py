@@ -1,31 +1,14 @@
 import trt_ut as t
 
-from ..bugs import trt_bugs
 from .exported import matmul_bugs
+from .matmul_trt_bugs import MATMUL_V2
 from .products import batch_dims, broadcast, factors, matrix, side
-
-
-def _quantizes_scalar(case: t.Case) -> bool:
-    is_dot = all(case.input(slot).rank == 1 for slot in "XY")
-    return case.dynamic and case.precision == "int8" and is_dot
 
 
 class TestMatmulV2(t.TrtLayerAutoScanTest):
     op = "matmul_v2"
     quantized = {"X": None, "Y": -1}
-    known_bugs = [
-        *matmul_bugs(op, "trans_x", "trans_y"),
-        *trt_bugs(
-            "matmul_v2-trt-integers",
-            "Integers are not declined, though TensorRT's matrix multiply layer refuses them.",
-            {"crash": lambda case: case.dynamic and case.input("X").dtype.startswith("int")},
-        ),
-        *trt_bugs(
-            "matmul_v2-trt-quantized-scalar",
-            "A scalar reaches TensorRT's quantize layer, which needs at least one dim.",
-            {"build-error": _quantizes_scalar},
-        ),
-    ]
+    known_bugs = matmul_bugs(op, "trans_x", "trans_y") + MATMUL_V2
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         trans_x, trans_y = draw.flag(3), draw.flag(3)
