@@ -3,6 +3,7 @@
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from .cuts import cuts
 
 
 def _is_converted(case: t.Case) -> bool:
@@ -43,6 +44,28 @@ def _keeps_another_rank(case: t.Case) -> bool:
     return _value_rank(case) + len(case.attrs["decrease_axes"]) != case.input("Input").rank
 
 
+def _builds_indices(case: t.Case) -> bool:
+    if not (case.dynamic and _converts_tensor(case)) or _indexes_dynamic_dim(case):
+        return False
+    return not (_unsqueezes_past_the_end(case) or _keeps_another_rank(case))
+
+
+def _has_no_indices(case: t.Case) -> bool:
+    """The converter counts up from the first axis's start to its end, and wraps only -1."""
+    if not _builds_indices(case):
+        return False
+    size, end = case.input("Input").shape[case.attrs["axes"][0]], case.attrs["ends"][0]
+    return bool(case.attrs["starts"][0] >= (size if end == -1 else min(end, size)))
+
+
+def _cuts_other_axes(case: t.Case) -> bool:
+    """Whether an axis after the first does not select its leading elements in order."""
+    if not _builds_indices(case) or _has_no_indices(case):
+        return False
+    picked = (cut.by_paddle("set_value") for cut in cuts(case) if cut.axis != case.attrs["axes"][0])
+    return any(indices != range(len(indices)) for indices in picked)
+
+
 SET_VALUE = [
     *trt_bugs(
         "set_value-trt-values",
@@ -68,5 +91,15 @@ SET_VALUE = [
         "set_value-trt-value-rank",
         "The converter takes the value to have the input's rank, and never makes it so.",
         {"crash": _keeps_another_rank},
+    ),
+    *trt_bugs(
+        "set_value-trt-backwards",
+        "The converter counts up from the start to the end as given, which may leave no index.",
+        {"crash": _has_no_indices},
+    ),
+    *trt_bugs(
+        "set_value-trt-several-axes",
+        "The converter reads the bounds of the first axis only.",
+        {"mismatch": _cuts_other_axes},
     ),
 ]

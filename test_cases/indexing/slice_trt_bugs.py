@@ -10,6 +10,7 @@ from typing import NamedTuple
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from ..layout.operands import SCALAR_ITEMS, feeds_scalar_item
 from .cuts import Cut, cuts, decreases_all
 
 
@@ -47,24 +48,52 @@ def _raw_bound_is_refused(case: t.Case) -> bool:
     return case.dynamic and any(_slice_layer(case, cut).refused for cut in first_feed)
 
 
+def _concatenates_scalar(case: t.Case) -> bool:
+    return any(
+        feeds_scalar_item(case, f"{bound}TensorList") and not case.has(f"{bound}Tensor")
+        for bound in ("Starts", "Ends")
+    )
+
+
 SLICE = trt_bugs(
     "slice-trt-raw-bounds",
     "A bound given as a tensor reaches TensorRT's slice without being wrapped or clamped.",
     {"crash": _raw_bound_is_refused},
-)
+) + trt_bugs("slice-trt-scalar-items", SCALAR_ITEMS, {"crash": _concatenates_scalar})
 
 
 def _has_attributes(case: t.Case) -> bool:
     return all(case.attrs[name] for name in ("starts", "ends", "strides"))
 
 
-def _reads_empty_attribute(case: t.Case) -> bool:
+def _is_converted(case: t.Case) -> bool:
     """In static mode the teller declines an input of rank 0 or 1, unless it is a weight."""
     inputs = (
         case.input(slot, i) for slot, names in case.op.inputs.items() for i in range(len(names))
     )
-    converted = case.dynamic or all(each.weight or each.rank > 1 for each in inputs)
-    return converted and not _has_attributes(case)
+    return case.dynamic or all(each.weight or each.rank > 1 for each in inputs)
+
+
+def _reads_empty_attribute(case: t.Case) -> bool:
+    return _is_converted(case) and not _has_attributes(case)
+
+
+def _converts_static(case: t.Case) -> bool:
+    return not case.dynamic and _is_converted(case) and _has_attributes(case)
+
+
+def _static_end_is_not_above_start(case: t.Case) -> bool:
+    """The converter wraps the attributes against a batch of 1."""
+    if not _converts_static(case):
+        return False
+    return not all(
+        range(cut.size if cut.axis else 1)[cut.start : cut.end] for cut in cuts(case, forms=())
+    )
+
+
+def _cuts_static_batch(case: t.Case) -> bool:
+    cuts_batch = _converts_static(case) and 0 in case.attrs["axes"]
+    return cuts_batch and not _static_end_is_not_above_start(case)
 
 
 def _strided_layers(case: t.Case) -> list[tuple[_Layer, bool]]:
@@ -119,5 +148,15 @@ STRIDED_SLICE = [
         "strided_slice-trt-all-decreased",
         "With every axis decreased the engine gives a scalar, and Paddle's kernel shape [1].",
         {"mismatch": _gives_scalar},
+    ),
+    *trt_bugs(
+        "strided_slice-trt-static-backwards",
+        "In static mode the converter demands an end above the start, whatever the stride.",
+        {"build-error": _static_end_is_not_above_start},
+    ),
+    *trt_bugs(
+        "strided_slice-trt-static-batch",
+        "In static mode the teller accepts the batch axis, which the converter writes to dim -1.",
+        {"crash": _cuts_static_batch},
     ),
 ]

@@ -83,11 +83,23 @@ def _y_is_no_shape(case: t.Case) -> bool:
     return not (is_one_size and _is_short_integers(case, "Y"))
 
 
+def _y_is_another_size(case: t.Case) -> bool:
+    """Whether Y is one integer that TensorRT takes for a size, and not the right one."""
+    if not case.dynamic or not case.has("Y") or _y_lacks_value_range(case) or _y_is_no_shape(case):
+        return False
+    y = case.input("Y")
+    return y.rank == 0 or bool((y.values > 1).any())
+
+
 EXPAND_AS_V2 = [
     *trt_bugs(
         "expand_as_v2-trt-values-of-y",
         "The converter takes Y's values, not its shape, for the result's shape.",
-        {"crash": _y_is_no_shape, "build-error": _y_lacks_value_range},
+        {
+            "crash": _y_is_no_shape,
+            "build-error": _y_lacks_value_range,
+            "mismatch": _y_is_another_size,
+        },
     ),
     *trt_bugs(
         "expand_as_v2-trt-no-y",

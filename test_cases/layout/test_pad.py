@@ -16,6 +16,10 @@ def _gives_plugin_integers(case: t.Case) -> bool:
     return case.dynamic and integers and not _uses_padding_layer(case)
 
 
+def _gives_layer_integers(case: t.Case) -> bool:
+    return _uses_padding_layer(case) and case.input("X").dtype.startswith("int")
+
+
 class TestPad(t.TrtLayerAutoScanTest):
     op = "pad"
     known_bugs = [
@@ -28,6 +32,11 @@ class TestPad(t.TrtLayerAutoScanTest):
             "pad-trt-integers",
             PLUGIN_INTEGERS,
             {"crash": _gives_plugin_integers},
+        ),
+        *trt_bugs(
+            "pad-trt-layer-integers",
+            "Integers are not declined, though TensorRT's padding layer refuses them.",
+            {"crash": _gives_layer_integers},
         ),
     ]
 

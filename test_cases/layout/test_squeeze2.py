@@ -1,6 +1,7 @@
 import trt_ut as t
 
 from ..bugs import export_bugs, trt_bugs
+from ..causes import NEGATIVE_BATCH_AXIS
 from .draws import Size, small_shape
 
 
@@ -15,6 +16,11 @@ def _converts_dim_above_one(case: t.Case) -> bool:
     x, axes = case.input("X"), case.attrs["axes"]
     converts = case.dynamic or all(axis % x.rank for axis in axes)
     return converts and any(x.shape[axis] != 1 for axis in axes)
+
+
+def _squeezes_static_batch(case: t.Case) -> bool:
+    rank, axes = case.input("X").rank, case.attrs["axes"]
+    return not case.dynamic and rank > 1 and -rank in axes and 0 not in axes
 
 
 class TestSqueeze2(t.TrtLayerAutoScanTest):
@@ -34,6 +40,9 @@ class TestSqueeze2(t.TrtLayerAutoScanTest):
             "squeeze2-trt-dim-above-one",
             "The converter squeezes every listed dim, where Paddle keeps those that are not 1.",
             {"crash": _converts_dim_above_one},
+        ),
+        *trt_bugs(
+            "squeeze2-trt-static-batch", NEGATIVE_BATCH_AXIS, {"crash": _squeezes_static_batch}
         ),
     ]
 

@@ -20,6 +20,10 @@ def _converts(case: t.Case) -> bool:
     return case.attrs.get("sorted", True) and (case.input("X").rank > 0 if case.dynamic else static)
 
 
+def _selects_from_scalar(case: t.Case) -> bool:
+    return bool(case.dynamic and case.attrs["sorted"] and not case.input("X").rank)
+
+
 def _k_tensor_matters(case: t.Case) -> bool:
     given = _converts(case) and case.has("K")
     return given and bool((case.input("K").values != case.attrs["k"]).any())
@@ -40,7 +44,7 @@ def _casts_unknown_dim(case: t.Case) -> bool:
     return not case.dynamic and cast_alone and case.has("K") and _keeps_batch(case)
 
 
-def k_tensor_bugs(op: str) -> list[t.KnownBug]:
+def _k_tensor_bugs(op: str) -> list[t.KnownBug]:
     return trt_bugs(
         f"{op}-trt-k-tensor",
         "The converter ignores the K tensor and reads the attribute.",
@@ -48,8 +52,16 @@ def k_tensor_bugs(op: str) -> list[t.KnownBug]:
     )
 
 
+TOP_K = [
+    *_k_tensor_bugs("top_k"),
+    *trt_bugs(
+        "top_k-trt-large-k",
+        "The teller accepts a k above 3840, the most that TensorRT's top-k layer takes.",
+        {"crash": lambda case: _converts(case) and case.attrs["k"] > 3840},
+    ),
+]
 TOP_K_V2 = [
-    *k_tensor_bugs("top_k_v2"),
+    *_k_tensor_bugs("top_k_v2"),
     *trt_bugs(
         "top_k_v2-trt-large-integers",
         "The converter selects among integers as float32.",
@@ -59,5 +71,10 @@ TOP_K_V2 = [
         "top_k_v2-trt-static-unknown-dim",
         "In static mode the teller accepts the next op, whose input has a dim that K decides.",
         {"build-error": _casts_unknown_dim},
+    ),
+    *trt_bugs(
+        "top_k_v2-trt-scalar",
+        "A scalar reaches TensorRT's top-k layer, which needs at least two dims.",
+        {"crash": _selects_from_scalar},
     ),
 ]

@@ -61,14 +61,30 @@ def _ignored_tensor_matters(case: t.Case) -> bool:
     )
 
 
-def _first_version_ignores_tensor(case: t.Case) -> bool:
+def _first_version_accepted(case: t.Case) -> bool:
     attrs, scale = case.attrs, case.attrs["scale"]
     sized = scale > 0 or (attrs["out_h"] > 0 and not case.dynamic)
-    accepted = sized and (scale == 1 or not attrs["align_corners"]) and not _static_vector(case)
-    return accepted and any(
+    return sized and (scale == 1 or not attrs["align_corners"]) and not _static_vector(case)
+
+
+def _first_version_ignores_tensor(case: t.Case) -> bool:
+    attrs, scale = case.attrs, case.attrs["scale"]
+    return _first_version_accepted(case) and any(
         out != (int(size * scale) if scale > 0 else attrs[name])
         for axes in resized_axes(case)
         for name, (size, out, _) in zip(("out_h", "out_w"), axes, strict=True)
+    )
+
+
+def _steps_differ(case: t.Case) -> bool:
+    scale = case.attrs["scale"]
+    if not _first_version_accepted(case) or scale <= 0 or _first_version_ignores_tensor(case):
+        return False
+    return any(
+        int(step / scale) != step * size // out
+        for axes in resized_axes(case)
+        for size, out, _ in axes
+        for step in range(out)
     )
 
 
@@ -133,6 +149,10 @@ _IGNORED = (
 )
 NEAREST = trt_bugs(
     "nearest_interp-trt-ignored-tensor", _IGNORED, {"mismatch": _first_version_ignores_tensor}
+) + trt_bugs(
+    "nearest_interp-trt-step",
+    "TensorRT steps by 1 / scale, and Paddle by the ratio of the sizes.",
+    {"mismatch": _steps_differ},
 )
 NEAREST_V2 = [
     *trt_bugs(

@@ -23,6 +23,10 @@ def _builds(case: t.Case) -> bool:
     return _accepted(case) and not _two_wildcards(case)
 
 
+def _keeps_more_than_it_ranks(case: t.Case) -> bool:
+    return _builds(case) and case.attrs["keep_top_k"] > case.attrs["nms_top_k"]
+
+
 def nms_trt_bugs(op: str) -> list[t.KnownBug]:
     return [
         *trt_bugs(
@@ -38,6 +42,11 @@ def nms_trt_bugs(op: str) -> list[t.KnownBug]:
     ]
 
 
+KEEP_TOP_K_BUGS = trt_bugs(
+    "multiclass_nms-trt-keep-top-k",
+    "The teller accepts a keep_top_k above nms_top_k, for which the plugin writes no output.",
+    {"mismatch": _keeps_more_than_it_ranks},
+)
 INDEX_BUGS = trt_bugs(
     "multiclass_nms3-trt-index",
     "Index is a placeholder of one element, read from freed memory, even if the model uses it.",
