@@ -135,3 +135,15 @@ def test_int8_wraps_inputs_and_output_per_tensor_and_per_channel(op):
         assert [o.type for o in case.ops[-2:]] == ["quantize_linear", "dequantize_linear"]
     axes = {o.attrs["quant_axis"] for case in cases for o in case.ops if "quant_axis" in o.attrs}
     assert -1 in axes and max(axes) >= 0
+
+
+def test_no_op_is_left_without_a_use_when_one_output_is_fetched():
+    cases = [each.case for each in subject("top_k_v2").candidates.first_pool()]
+    assert {(len(case.ops), len(case.outputs)) for case in cases} == {
+        (1, 1),
+        (1, 2),
+        (2, 1),
+        (2, 2),
+    }
+    for case in cases:
+        assert set(case.ops[-1].output_names) & set(case.outputs)

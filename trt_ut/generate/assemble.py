@@ -49,6 +49,9 @@ def draw_settings(draw: Draw, precisions: Sequence[str]) -> Settings:
 def assemble(
     program: ProgramConfig, settings: Settings, seed: int, tolerance: Tolerance | None = None
 ) -> Case:
+    if settings.fetch:
+        outputs = program.outputs
+        program = _fetching(program, outputs[(settings.fetch - 1) % len(outputs)])
     half = settings.precision != "fp32"
     tensors = dict(program.tensors)
     if settings.precision == "fp16" and settings.half_io:
@@ -71,11 +74,10 @@ def assemble(
 
     weights = {name: tensor for name, tensor in tensors.items() if tensor.weight}
     weight_kind = "ties" if settings.mix == "hostile" and seed % 4 == 0 else kinds[0]
-    outputs = list(program.outputs)
     batches = [span.max[0] for span in profile.values() if span.max]
     return Case(
         ops=ops,
-        outputs=[outputs[(settings.fetch - 1) % len(outputs)]] if settings.fetch else outputs,
+        outputs=list(program.outputs),
         feeds=LazyFeeds(len(kinds), lambda index: make(inputs, index, kinds[index], index + 1)),
         weights=make(weights, _AT_MIN, weight_kind, 0) if weights else {},
         precision=settings.precision,
@@ -91,6 +93,21 @@ def assemble(
         lod={name: [list(tensor.lod)] for name, tensor in inputs.items() if tensor.lod},
         value_mix=settings.mix,
     )
+
+
+def _fetching(program: ProgramConfig, output: str) -> ProgramConfig:
+    """Keep one output, and drop the last ops if it does not need them, as saving a model does.
+
+    Paddle-TRT fails on an engine without outputs, which no saved model gives it.
+    """
+    ops = list(program.ops)
+    while len(ops) - 1 > program.subject and output not in ops[-1].output_names:
+        ops.pop()
+    if len(ops) == len(program.ops):
+        return replace(program, outputs=[output])
+    read = {name for op in ops for names in op.inputs.values() for name in names}
+    tensors = {name: t for name, t in program.tensors.items() if name in read or name == output}
+    return ProgramConfig(ops, tensors, [output], program.subject)
 
 
 def _own_symbols(tensor: TensorConfig) -> list[Dim]:
