@@ -27,9 +27,10 @@ def _image(case: t.Case, shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def _axes(case: t.Case, shape: tuple[int, ...]) -> Iterator[tuple[int, int, int, int]]:
-    """Each spatial axis's size, window, stride and explicit padding."""
-    attrs = case.attrs
-    paddings = attrs["paddings"] if attrs["padding_algorithm"] == "EXPLICIT" else [0, 0]
+    """Each spatial axis's size, window, stride and explicit padding, as the converter reads it."""
+    attrs, count = case.attrs, len(shape) - 2
+    explicit = attrs["padding_algorithm"] == "EXPLICIT"
+    paddings = attrs["paddings"][:count] if explicit else [0] * count
     return zip(_image(case, shape), attrs["ksize"], attrs["strides"], paddings, strict=True)
 
 
@@ -129,13 +130,11 @@ def _no_window_fits(case: t.Case) -> bool:
     attrs = case.attrs
     if not _slides(case) or attrs["padding_algorithm"] == "SAME" or _static_plugin_slides(case):
         return False
-    rounds_up = attrs["ceil_mode"] and case.dynamic
+    rounds_up, appended = attrs["ceil_mode"] and case.dynamic, _appended_zeros(case)
     return any(
         size + zeros + 2 * pad + (stride - 1) * rounds_up < kernel
         for x in case.input("X").arrays
-        for (size, kernel, stride, pad), zeros in zip(
-            _axes(case, x.shape), _appended_zeros(case), strict=True
-        )
+        for (size, kernel, stride, pad), zeros in zip(_axes(case, x.shape), appended, strict=True)
     )
 
 
@@ -153,12 +152,10 @@ def _volume_misreads_paddings(case: t.Case) -> bool:
 
 
 def _no_volume_window_fits(case: t.Case) -> bool:
-    attrs = case.attrs
-    paddings = attrs["paddings"][:3] if attrs["padding_algorithm"] == "EXPLICIT" else [0] * 3
     return _volume_slides(case) and any(
         size + 2 * pad < kernel
         for x in case.input("X").arrays
-        for size, kernel, pad in zip(x.shape[2:], attrs["ksize"], paddings, strict=True)
+        for size, kernel, _, pad in _axes(case, x.shape)
     )
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import trt_ut as t
 
 from ..bugs import trt_bugs
-from ..layout.operands import SCALAR_ITEMS, feeds_scalar_item
+from ..layout.operands import SCALAR_ITEMS, feeds_scalar_item, items
 from .cuts import Cut, cuts, decreases_all
 
 
@@ -68,9 +68,7 @@ def _has_attributes(case: t.Case) -> bool:
 
 def _is_converted(case: t.Case) -> bool:
     """In static mode the teller declines an input of rank 0 or 1, unless it is a weight."""
-    inputs = (
-        case.input(slot, i) for slot, names in case.op.inputs.items() for i in range(len(names))
-    )
+    inputs = (each for slot in case.op.inputs for each in items(case, slot))
     return case.dynamic or all(each.weight or each.rank > 1 for each in inputs)
 
 

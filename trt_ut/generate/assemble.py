@@ -105,7 +105,7 @@ def _fetching(program: ProgramConfig, output: str) -> ProgramConfig:
         ops.pop()
     if len(ops) == len(program.ops):
         return replace(program, outputs=[output])
-    read = {name for op in ops for names in op.inputs.values() for name in names}
+    read = {name for op in ops for name in op.input_names}
     tensors = {name: t for name, t in program.tensors.items() if name in read or name == output}
     return ProgramConfig(ops, tensors, [output], program.subject)
 
