@@ -115,6 +115,19 @@ def bare(folder: Path, backend: str, jobs: list[Job]) -> Rates:
     return Rates("bare loop", engines, feeds, seconds, warm)
 
 
+def beside_bare_loop(
+    folder: Path, backend: str, arguments: list[str], options: Options
+) -> list[Rates]:
+    one, results = scan(folder / "one", arguments, "-j1", "--skip-known-bugs")
+    loop = bare(folder / "bare", backend, jobs_of(results, options))
+    auto, _ = scan(folder / "auto", arguments, "-jauto", "--skip-known-bugs")
+    print(one, loop, auto, sep="\n")
+    for ours in (one, auto):
+        ratio = ours.warm_engines / loop.warm_engines
+        print(f"{ours.name}: {ratio:.2f} times the bare loop's warm engines/min", flush=True)
+    return [one, auto]
+
+
 def in_tree(folder: Path, source: Path, results: Any) -> Rates:
     shutil.copytree(source, folder)
     script = Path(__file__).with_name("in_tree_harness.py")
@@ -130,6 +143,7 @@ def main() -> None:
     parser.add_argument("--examples", default="25")
     parser.add_argument("--precision", action="append", default=[])
     parser.add_argument("--in-tree", type=Path, metavar="DIR", help="Paddle's test/ir/inference")
+    parser.add_argument("--no-bare-loop", action="store_true", help="nor the two scans beside it")
     parser.add_argument("--bare", help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.bare:
@@ -143,21 +157,15 @@ def main() -> None:
     options = Options(op=tuple(MODULES), precision=tuple(given.precision))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        one, results = scan(folder / "one", arguments, "-j1", "--skip-known-bugs")
-        print(f"on {results['gpu'] or 'the CPU'}\n{one}", flush=True)
-        loop = bare(folder / "bare", given.backend, jobs_of(results, options))
-        print(loop, flush=True)
-        auto, _ = scan(folder / "auto", arguments, "-jauto", "--skip-known-bugs")
-        print(auto, flush=True)
         default, results = scan(folder / "default", arguments, "-jauto")
-        print(default)
-        for ours in (one, auto, default):
-            ratio = ours.warm_engines / loop.warm_engines
-            print(f"{ours.name}: {ratio:.2f} times the bare loop's warm engines/min", flush=True)
+        print(f"on {results['gpu'] or 'the CPU'}\n{default}", flush=True)
+        scans = [default]
+        if not given.no_bare_loop:
+            scans += beside_bare_loop(folder, given.backend, arguments, options)
         if given.in_tree:
             theirs = in_tree(folder / "in-tree", given.in_tree, results)
             print(theirs)
-            for ours in (one, auto, default):
+            for ours in scans:
                 ratio = ours.cold_comparisons / theirs.cold_comparisons
                 print(f"{ours.name}: {ratio:.1f} times the comparisons/min of Paddle's harness")
 

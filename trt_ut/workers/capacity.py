@@ -10,7 +10,7 @@ import psutil
 from ..backends.gpus import Gpu, visible_gpus
 
 # A card keeps up with about five jobs of quick builds. The others compile kernels, a core each.
-JOBS_A_GPU = 10
+JOBS_A_GPU = 12
 MAX_SPARES = 5
 _GPU_WORKER_MIB = 1536
 _HOST_WORKER_MIB = 2048
@@ -26,12 +26,12 @@ def _free_mib() -> int:
 
 
 def auto_jobs(gpus: Sequence[Gpu], cores: int | None = None, free_mib: int | None = None) -> int:
-    """A GPU job needs a worker, a spare and a core and a half; a CPU job needs one core."""
+    """A GPU job needs a worker, a spare and a core and a third; a CPU job needs one core."""
     cores, free_mib = cores or _cores(), free_mib or _free_mib()
     if not gpus:
         return max(1, min(cores, free_mib // _CPU_JOB_MIB))
     each = min(JOBS_A_GPU, *(gpu.free_mib // (2 * _GPU_WORKER_MIB) for gpu in gpus))
-    return max(1, min(each * len(gpus), cores * 2 // 3, free_mib // (3 * _HOST_WORKER_MIB)))
+    return max(1, min(each * len(gpus), cores * 3 // 4, free_mib // (3 * _HOST_WORKER_MIB)))
 
 
 def share_of_machine(job: int, jobs: int) -> tuple[str | None, int]:
