@@ -27,6 +27,10 @@ def _reshapes_scalar_slope(case: t.Case) -> bool:
     return case.dynamic and alpha.weight and alpha.rank == 0 < case.input("X").rank
 
 
+def _has_scalar_input(case: t.Case) -> bool:
+    return case.dynamic and case.input("Alpha").weight and case.input("X").rank == 0
+
+
 class TestPrelu(PointwiseTest):
     op = "prelu"
     known_bugs = [
@@ -46,6 +50,11 @@ class TestPrelu(PointwiseTest):
             "prelu-trt-scalar-slope",
             "The converter reads the number of slopes from dim 0, which a scalar lacks.",
             {"crash": _reshapes_scalar_slope},
+        ),
+        *trt_bugs(
+            "prelu-trt-scalar-input",
+            "The teller accepts a scalar input, though TensorRT's layer needs at least one dim.",
+            {"crash": _has_scalar_input},
         ),
     ]
 
