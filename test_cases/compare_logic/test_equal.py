@@ -1,8 +1,8 @@
-from ..elementwise.trt_bugs import byte_inputs_bugs
 from .exports import near_ties
 from .logic import CompareTest
+from .trt_bugs import EQUAL
 
 
 class TestEqual(CompareTest):
     op = "equal"
-    known_bugs = [*near_ties(op), *byte_inputs_bugs(op)]
+    known_bugs = [*near_ties(op), *EQUAL]

@@ -1,5 +1,7 @@
 """Paddle-TRT's known bugs in the ops on two operands that broadcast."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 import trt_ut as t
@@ -21,15 +23,14 @@ def _has_bytes(case: t.Case) -> bool:
     return case.input("X").dtype in NARROW
 
 
-def byte_inputs_bugs(op: str, *, static_too: bool = False) -> list[t.KnownBug]:
+def byte_inputs_bugs(
+    op: str, accepted: Callable[[t.Case], bool] = lambda case: case.dynamic
+) -> list[t.KnownBug]:
+    """`accepted` says which cases the op's teller takes."""
     return trt_bugs(
         f"{op}-trt-bytes",
         BYTE_INPUTS,
-        {
-            "build-error": lambda case: (
-                _has_bytes(case) and (case.dynamic or static_too) and _accepted(case)
-            )
-        },
+        {"build-error": lambda case: _has_bytes(case) and accepted(case)},
     )
 
 
@@ -47,6 +48,20 @@ def _floor_matters(case: t.Case) -> bool:
         ((x % y != 0) & ((x < 0) != (y < 0)) if has_integers(case) else x % y != 0).any()
         for x, y in aligned(case)
     )
+
+
+def _shifted_weight_matters(case: t.Case) -> bool:
+    x, y = case.input("X"), case.input("Y")
+    static = not case.dynamic and _accepted(case) and not _has_bytes(case)
+    if not (static and y.weight and y.rank < x.rank and case.attrs["axis"] == 0):
+        return False
+    try:
+        return any(
+            not np.array_equal(np.floor_divide(*right), np.floor_divide(*shifted))
+            for right, shifted in zip(aligned(case), aligned(case, 1), strict=True)
+        )
+    except ValueError:  # the weight does not fit at dim 1, so there is no result to differ
+        return False
 
 
 def _clashes_without_first_dim(case: t.Case) -> bool:
@@ -78,5 +93,10 @@ FLOORDIV = [
         "In static mode the teller accepts a weight with a batch dim, which the converter refuses.",
         {"build-error": _weight_has_batch},
     ),
-    *byte_inputs_bugs("elementwise_floordiv", static_too=True),
+    *trt_bugs(
+        "elementwise_floordiv-trt-static-axis-zero",
+        "In static mode axis 0 lays a shorter weight from dim 1, the first after the batch.",
+        {"mismatch": _shifted_weight_matters},
+    ),
+    *byte_inputs_bugs("elementwise_floordiv", _accepted),
 ]
