@@ -1,11 +1,10 @@
 """Known bugs in Paddle-TRT's converters for arg_max and arg_min, which differ only in direction."""
 
-import math
-
 import trt_ut as t
 
 from ..bugs import trt_bugs
 from ..causes import NEGATIVE_BATCH_AXIS
+from .top_k_layer import EARLY_AXIS, FOLDED_DIMS, folds_leading_dims, has_early_axis, searched_axis
 
 
 def _converts(case: t.Case) -> bool:
@@ -15,35 +14,25 @@ def _converts(case: t.Case) -> bool:
     return x.dtype.startswith("float") and takes_rank and takes_attributes
 
 
-def _axis(case: t.Case) -> int:
-    return int(case.attrs["axis"]) % max(case.input("X").rank, 1)
-
-
 def _has_low_rank(case: t.Case) -> bool:
     return _converts(case) and case.input("X").rank < 2
 
 
 def _searches_batch(case: t.Case) -> bool:
-    return _converts(case) and not case.dynamic and _axis(case) == 0
+    return _converts(case) and not case.dynamic and searched_axis(case) == 0
 
 
 def _has_early_axis(case: t.Case) -> bool:
-    return _converts(case) and case.dynamic and _axis(case) < case.input("X").rank - 4
+    return _converts(case) and has_early_axis(case)
 
 
 def _has_several_wildcards(case: t.Case) -> bool:
-    kept = [size for axis, size in enumerate(case.input("X").shape) if axis != _axis(case)]
+    kept = [size for axis, size in enumerate(case.input("X").shape) if axis != searched_axis(case)]
     return _converts(case) and case.dynamic and not case.attrs["keepdims"] and kept.count(-1) > 1
 
 
 def _folds_leading_dims(case: t.Case) -> bool:
-    x = case.input("X")
-    return (
-        _converts(case)
-        and not _has_several_wildcards(case)
-        and _axis(case) == x.rank - 4
-        and any(math.prod(array.shape[:-4]) > 1 for array in x.arrays)
-    )
+    return _converts(case) and not _has_several_wildcards(case) and folds_leading_dims(case)
 
 
 _BUGS = {
@@ -60,7 +49,7 @@ _BUGS = {
     "early-axis": (
         "crash",
         _has_early_axis,
-        "An axis before the last four reaches TensorRT's TopK layer, which cannot search it.",
+        EARLY_AXIS,
     ),
     "dynamic-dims": (
         "crash",
@@ -70,7 +59,7 @@ _BUGS = {
     "folded-dims": (
         "mismatch",
         _folds_leading_dims,
-        "Along axis -4, TensorRT's TopK layer searches the dims before it too.",
+        FOLDED_DIMS,
     ),
 }
 

@@ -7,5 +7,5 @@ class TestArgMin(ArgExtremumTest):
     op = "arg_min"
     known_bugs = [
         *arg_extremum_bugs(op),
-        *arg_trt_bugs(op, "static-batch", "early-axis", "dynamic-dims", "folded-dims"),
+        *arg_trt_bugs(op, "low-rank", "static-batch", "early-axis", "dynamic-dims", "folded-dims"),
     ]

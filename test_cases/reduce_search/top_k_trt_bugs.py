@@ -5,8 +5,10 @@ import numpy as np
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from ..causes import NEGATIVE_BATCH_AXIS
 from ..conv_pool.converted import fed
 from ..unary.exports import has_integers
+from .top_k_layer import EARLY_AXIS, FOLDED_DIMS, folds_leading_dims, has_early_axis
 
 
 def _keeps_batch(case: t.Case) -> bool:
@@ -22,6 +24,12 @@ def _converts(case: t.Case) -> bool:
 
 def _selects_from_scalar(case: t.Case) -> bool:
     return bool(case.dynamic and case.attrs["sorted"] and not case.input("X").rank)
+
+
+def _searches_batch(case: t.Case) -> bool:
+    rank = case.input("X").rank
+    accepted = case.attrs["sorted"] and rank > 1 and not fed(case, "K")
+    return bool(accepted and not case.dynamic and case.attrs["axis"] == -rank)
 
 
 def _k_tensor_matters(case: t.Case) -> bool:
@@ -52,16 +60,29 @@ def _k_tensor_bugs(op: str) -> list[t.KnownBug]:
     )
 
 
-TOP_K = [
-    *_k_tensor_bugs("top_k"),
-    *trt_bugs(
-        "top_k-trt-large-k",
+def _large_k_bugs(op: str) -> list[t.KnownBug]:
+    return trt_bugs(
+        f"{op}-trt-large-k",
         "The teller accepts a k above 3840, the most that TensorRT's top-k layer takes.",
         {"crash": lambda case: _converts(case) and case.attrs["k"] > 3840},
-    ),
-]
+    )
+
+
+TOP_K = [*_k_tensor_bugs("top_k"), *_large_k_bugs("top_k")]
 TOP_K_V2 = [
     *_k_tensor_bugs("top_k_v2"),
+    *_large_k_bugs("top_k_v2"),
+    *trt_bugs("top_k_v2-trt-static-batch", NEGATIVE_BATCH_AXIS, {"crash": _searches_batch}),
+    *trt_bugs(
+        "top_k_v2-trt-early-axis",
+        EARLY_AXIS,
+        {"crash": lambda case: _converts(case) and has_early_axis(case)},
+    ),
+    *trt_bugs(
+        "top_k_v2-trt-folded-dims",
+        FOLDED_DIMS,
+        {"mismatch": lambda case: _converts(case) and folds_leading_dims(case)},
+    ),
     *trt_bugs(
         "top_k_v2-trt-large-integers",
         "The converter selects among integers as float32.",
