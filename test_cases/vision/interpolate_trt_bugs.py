@@ -109,6 +109,11 @@ def _one_factor(case: t.Case) -> bool:
     return case.has("Scale") and not fed(case, "Scale") and case.input("Scale").shape == (1,)
 
 
+def _reads_past_scale(case: t.Case) -> bool:
+    """What lies there decides the outcome: a width that TensorRT refuses, or a wrong one."""
+    return _bilinear_accepted(case) and _one_factor(case)
+
+
 def _bilinear_runs(case: t.Case) -> bool:
     by_attribute_size = not (case.has("Scale") or case.has("OutSize") or case.attrs["scale"])
     return (
@@ -193,6 +198,6 @@ BILINEAR_V2 = [
     *trt_bugs(
         "bilinear_interp_v2-trt-one-factor",
         "The width's factor is read from past the end of a Scale of one element.",
-        {"crash": lambda case: _bilinear_accepted(case) and _one_factor(case)},
+        {"crash": _reads_past_scale, "mismatch": _reads_past_scale},
     ),
 ]

@@ -4,9 +4,13 @@ The layout of Out is not among them. An nms_eta above 1 is how a model asks for 
 which gives each image keep_top_k rows, best first, and fills them up with class -1.
 """
 
+import math
+
 import trt_ut as t
 
-from ..bugs import trt_bugs
+from ..bugs import When, trt_bugs
+
+_ALIGNMENT = 64  # the plugin starts each of its buffers at a multiple of this many floats
 
 
 def _accepted(case: t.Case) -> bool:
@@ -23,11 +27,32 @@ def _builds(case: t.Case) -> bool:
     return _accepted(case) and not _two_wildcards(case)
 
 
+def _dynamic_classes(case: t.Case) -> bool:
+    return _builds(case) and case.input("Scores").shape[1] < 0
+
+
+def _runs(case: t.Case) -> bool:
+    return _builds(case) and not _dynamic_classes(case)
+
+
 def _keeps_more_than_it_ranks(case: t.Case) -> bool:
-    return _builds(case) and case.attrs["keep_top_k"] > case.attrs["nms_top_k"]
+    return _runs(case) and case.attrs["keep_top_k"] > case.attrs["nms_top_k"]
 
 
-def nms_trt_bugs(op: str) -> list[t.KnownBug]:
+def _overruns_scores(case: t.Case) -> bool:
+    """nms_top_k scores a class are sorted into a buffer with room for one a box. A single image
+    survives that."""
+    if not _runs(case) or _keeps_more_than_it_ranks(case):
+        return False
+    return any(
+        len(scores) > 1
+        and math.prod(scores.shape[:2]) * case.attrs["nms_top_k"]
+        > math.ceil(scores.size / _ALIGNMENT) * _ALIGNMENT
+        for scores in case.input("Scores").arrays
+    )
+
+
+def _shared_bugs(op: str, dynamic_classes: When) -> list[t.KnownBug]:
     return [
         *trt_bugs(
             f"{op}-trt-two-wildcards",
@@ -36,18 +61,31 @@ def nms_trt_bugs(op: str) -> list[t.KnownBug]:
         ),
         *trt_bugs(
             f"{op}-trt-dynamic-classes",
-            "A dynamic number of classes reaches the plugin as -1, and no output is written.",
-            {"mismatch": lambda case: _builds(case) and case.input("Scores").shape[1] < 0},
+            "A dynamic number of classes reaches the plugin as -1, with which it cannot run.",
+            dynamic_classes,
+        ),
+        *trt_bugs(
+            f"{op}-trt-keep-top-k",
+            "The teller accepts a keep_top_k above nms_top_k, for which the plugin writes nothing.",
+            {"mismatch": _keeps_more_than_it_ranks},
+        ),
+        *trt_bugs(
+            f"{op}-trt-few-boxes",
+            "An nms_top_k above the number of boxes overruns the plugin's buffers in a batch.",
+            {"mismatch": _overruns_scores},
         ),
     ]
 
 
-KEEP_TOP_K_BUGS = trt_bugs(
-    "multiclass_nms-trt-keep-top-k",
-    "The teller accepts a keep_top_k above nms_top_k, for which the plugin writes no output.",
-    {"mismatch": _keeps_more_than_it_ranks},
+NMS = _shared_bugs(
+    "multiclass_nms",
+    {
+        "mismatch": lambda case: _dynamic_classes(case) and case.precision != "fp16",
+        # With two formats to choose from, the builder already runs the plugin, to time them.
+        "crash": lambda case: _dynamic_classes(case) and case.precision == "fp16",
+    },
 )
-INDEX_BUGS = trt_bugs(
+NMS3 = _shared_bugs("multiclass_nms3", {"mismatch": _dynamic_classes}) + trt_bugs(
     "multiclass_nms3-trt-index",
     "Index is a placeholder of one element, read from freed memory, even if the model uses it.",
     {"mismatch": lambda case: _builds(case) and case.op.outputs["Index"][0] in case.outputs},

@@ -1,7 +1,7 @@
 from .nms import NmsTest
-from .nms_trt_bugs import KEEP_TOP_K_BUGS, nms_trt_bugs
+from .nms_trt_bugs import NMS
 
 
 class TestMulticlassNms(NmsTest):
     op = "multiclass_nms"
-    known_bugs = nms_trt_bugs(op) + KEEP_TOP_K_BUGS
+    known_bugs = NMS
