@@ -17,9 +17,9 @@ def _roll_converts(case: t.Case) -> bool:
     return min(_roll_axes(case), default=-1) >= 0
 
 
-def _rolls_five_dynamic_dims(case: t.Case) -> bool:
-    shape = case.input("X").shape
-    return _roll_converts(case) and sum(shape[axis] == -1 for axis in set(_roll_axes(case))) >= 5
+def _rolls_five_axes(case: t.Case) -> bool:
+    sizes = [case.input("X").shape[axis] for axis in set(_roll_axes(case))]
+    return _roll_converts(case) and len(sizes) >= 5 and sizes.count(-1) >= 3
 
 
 def _shifts_tensor_matters(case: t.Case) -> bool:
@@ -52,9 +52,9 @@ ROLL = [
         },
     ),
     *trt_bugs(
-        "roll-trt-five-dynamic-dims",
-        "Each dynamic axis adds a gather sized at run time, and TensorRT cannot build five.",
-        {"crash": _rolls_five_dynamic_dims},
+        "roll-trt-five-axes",
+        "Each axis adds a gather, and TensorRT cannot build five if most are sized at run time.",
+        {"crash": _rolls_five_axes},
     ),
 ]
 
@@ -115,8 +115,7 @@ TILE = [
 def _joins_dynamic_bool(case: t.Case) -> bool:
     if not case.dynamic or case.has("AxisTensor") or case.input("X").dtype != "bool":
         return False
-    sizes = [x.shape[case.attrs["axis"]] for x in items(case, "X")]
-    return len(sizes) > 1 and -1 in sizes
+    return any(x.shape[case.attrs["axis"]] == -1 for x in items(case, "X"))
 
 
 CONCAT = trt_bugs(

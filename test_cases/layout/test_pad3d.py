@@ -2,7 +2,7 @@ import numpy as np
 
 import trt_ut as t
 
-from ..bugs import export_bugs
+from ..bugs import export_bugs, trt_bugs
 from .draws import integers, small_shape
 
 
@@ -16,12 +16,22 @@ def _reflects_into_a_crop(case: t.Case) -> bool:
     return False
 
 
+def _gives_plugin_paddings(case: t.Case) -> bool:
+    declined = case.attrs["mode"] == "circular" or case.attrs["data_format"] != "NCDHW"
+    floats = case.input("X").dtype.startswith("float")
+    return case.dynamic and declined and floats and case.has("Paddings")
+
+
 class TestPad3d(t.TrtLayerAutoScanTest):
     op = "pad3d"
     known_bugs = export_bugs(
         "pad3d-reflect-into-crop",
         "Paddle2ONNX emits one Pad, which crops before it reflects; Paddle reflects the whole dim.",
         {"run-error": _reflects_into_a_crop},
+    ) + trt_bugs(
+        "pad3d-trt-plugin-paddings",
+        "A declined op falls to the generic plugin, which aborts on paddings given as a tensor.",
+        {"crash": _gives_plugin_paddings},
     )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
