@@ -66,6 +66,13 @@ def _cuts_other_axes(case: t.Case) -> bool:
     return any(indices != range(len(indices)) for indices in picked)
 
 
+def _starts_before_the_dim(case: t.Case) -> bool:
+    if not _builds_indices(case) or _has_no_indices(case):
+        return False
+    first = next(cuts(case))
+    return first.step > 0 and first.start < -first.size
+
+
 SET_VALUE = [
     *trt_bugs(
         "set_value-trt-values",
@@ -101,5 +108,10 @@ SET_VALUE = [
         "set_value-trt-several-axes",
         "The converter reads the bounds of the first axis only.",
         {"mismatch": _cuts_other_axes},
+    ),
+    *trt_bugs(
+        "set_value-trt-unclamped-start",
+        "A start below minus the dim is not clamped, so the indices begin outside the input.",
+        {"mismatch": _starts_before_the_dim},
     ),
 ]

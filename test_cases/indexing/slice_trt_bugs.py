@@ -55,21 +55,35 @@ def _concatenates_scalar(case: t.Case) -> bool:
     )
 
 
-SLICE = trt_bugs(
-    "slice-trt-raw-bounds",
-    "A bound given as a tensor reaches TensorRT's slice without being wrapped or clamped.",
-    {"crash": _raw_bound_is_refused},
-) + trt_bugs("slice-trt-scalar-items", SCALAR_ITEMS, {"crash": _concatenates_scalar})
-
-
-def _has_attributes(case: t.Case) -> bool:
-    return all(case.attrs[name] for name in ("starts", "ends", "strides"))
-
-
 def _is_converted(case: t.Case) -> bool:
     """In static mode the teller declines an input of rank 0 or 1, unless it is a weight."""
     inputs = (each for slot in case.op.inputs for each in items(case, slot))
     return case.dynamic or all(each.weight or each.rank > 1 for each in inputs)
+
+
+def _slices_static_bool(case: t.Case) -> bool:
+    if case.dynamic or case.input("Input").dtype != "bool":
+        return False
+    return _is_converted(case) and 0 not in case.attrs["axes"]
+
+
+SLICE = [
+    *trt_bugs(
+        "slice-trt-raw-bounds",
+        "A bound given as a tensor reaches TensorRT's slice without being wrapped or clamped.",
+        {"crash": _raw_bound_is_refused},
+    ),
+    *trt_bugs("slice-trt-scalar-items", SCALAR_ITEMS, {"crash": _concatenates_scalar}),
+    *trt_bugs(
+        "slice-trt-static-bool",
+        "In static mode the teller accepts bool, for which TensorRT finds no format to slice in.",
+        {"crash": _slices_static_bool},
+    ),
+]
+
+
+def _has_attributes(case: t.Case) -> bool:
+    return all(case.attrs[name] for name in ("starts", "ends", "strides"))
 
 
 def _reads_empty_attribute(case: t.Case) -> bool:

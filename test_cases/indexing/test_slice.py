@@ -1,8 +1,8 @@
-from .exported import list_priority_bugs
+from .exported import SLICE_ON_TENSORRT, list_priority_bugs
 from .slice_trt_bugs import SLICE
 from .windows import SliceTest
 
 
 class TestSlice(SliceTest):
     op = "slice"
-    known_bugs = [*list_priority_bugs(op), *SLICE]
+    known_bugs = [*list_priority_bugs(op), *SLICE_ON_TENSORRT, *SLICE]
