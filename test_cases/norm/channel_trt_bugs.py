@@ -1,4 +1,4 @@
-"""Paddle-TRT's known bugs in affine_channel, batch_norm and group_norm."""
+"""Paddle-TRT's known bugs in affine_channel, batch_norm, group_norm and instance_norm."""
 
 import trt_ut as t
 
@@ -34,6 +34,12 @@ def _scales_dim_1(case: t.Case) -> bool:
     """Whether the parameters land on dim 1, and fit it."""
     shape = case.input("X").arrays[0].shape
     return _batch_norm_converts(case) and _misses_channels(case) and shape[1] == shape[-1] > 1
+
+
+def _instance_norm_misses_weight(case: t.Case) -> bool:
+    """Other ranks go to the generic plugin. In static mode the teller declines a fed vector."""
+    accepted = case.dynamic and case.input("X").rank == 4 and has_scale_and_bias(case)
+    return accepted and not _stored(case)
 
 
 AFFINE_CHANNEL = [
@@ -87,3 +93,4 @@ GROUP_NORM = [
         {"build-error": lambda case: _nchw(case) and _stored(case) and fetches_statistics(case)},
     ),
 ]
+INSTANCE_NORM = fed_weight_bugs("instance_norm", "build-error", _instance_norm_misses_weight)

@@ -6,7 +6,7 @@ import trt_ut as t
 
 from ..bugs import trt_bugs
 from ..conv_pool.converted import fed, fed_weight_bugs
-from .parameters import has_scale_and_bias
+from .parameters import fetches_statistics, has_scale_and_bias
 
 _MOST_SPLIT = 128
 
@@ -23,11 +23,17 @@ def _misses_weight(case: t.Case) -> bool:
     return looked_up and fed(case, "Scale", "Bias")
 
 
-def _loses_every_output(case: t.Case) -> bool:
-    """The pass gets that far with float32 weights only."""
-    if not _is_split(case) or fed(case, "Scale", "Bias"):
-        return False
-    return case.input("Scale").dtype == "float32" and case.op.outputs["Y"][0] not in case.outputs
+def _splits_weights(case: t.Case, dtype: str) -> bool:
+    return _is_split(case) and not fed(case, "Scale", "Bias") and case.input("Scale").dtype == dtype
+
+
+def _loses_statistics(case: t.Case) -> bool:
+    """The pass gets that far with float32 weights only. Half weights switch it off."""
+    return _splits_weights(case, "float32") and fetches_statistics(case)
+
+
+def _fetches_y(case: t.Case) -> bool:
+    return case.op.outputs["Y"][0] in case.outputs
 
 
 LAYER_NORM = [
@@ -35,6 +41,14 @@ LAYER_NORM = [
     *trt_bugs(
         "layer_norm-trt-split-statistics",
         "The pass that splits a small layer_norm into plain ops drops Mean and Variance.",
-        {"build-error": _loses_every_output},
+        {
+            "build-error": lambda case: _loses_statistics(case) and not _fetches_y(case),
+            "run-error": lambda case: _loses_statistics(case) and _fetches_y(case),
+        },
+    ),
+    *trt_bugs(
+        "layer_norm-trt-split-float64",
+        "The pass that splits a small layer_norm into plain ops reads float64 weights as float32.",
+        {"build-error": lambda case: _splits_weights(case, "float64")},
     ),
 ]
