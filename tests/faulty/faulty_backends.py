@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -96,3 +97,19 @@ class Faulty(Backend):
             read_inputs=lambda: dict(inputs),
             blocked=dict.fromkeys(case.outputs, "no kernels here") if fault == "block" else {},
         )
+
+
+class FaultyGpu(Faulty):
+    """Is given lanes and spares as a GPU backend is, and logs when each build ran."""
+
+    needs_gpu = True
+
+    def start(self):
+        return replace(super().start(), blocked_dtypes={"float64": "no casts here"})
+
+    def build(self, job, folder):
+        start = time.time()
+        engine = super().build(job, folder)
+        with open(os.environ["FAULTY_LOG"], "a") as log:
+            print(start, time.time(), file=log)
+        return engine

@@ -22,7 +22,7 @@ from ..pytest_scan.items import ScanItem
 from ..pytest_scan.local_jobs import LocalJobs
 from ..report.terminal import Terminal, print_errors
 from ..scan.options import FLAGS, Options
-from ..workers.capacity import auto_jobs
+from ..workers.capacity import auto_jobs, jobs_and_lanes
 from .modules import EMPTY_SHARD, chosen_modules
 
 DEFAULT_REPORT = "trt-ut-report"
@@ -41,10 +41,11 @@ def run(options: Options, paths: Sequence[str], jobs: int | None, hosts: Sequenc
     if not modules.files:
         print(f"trt_ut: {EMPTY_SHARD}", file=sys.stderr)
     options = replace(options, report=options.report or DEFAULT_REPORT, compat=modules.compat)
-    jobs = min(jobs or auto_jobs(visible_gpus() if on_gpu else []), max(modules.ops, 1))
+    jobs, lanes = jobs_and_lanes(jobs or auto_jobs(visible_gpus() if on_gpu else []), modules.ops)
     arguments = [
         *_pytest_arguments(options, modules.selected),
         *(f"--trt-file={f}" for f in modules.files),
+        f"--trt-lanes={1 if hosts else lanes}",
     ]
     if hosts or jobs > 1:
         spread = [f"--tx={host}" for host in hosts] or [f"-n={jobs}"]
@@ -116,6 +117,7 @@ def _pytest_arguments(options: Options, selected: bool) -> list[str]:
 def pytest_addoption(parser: pytest.Parser) -> None:
     # Given as plain arguments, files would make xdist insist on copying them to remote workers.
     parser.addoption("--trt-file", action="append", default=[])
+    parser.addoption("--trt-lanes", type=int)
 
 
 def pytest_configure(config: pytest.Config) -> None:

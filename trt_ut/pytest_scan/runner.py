@@ -92,6 +92,7 @@ class Runner:
                 timeout=options.timeout,
                 spares=int(jobs == 1),  # starting an idle worker would hold up the other jobs
                 max_spares=spares,
+                lanes=self._config.getoption("trt_lanes", 1),
                 device=device,
             )
             if self._stopped.is_set():

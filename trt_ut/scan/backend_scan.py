@@ -108,10 +108,14 @@ class BackendScan:
                 self._failures += [(Candidate(case), verdict)] if verdict.failed else []
 
     @property
+    def examples_left(self) -> int:
+        return self._budget.examples - self._spent["judged"]
+
+    @property
     def wants_more(self) -> bool:
         budget, spent = self._budget, self._spent
         return (
-            spent["judged"] < budget.examples
+            self.examples_left > 0
             and spent["tries"] < budget.tries
             and spent["blocked"] < budget.blocked + spent["judged"]
         )
@@ -120,15 +124,25 @@ class BackendScan:
         """Whether `offer` is likely to need the reference for this case."""
         return not (skip_reason(case, self.backend, self._info) or self._known_enough(case))
 
-    def offer(self, rank: int, candidate: Candidate, prepared: Prepared | Verdict | None) -> None:
+    def may_be_known(self, case: Case) -> bool:
+        return bool(self._matching(case))
+
+    def offer(
+        self,
+        rank: int,
+        candidate: Candidate,
+        prepared: Prepared | Verdict | None,
+        verdict: Verdict | None,
+    ) -> None:
+        """`verdict` is given if the case was judged before its turn."""
         case = candidate.case
         if self._known_enough(case):
             return
-        foreseen = self._foreseen_block(prepared)
+        foreseen = self.foreseen_block(prepared)
         if foreseen and self._spent["foreseen"] >= self._budget.foreseen_blocked:
             count(self.result, Verdict(case, outcomes.BLOCKED, foreseen), rank)
             return
-        verdict = self.judge(case, prepared)
+        verdict = verdict or self.judge(case, prepared)
         self._spent["tries"] += verdict.outcome != outcomes.SKIPPED
         self._spent["judged"] += verdict.outcome in outcomes.JUDGED
         if verdict.outcome == outcomes.BLOCKED:
@@ -141,7 +155,7 @@ class BackendScan:
     def _known_enough(self, case: Case) -> bool:
         return any(known.tried >= self._budget.known for known in self._matching(case))
 
-    def _foreseen_block(self, prepared: Prepared | Verdict | None) -> str | None:
+    def foreseen_block(self, prepared: Prepared | Verdict | None) -> str | None:
         """Such a case can still show a build error or a crash, so a few of them are built."""
         if not isinstance(prepared, Prepared):
             return None

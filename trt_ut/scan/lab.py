@@ -35,13 +35,14 @@ class Lab:
         timeout: float = Options.timeout,
         spares: int = 1,
         max_spares: int = 4,
+        lanes: int = 1,
         device: str | None = None,
     ) -> None:
         for name in backends:
             if name != "auto":
                 backend_class(name)
         self._wanted, self._timeout, self._device = list(backends), timeout, device
-        self._spares, self._max_spares = spares, max_spares
+        self._spares, self._max_spares, self._lanes = spares, max_spares, lanes
         self._supervisor = Supervisor()
         self._pools: dict[str, Pool] = {}
         self._starting = threading.Lock()
@@ -90,6 +91,7 @@ class Lab:
             device=self._device,
             spares=self._spares,
             max_spares=self._max_spares,
+            lanes=self._lanes,
         )
 
     @cached_property
@@ -103,6 +105,11 @@ class Lab:
         for name in names:
             self.pool(name)
         return list(dict.fromkeys(names))
+
+    @property
+    def lanes(self) -> int:
+        """How many cases a backend judges at once. One on the CPU, where a case costs little."""
+        return max(self.pool(name).lanes for name in self.backends)
 
     def info(self, service: str) -> BackendInfo:
         return self.pool(service).info

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 
-from ..backends.reference import Prepared
-from ..generate.candidates import Candidate
 from ..report.model import OpReport
 from ..workers.pool import OutOfTimeError
+from .ahead import in_turn
 from .backend_scan import BackendScan
 from .blame import blame
 from .budget import Budget
@@ -19,7 +16,6 @@ from .history import History
 from .lab import Lab
 from .members import misspelt_attributes
 from .subject import Subject
-from .verdicts import Verdict
 
 Progress = Callable[[str], None]
 
@@ -76,24 +72,8 @@ def scan_op(
 def _run_candidates(
     subject: Subject, lab: Lab, budget: Budget, scans: Sequence[BackendScan], progress: Progress
 ) -> None:
-    """The reference works on the next candidate while the backends build this one."""
-    ahead = ThreadPoolExecutor(1, "trt_ut-reference")
-
-    def started() -> Iterator[tuple[int, Candidate, Future[Prepared | Verdict] | None]]:
-        window = itertools.islice(enumerate(subject.candidates), budget.start, budget.stop)
-        for rank, candidate in window:
-            wanted = any(scan.would_build(candidate.case) for scan in scans)
-            yield rank, candidate, ahead.submit(lab.prepare, candidate.case) if wanted else None
-
-    try:
-        queue = started()
-        following = next(queue, None)
-        while following and any(scan.wants_more for scan in scans):
-            (rank, candidate, future), following = following, next(queue, None)
-            with subject.blame():  # the module's recipes run when the feeds are first read
-                prepared = future.result() if future else None
+    with contextlib.closing(in_turn(subject, lab, budget, scans)) as candidates:
+        for rank, candidate, done in candidates:
             for scan in scans:
-                scan.offer(rank, candidate, prepared)
+                scan.offer(rank, candidate, done.prepared, done.verdicts.get(scan.backend))
             progress(f"{sum(scans[0].result.outcomes.values())} cases")
-    finally:
-        ahead.shutdown(wait=False, cancel_futures=True)

@@ -12,6 +12,7 @@ from ..backends.gpus import Gpu, visible_gpus
 # A card keeps up with about five jobs of quick builds. The others compile kernels, a core each.
 JOBS_A_GPU = 12
 MAX_SPARES = 5
+_MAX_LANES = 4
 _GPU_WORKER_MIB = 1536
 _HOST_WORKER_MIB = 2048
 _CPU_JOB_MIB = 1024
@@ -32,6 +33,12 @@ def auto_jobs(gpus: Sequence[Gpu], cores: int | None = None, free_mib: int | Non
         return max(1, min(cores, free_mib // _CPU_JOB_MIB))
     each = min(JOBS_A_GPU, *(gpu.free_mib // (2 * _GPU_WORKER_MIB) for gpu in gpus))
     return max(1, min(each * len(gpus), cores * 3 // 4, free_mib // (3 * _HOST_WORKER_MIB)))
+
+
+def jobs_and_lanes(allowed: int, ops: int) -> tuple[int, int]:
+    """An op is one job's work. Room for more jobs than ops goes to building cases side by side."""
+    jobs = min(allowed, max(ops, 1))
+    return jobs, min(allowed // jobs, _MAX_LANES)
 
 
 def share_of_machine(job: int, jobs: int) -> tuple[str | None, int]:

@@ -1,11 +1,16 @@
-"""A warm worker with spares behind it, so that a crash costs one case and little time."""
+"""Warm workers with spares behind them, so that a crash costs one case and little time.
+
+`lanes` threads may have a call under way at once, each in a worker of its own.
+"""
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import re
 import threading
 import time
+from collections.abc import Iterator
 from typing import Any
 
 from ..backends.base import BackendInfo
@@ -43,25 +48,27 @@ class Pool:
         device: str | None = None,
         spares: int = 0,
         max_spares: int = 1,
+        lanes: int = 1,
     ) -> None:
         self._supervisor, self.service, self._gpu = supervisor, service, gpu
         self._environment = worker_environment(supervisor.scratch, gpu=gpu, device=device)
         self._spares, self._max_spares = spares, max(spares, max_spares)
-        self._workers: list[Worker] = []  # the first is the one in use
+        self.lanes = lanes
+        self._workers: list[Worker] = []  # a call takes the first that is idle and ready
+        self._busy: dict[int, Worker] = {}  # by thread
         self._info: BackendInfo | None = None
         self._baseline = 0
         self._survivors_work = True
         self._closed = False
-        self._calling = threading.Lock()
-        self._changing = threading.Lock()
+        self._changing = threading.Condition()
         self._fill()
 
     @property
     def info(self) -> BackendInfo:
         """What the service said when it started. Raises `UnavailableError` if it could not."""
         if self._info is None:
-            with self._calling:
-                self._active(None)
+            with self._lane():
+                self._take_started(None)
         assert self._info
         return self._info
 
@@ -76,30 +83,27 @@ class Pool:
         self, method: str, *arguments: Any, timeout: float, deadline: float | None = None
     ) -> Reply:
         """Run a method in the worker. Raises `OutOfTimeError` at `deadline`, a monotonic time."""
-        with self._calling:
-            for _ in range(_ATTEMPTS):
-                worker = self._active(deadline)
+        for _ in range(_ATTEMPTS):
+            with self._lane():
+                worker = self._take_started(deadline)
                 allowed = _remaining(timeout, deadline)
-                try:
-                    reply = worker.call(method, arguments, allowed)
-                    broken = reply.survived and not self._still_works(worker, timeout)
-                except BaseException:  # its answer would go to the next caller
-                    self._retire(worker, replace=False)
-                    raise
-                # No case kills or suspends its own worker: someone else did, so it gets another.
-                disturbed = reply.death == "SIGKILL" or (reply.timed_out and worker.suspended())
-                if reply.lost or broken or self._worn_out(worker, reply):
-                    self._retire(worker)
-                if reply.timed_out and allowed < timeout:
-                    raise OutOfTimeError
-                if not disturbed:
-                    break
-            return reply
+                reply, disturbed = self._call(worker, method, arguments, allowed, timeout)
+            if reply.timed_out and allowed < timeout:
+                raise OutOfTimeError
+            if not disturbed:
+                break
+        return reply
 
     def expect_crashes(self) -> None:
         """Start every spare that is allowed, ahead of need."""
         self._spares = self._max_spares
         self._fill()
+
+    def open_lane(self) -> None:
+        """Start a worker for a lane that has none, unless one is starting already."""
+        with self._changing:
+            if not self._closed and len(self._workers) < self.lanes and self.all_ready():
+                self._add_worker()
 
     def close(self) -> None:
         with self._changing:
@@ -107,14 +111,41 @@ class Pool:
             workers, self._workers = self._workers, []
         for worker in workers:
             worker.kill()
-        with self._calling:
-            for worker in workers:
-                worker.stop()
+        with self._changing:
+            self._changing.wait_for(lambda: self._busy.keys() <= {threading.get_ident()})
+        for worker in workers:
+            worker.stop()
 
-    def _active(self, deadline: float | None) -> Worker:
+    @contextlib.contextmanager
+    def _lane(self) -> Iterator[None]:
+        """Give back the worker that this thread takes meanwhile."""
+        try:
+            yield
+        finally:
+            with self._changing:
+                self._busy.pop(threading.get_ident(), None)
+                self._changing.notify_all()
+
+    def _call(
+        self, worker: Worker, method: str, arguments: Any, allowed: float, timeout: float
+    ) -> tuple[Reply, bool]:
+        """The reply, and whether someone else disturbed the worker."""
+        try:
+            reply = worker.call(method, arguments, allowed)
+            broken = reply.survived and not self._still_works(worker, timeout)
+        except BaseException:  # its answer would go to the next caller
+            self._retire(worker, replace=False)
+            raise
+        # No case kills or suspends its own worker: someone else did, so it gets another.
+        disturbed = reply.death == "SIGKILL" or (reply.timed_out and worker.suspended())
+        if reply.lost or broken or self._worn_out(worker, reply):
+            self._retire(worker)
+        return reply, disturbed
+
+    def _take_started(self, deadline: float | None) -> Worker:
         patience = time.monotonic() + _RESTART_SECONDS
         for attempt in itertools.count(1):
-            worker = self._first_ready(deadline)
+            worker = self._take(deadline)
             fresh = worker.started is None
             reply = worker.wait_started(START_SECONDS if worker.ready() else 0.001)
             if reply.value:
@@ -128,20 +159,24 @@ class Pool:
                 break
         raise UnavailableError(self._why_not(reply))
 
-    def _first_ready(self, deadline: float | None) -> Worker:
-        self._fill()
+    def _take(self, deadline: float | None) -> Worker:
+        """Wait for a free lane and an idle worker that has finished starting."""
         give_up = time.monotonic() + START_SECONDS
-        while True:
-            with self._changing:
-                if self._closed:
-                    raise OutOfTimeError
+        with self._changing:
+            self._busy.pop(threading.get_ident(), None)
+            while not self._closed:
+                self._fill()
                 self._workers.sort(key=lambda worker: not worker.ready())
-                worker = self._workers[0]
-                if worker.ready() or time.monotonic() > give_up:
-                    return worker
-                if worker.suspended():
-                    worker.kill()
-            time.sleep(_remaining(0.01, deadline))
+                idle = [worker for worker in self._workers if worker not in self._busy.values()]
+                if not idle or len(self._busy) >= self.lanes:
+                    give_up = time.monotonic() + START_SECONDS
+                elif idle[0].ready() or time.monotonic() > give_up:
+                    self._busy[threading.get_ident()] = idle[0]
+                    return idle[0]
+                elif idle[0].suspended():
+                    idle[0].kill()
+                self._changing.wait(_remaining(0.01, deadline))
+        raise OutOfTimeError
 
     def _why_not(self, reply: Reply) -> str:
         if reply.error and reply.error[0] == UnavailableError.__name__:
@@ -180,7 +215,10 @@ class Pool:
         spares = self._spares if self._info else 0
         with self._changing:
             while not self._closed and len(self._workers) <= spares:
-                self._workers.append(Worker(self._supervisor, self.service, self._environment))
+                self._add_worker()
+
+    def _add_worker(self) -> None:
+        self._workers.append(Worker(self._supervisor, self.service, self._environment))
 
 
 def _remaining(seconds: float, deadline: float | None) -> float:

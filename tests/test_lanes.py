@@ -1,0 +1,89 @@
+"""Building the cases of one op side by side."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+from faulty_backends import bias
+from helpers import environment, results_in, trt_ut, write_module
+from test_interrupts import alive, wait_for
+from test_scan import known_bug, scale_module, scan
+
+import trt_ut as t
+from trt_ut.scan.lab import Lab
+from trt_ut.workers.capacity import jobs_and_lanes
+
+ONE_OP = """
+    from faulty_backends import bias
+    class TestScale(t.TrtLayerAutoScanTest):
+        op = "scale"
+        def sample_program(self, draw):
+            x = draw(t.tensors(rank=(1, 4), dtypes="float32"))
+            return self.program(X=x, scale=2.0, bias=bias({!r}))
+"""
+
+
+def most_at_once(log):
+    spans = [tuple(map(float, line.split())) for line in log.read_text().splitlines()]
+    return max(sum(start <= moment < end for start, end in spans) for moment, _ in spans)
+
+
+@pytest.mark.parametrize(
+    ("allowed", "ops", "expected"),
+    [(12, 163, (12, 1)), (12, 7, (7, 1)), (12, 4, (4, 3)), (12, 1, (1, 4)), (1, 1, (1, 1))],
+)
+def test_lanes_use_only_the_room_that_jobs_leave(allowed, ops, expected):
+    assert jobs_and_lanes(allowed, ops) == expected
+
+
+def test_a_backend_on_the_cpu_keeps_to_one_lane():
+    with Lab(["faulty"], lanes=3) as lab:
+        assert lab.lanes == 1
+
+
+def test_lanes_change_no_result_and_build_nothing_extra(tmp_path, monkeypatch):
+    def sample_program(self, draw):
+        fault = draw.choice("slow", "slow", "decline", "block", "values", "shape", "abort")
+        x = draw(t.tensors(rank=(1, 4), dtypes=("float32", "float64")))
+        return self.program(X=x, scale=draw.choice(1.0, 2.0), bias=bias(fault))
+
+    bugs = [known_bug(tmp_path, "values", ["values"])]
+    module, seen = scale_module(sample_program=sample_program, known_bugs=bugs), []
+    for lanes in (1, 3):
+        monkeypatch.setenv("FAULTY_LOG", str(log := tmp_path / f"{lanes}.log"))
+        with Lab(["faulty-gpu"], spares=2, lanes=lanes) as lab:
+            op, report = scan(lab, module, examples=20, shrink_budget=0)
+        findings = [(finding.id, finding.count, finding.known) for finding in report.findings]
+        seen.append((op.tried, op.outcomes, findings, len(log.read_text().splitlines())))
+        assert min(lanes, 2) <= most_at_once(log) <= lanes
+    assert seen[0] == seen[1]
+    assert set(op.outcomes) == {"pass", "declined", "blocked", "mismatch", "crash"}
+
+
+def test_a_short_op_uses_its_spare_as_a_lane_and_starts_no_more(tmp_path):
+    module, log = write_module(tmp_path, "scale", ONE_OP.format("slow")), tmp_path / "log"
+    arguments = [module, "--backend=faulty-gpu", "--examples=12", "--report=.", "-j4"]
+    assert trt_ut(*arguments, cwd=tmp_path, env=environment(FAULTY_LOG=str(log))).returncode == 0
+    assert results_in(tmp_path)["ops"][0]["outcomes"] == {"pass": 12}
+    assert most_at_once(log) == 2
+
+
+def test_a_long_op_opens_every_lane_and_ctrl_c_ends_them(tmp_path):
+    module = write_module(tmp_path, "scale", ONE_OP.format("hang"))
+    command = [sys.executable, "-m", "trt_ut", module, "--backend=faulty-gpu", "-j3"]
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=environment(), stderr=subprocess.PIPE, start_new_session=True
+    ) as run:
+        try:
+            parent = psutil.Process(run.pid)
+            wait_for(lambda: sum("faulty-gpu" in c.cmdline() for c in parent.children()) == 3)
+            family = parent.children(recursive=True)
+            os.killpg(run.pid, signal.SIGINT)
+            assert b"Traceback" not in run.communicate(timeout=60)[1]
+        finally:
+            run.kill()
+    assert run.returncode == 130
+    wait_for(lambda: not any(map(alive, family)), 20)

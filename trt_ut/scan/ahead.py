@@ -1,0 +1,78 @@
+"""Work on the next candidates while the scan waits for this one."""
+
+from __future__ import annotations
+
+import itertools
+import time
+from collections import deque
+from collections.abc import Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+
+from ..backends.reference import Prepared
+from ..cases.case import Case
+from ..generate.candidates import Candidate
+from .backend_scan import BackendScan
+from .budget import Budget
+from .lab import Lab
+from .subject import Subject
+from .verdicts import Verdict
+
+_QUEUED_A_LANE = 4  # so that one slow build leaves the other lanes something to do
+# A worker takes about half of this to start, and holds up the card's other builds meanwhile.
+_WORTH_A_LANE_SECONDS = 15.0
+_GLANCE_SECONDS = 0.25
+
+
+@dataclass
+class Done:
+    """What has been done for a candidate before its turn."""
+
+    prepared: Prepared | Verdict | None = None
+    verdicts: dict[str, Verdict] = field(default_factory=dict)  # by backend
+
+
+def in_turn(
+    subject: Subject, lab: Lab, budget: Budget, scans: Sequence[BackendScan]
+) -> Generator[tuple[int, Candidate, Done], None, None]:
+    """The candidates in rank order, for as long as a scan wants more. Close it after use.
+
+    With one lane the reference works one candidate ahead. With more the backends do too, on cases
+    that they would build whatever the earlier ones give. The results are the same either way.
+    """
+    lanes = lab.lanes if subject.draws_ahead else 1
+    threads = ThreadPoolExecutor(lanes + (lanes > 1), "trt_ut-ahead")
+    ranked = itertools.islice(enumerate(subject.candidates), budget.start, budget.stop)
+    queue: deque[tuple[int, Candidate, Future[Done] | None]] = deque()
+    began = time.monotonic()
+
+    def work(case: Case, early: Sequence[BackendScan]) -> Done:
+        prepared = lab.prepare(case)
+        sure = [scan for scan in early if not scan.foreseen_block(prepared)]
+        return Done(prepared, {scan.backend: scan.judge(case, prepared) for scan in sure})
+
+    def start(case: Case) -> Future[Done] | None:
+        wanting = [scan for scan in scans if scan.would_build(case)]
+        early = [scan for scan in wanting if lanes > 1 and not scan.may_be_known(case)]
+        return threads.submit(work, case, early) if wanting else None
+
+    try:
+        while any(scan.wants_more for scan in scans):
+            wanted = max(scan.examples_left for scan in scans)
+            room = min(_QUEUED_A_LANE * lanes, wanted) if lanes > 1 else 2
+            for rank, candidate in itertools.islice(ranked, max(room - len(queue), 0)):
+                queue.append((rank, candidate, start(candidate.case)))
+            if not queue:
+                return
+            rank, candidate, future = queue.popleft()
+            while lanes > 1 and future and not future.done():
+                # Two cases are counted in advance, so that one slow first build decides little.
+                each = (time.monotonic() - began) / (budget.examples - wanted + 2)
+                for scan in scans if each * wanted > _WORTH_A_LANE_SECONDS else ():
+                    lab.pool(scan.backend).open_lane()
+                wait([future], _GLANCE_SECONDS)
+            with subject.blame():  # the module's recipes run when the feeds are first read
+                done = future.result() if future else Done()
+            yield rank, candidate, done
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
