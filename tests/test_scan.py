@@ -177,6 +177,13 @@ def test_a_matching_case_that_fails_otherwise_is_new(lab, tmp_path):
     assert {(f.outcome, f.known) for f in findings} == {("mismatch", True), ("build-error", False)}
 
 
+def test_a_pinned_case_that_fails_otherwise_is_new_unless_an_entry_foresees_that(lab, tmp_path):
+    crash = known_bug(tmp_path, "values", ["values"], "crash")
+    for bugs, known in (([crash], False), ([crash, replace(crash, outcome="mismatch")], True)):
+        findings = scan(lab, scale_module("none", known_bugs=bugs), examples=1)[1].findings
+        assert [(each.outcome, each.known) for each in findings] == [("mismatch", known)]
+
+
 def test_a_new_finding_does_not_shrink_into_a_known_bug(lab, tmp_path):
     low = replace(known_bug(tmp_path, "values", []), when=lambda case: case.input("X").rank < 3)
     findings = scan(lab, scale_module("values", known_bugs=[low]))[1].findings

@@ -1,6 +1,7 @@
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from ..causes import NO_HOPPER_KERNEL
 
 
 class TestAnchorGenerator(t.TrtLayerAutoScanTest):
@@ -9,7 +10,7 @@ class TestAnchorGenerator(t.TrtLayerAutoScanTest):
     no_effect = {"negative values": "Only the input's shape is read."}
     known_bugs = trt_bugs(
         "anchor_generator-trt-no-kernel",
-        "No tactic of the plugin runs, most likely for want of a Hopper kernel.",
+        NO_HOPPER_KERNEL,
         {"crash": lambda case: case.dynamic},
         versions={"compute-capability": ">=9"},
     )

@@ -91,7 +91,9 @@ class BackendScan:
                 )
             elif not verdict.failed:
                 self.result.warnings.append(f"{bug.case} was {verdict.outcome}: {verdict.detail}")
-            self._record(Candidate(case), verdict, [known] if verdict.failed else [])
+            # Where stale memory decides how a bug fails, its pinned case may fail in either way.
+            owners = [known, *self._matching(case)] if verdict.failed else []
+            self._record(Candidate(case), verdict, owners)
 
     def run_history(self, history: History) -> None:
         for finding, case in history.entries(self._subject.op, self.backend):
