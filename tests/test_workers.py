@@ -96,6 +96,14 @@ def test_a_survivor_dies_of_any_other_crash(lab, fault):
     assert before != after
 
 
+@pytest.mark.parametrize(("fault", "death"), [("segfault", "SIGSEGV"), ("abort", "SIGABRT")])
+def test_a_crash_whose_handler_never_returns_is_not_a_timeout(monkeypatch, fault, death):
+    monkeypatch.setenv("FAULTY_STUCK_HANDLERS", "1")
+    with Lab(["faulty"], timeout=30) as lab:
+        verdict = lab.judge(case_with(fault), "faulty")
+    assert (verdict.outcome, verdict.detail.split()[0]) == ("crash", death)
+
+
 def test_no_survivor_is_kept_once_one_has_failed_its_checks():
     with Lab(["faulty"], timeout=4) as lab:
         first = lab.pool("faulty").pids()[0]

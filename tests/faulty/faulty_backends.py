@@ -46,6 +46,10 @@ class Faulty(Backend):
 
     def start(self):
         time.sleep(3600 * self.locked)
+        if os.environ.get("FAULTY_STUCK_HANDLERS"):
+            libc = ctypes.CDLL(None)
+            for number in (signal.SIGSEGV, signal.SIGABRT):
+                libc.signal(number, libc.pause)
         return BackendInfo({"faulty": "1.0"}, device_inputs=True, machine_fault=r"no lib\w+")
 
     def build(self, job, folder):

@@ -151,6 +151,8 @@ class Worker:
             status = self._process.wait(10)
         except subprocess.TimeoutExpired:
             return "a closed connection"
+        if status == -signal.SIGALRM:  # set by the handler of a segfault, in case it gets stuck
+            return "SIGSEGV"
         try:
             return signal.Signals(-status).name
         except ValueError:

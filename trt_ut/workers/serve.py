@@ -51,7 +51,10 @@ class _BackendService:
         _serve(self._connection, self, ("survived", "SIGSEGV"))
 
     def start(self) -> BackendInfo:
-        return self._backend.start()
+        info = self._backend.start()
+        # When malloc aborts on a corrupt heap, Paddle's handler waits for ever on malloc's lock.
+        signal.signal(signal.SIGABRT, signal.SIG_DFL)
+        return info
 
     def execute(self, job: Job) -> Execution:
         result = Execution()

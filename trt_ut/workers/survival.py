@@ -18,10 +18,13 @@ from .logs import last_line
 
 # Each survival leaves its frames on the stack, and its half-built engine in memory.
 MAX_SURVIVALS = 30
+# After a fault inside malloc, a handler that allocates waits for ever. An alarm then ends it.
+_HANDLER_SECONDS = 5
 _TAIL_BYTES = 1024
 _SIGACTION_BYTES = 256  # more than the struct takes on any Linux; it is only saved and restored
 
 _libc = ctypes.CDLL(None)
+_alarm = _libc.alarm  # looked up now, since a lookup may allocate
 _Handler = ctypes.CFUNCTYPE(None, ctypes.c_int)
 
 
@@ -37,7 +40,7 @@ class Survival:
     @contextlib.contextmanager
     def armed(self) -> Iterator[None]:
         _libc.sigaction(signal.SIGSEGV, None, self._usual)
-        if self._last_words and self._left:
+        if self._last_words:
             _libc.signal(signal.SIGSEGV, self._handler)
         try:
             yield
@@ -48,8 +51,10 @@ class Survival:
         _libc.sigaction(signal.SIGSEGV, self._usual, None)
 
     def _on_segfault(self, _: int) -> None:
+        _alarm(_HANDLER_SECONDS)
         self._disarm()
-        if self._last_words in last_line(_end_of_log()):
+        if self._left and self._last_words in last_line(_end_of_log()):
+            _alarm(0)
             self._left -= 1
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGSEGV])
             self._resume()
