@@ -18,8 +18,11 @@ def _roll_converts(case: t.Case) -> bool:
 
 
 def _rolls_five_axes(case: t.Case) -> bool:
-    sizes = [case.input("X").shape[axis] for axis in set(_roll_axes(case))]
-    return _roll_converts(case) and len(sizes) >= 5 and sizes.count(-1) >= 3
+    """The profile's width decides: one of 8 shapes builds, and one of 80 does not."""
+    if not _roll_converts(case) or len(set(_roll_axes(case))) < 5 or case.input("X").weight:
+        return False
+    span = case.ranges[case.input("X").name]
+    return bool(np.prod(np.subtract(span.max, span.min) + 1) >= 80)
 
 
 def _shifts_tensor_matters(case: t.Case) -> bool:
@@ -53,7 +56,7 @@ ROLL = [
     ),
     *trt_bugs(
         "roll-trt-five-axes",
-        "Each axis adds a gather, and TensorRT cannot build five if most are sized at run time.",
+        "Each axis adds a gather sized at run time, and five fail to build over a wide profile.",
         {"crash": _rolls_five_axes},
     ),
 ]
