@@ -63,6 +63,18 @@ def test_lanes_change_no_result_and_build_nothing_extra(tmp_path, monkeypatch):
     assert set(op.outcomes) == {"pass", "declined", "blocked", "mismatch", "crash"}
 
 
+def test_a_convolution_is_built_one_case_at_a_time(tmp_path, monkeypatch):
+    def sample_program(self, draw):
+        x = draw(t.tensors(rank=(1, 4), dtypes="float32"))
+        op = t.OpConfig("scale", {"X": ["x"]}, {"Out": ["y"]}, {"scale": 2.0, "bias": bias("slow")})
+        return t.ProgramConfig([op], {"x": x}, ["y"])
+
+    monkeypatch.setenv("FAULTY_LOG", str(log := tmp_path / "log"))
+    with Lab(["faulty-gpu"], spares=1, lanes=2) as lab:
+        op, _ = scan(lab, scale_module(op="conv2d", sample_program=sample_program))
+    assert op.outcomes == {"pass": 12} and most_at_once(log) == 1
+
+
 def test_a_short_op_uses_its_spare_as_a_lane_and_starts_no_more(tmp_path):
     module, log = write_module(tmp_path, "scale", ONE_OP.format("slow")), tmp_path / "log"
     arguments = [module, "--backend=faulty-gpu", "--examples=12", "--report=.", "-j4"]

@@ -142,6 +142,7 @@ def test_a_known_bug_gets_its_pinned_case_and_two_more(lab, tmp_path):
     assert op.outcomes == {"mismatch": 3, "pass": 10}
     assert op_status(op, report.findings) == "known"
     assert op.known_bugs[0].status == "reproduced" and 0.4 < op.known_bugs[0].share < 0.6
+    assert len(parse_case(report.cases[report.findings[0].id]).feeds) == 1  # the pinned case
     op, report = scan(lab, module, no_known_bugs=True)
     assert op_status(op, report.findings) == "failed"
 
@@ -164,8 +165,12 @@ def test_a_known_bug_of_other_versions_does_not_apply(lab, tmp_path):
 
 
 def test_a_fixed_bug_fails_the_scan_and_a_wide_predicate_warns(lab, tmp_path):
-    op, _ = scan(lab, scale_module("none", known_bugs=[known_bug(tmp_path, "none", [])]))
-    assert "delete the known bug" in op.problems[0]
+    op, _ = scan(
+        lab,
+        scale_module("none", "slow", known_bugs=[known_bug(tmp_path, "none", ["none"])]),
+        examples=4,
+    )
+    assert "delete the known bug" in op.problems[0] and not op.warnings
     wide = known_bug(tmp_path, "values", ["none", "values"])
     op, _ = scan(lab, scale_module("none", "slow", known_bugs=[wide]), examples=4)
     assert "too wide" in op.warnings[0] and not op.problems

@@ -86,13 +86,15 @@ class Runner:
             number = int("0" + "".join(filter(str.isdigit, worker.get("workerid", ""))))
             jobs = worker.get("workercount", 1)
             device, spares = share_of_machine(number, jobs)
+            lanes = self._config.getoption("trt_lanes", 1)
             self._lab = Lab(
                 options.backend,
                 reference=options.reference,
                 timeout=options.timeout,
-                spares=int(jobs == 1),  # starting an idle worker would hold up the other jobs
+                # On a full card, starting an idle worker would hold up the other jobs.
+                spares=int(jobs == 1 or lanes > 1),
                 max_spares=spares,
-                lanes=self._config.getoption("trt_lanes", 1),
+                lanes=lanes,
                 device=device,
             )
             if self._stopped.is_set():

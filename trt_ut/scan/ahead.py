@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 import time
 from collections import deque
 from collections.abc import Generator, Sequence
@@ -22,6 +23,8 @@ _QUEUED_A_LANE = 4  # so that one slow build leaves the other lanes something to
 # A worker takes about half of this to start, and holds up the card's other builds meanwhile.
 _WORTH_A_LANE_SECONDS = 15.0
 _GLANCE_SECONDS = 0.25
+# Their builds time hundreds of kernels on the card, so two at once take longer than two in turn.
+_CARD_BOUND = re.compile(r"conv|^(matmul|mul|bmm|einsum|rnn)")
 
 
 @dataclass
@@ -40,7 +43,7 @@ def in_turn(
     With one lane the reference works one candidate ahead. With more the backends do too, on cases
     that they would build whatever the earlier ones give. The results are the same either way.
     """
-    lanes = lab.lanes if subject.draws_ahead else 1
+    lanes = lab.lanes if subject.draws_ahead and not _CARD_BOUND.search(subject.op) else 1
     threads = ThreadPoolExecutor(lanes + (lanes > 1), "trt_ut-ahead")
     ranked = itertools.islice(enumerate(subject.candidates), budget.start, budget.stop)
     queue: deque[tuple[int, Candidate, Future[Done] | None]] = deque()

@@ -27,7 +27,16 @@ class _Known:
     tried: int = 0
     failures: int = 0
     example: Verdict | None = None
-    status: str = "not-run"
+    fixed: bool = False  # the pinned case passed
+    passing_rank: int | None = None  # of the first candidate that matches and passes
+
+    @property
+    def status(self) -> str:
+        if self.fixed:
+            return "fixed"
+        if self.passing_rank is not None:
+            return "too-wide"
+        return "reproduced" if self.failures else "not-run"
 
 
 class BackendScan:
@@ -84,7 +93,7 @@ class BackendScan:
                 continue
             verdict = self.judge(case)
             if verdict.outcome == outcomes.PASS:
-                known.status = "fixed"
+                known.fixed = True
                 self.result.problems.append(
                     f"{bug.case} now passes on {self.backend}: delete the known bug "
                     f"{bug.cause!r} from {self._subject.path.name}"
@@ -179,12 +188,8 @@ class BackendScan:
             self._grouper.saw_pass(verdict.case)
         for known in matching if rank is not None else ():
             known.tried += verdict.failed or verdict.outcome == outcomes.PASS
-            if verdict.outcome == outcomes.PASS and known.status in ("not-run", "reproduced"):
-                known.status = "too-wide"
-                self.result.warnings.append(
-                    f"the predicate of the known bug {known.bug.cause!r} is too wide: "
-                    f"candidate {rank} matches it and passes"
-                )
+            if verdict.outcome == outcomes.PASS and known.passing_rank is None:
+                known.passing_rank = rank
         if not verdict.failed:
             return
         owner = next((known for known in matching if known.bug.outcome == verdict.outcome), None)
@@ -192,8 +197,8 @@ class BackendScan:
             self._failures.append((candidate, verdict))
             return
         owner.failures += 1
-        owner.example = owner.example or verdict
-        owner.status = "reproduced" if owner.status == "not-run" else owner.status
+        if rank is None or not owner.example:  # the pinned case, if it ran, is the one shown
+            owner.example = verdict
 
     def group_failures(self, *, shrink: bool) -> None:
         """Drawn cases first, since only they can be shrunk; of those the smallest, for speed."""
@@ -232,6 +237,11 @@ class BackendScan:
                     cause=bug.cause, outcome=bug.outcome, share=round(share, 3), status=known.status
                 )
             )
+            if known.status == "too-wide":
+                self.result.warnings.append(
+                    f"the predicate of the known bug {bug.cause!r} is too wide: "
+                    f"candidate {known.passing_rank} matches it and passes"
+                )
             if known.example:
                 finding, report.cases[finding.id] = make_finding(op, self.backend, known.example)
                 finding.known, finding.cause, finding.count = True, bug.cause, known.failures

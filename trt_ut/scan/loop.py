@@ -43,12 +43,13 @@ def scan_op(
             for scan in scans:
                 if history and budget.start == 0:
                     scan.run_history(history)
-                if budget.pinned:
-                    scan.run_pinned()
             if budget.start == 0 and subject.candidates.build:
                 cases = [each.case for each in subject.candidates.first_pool()]
                 scans[0].result.warnings += misspelt_attributes(cases, lab.describe)
             _run_candidates(subject, lab, budget, scans, progress)
+            # Last, since many of them kill a worker, and a spare takes a while to start.
+            for scan in scans if budget.pinned else ():
+                scan.run_pinned()
             finished = True
             progress("grouping and shrinking")
             for scan in scans:
