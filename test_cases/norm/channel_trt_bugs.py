@@ -36,10 +36,19 @@ def _scales_dim_1(case: t.Case) -> bool:
     return _batch_norm_converts(case) and _misses_channels(case) and shape[1] == shape[-1] > 1
 
 
+def _instance_norm_accepted(case: t.Case) -> bool:
+    """In dynamic mode the rest goes to the generic plugin."""
+    return case.input("X").rank == 4 and has_scale_and_bias(case)
+
+
 def _instance_norm_misses_weight(case: t.Case) -> bool:
-    """Other ranks go to the generic plugin. In static mode the teller declines a fed vector."""
-    accepted = case.dynamic and case.input("X").rank == 4 and has_scale_and_bias(case)
-    return accepted and not _stored(case)
+    """In static mode the teller declines a fed vector."""
+    return case.dynamic and _instance_norm_accepted(case) and not _stored(case)
+
+
+def _instance_norm_reads_float64(case: t.Case) -> bool:
+    converts = _instance_norm_accepted(case) and _stored(case)
+    return converts and case.input("Scale").dtype == "float64"
 
 
 AFFINE_CHANNEL = [
@@ -93,4 +102,16 @@ GROUP_NORM = [
         {"build-error": lambda case: _nchw(case) and _stored(case) and fetches_statistics(case)},
     ),
 ]
-INSTANCE_NORM = fed_weight_bugs("instance_norm", "build-error", _instance_norm_misses_weight)
+INSTANCE_NORM = [
+    *fed_weight_bugs("instance_norm", "build-error", _instance_norm_misses_weight),
+    *trt_bugs(
+        "instance_norm-trt-float64",
+        "The converter reads float64 weights as float32.",
+        {"build-error": _instance_norm_reads_float64},
+    ),
+    *trt_bugs(
+        "instance_norm-trt-absent-parameter",
+        "The generic plugin keeps no place for an absent input, so the kernel reads past the last.",
+        {"crash": lambda case: case.dynamic and not has_scale_and_bias(case)},
+    ),
+]
