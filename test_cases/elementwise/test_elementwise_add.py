@@ -1,8 +1,9 @@
 from .binary import BinaryTest
 from .exports import axis_bug
+from .trt_bugs import ADD
 
 
 class TestElementwiseAdd(BinaryTest):
     op = "elementwise_add"
     quantized = {"X": None, "Y": 0}
-    known_bugs = axis_bug(op)
+    known_bugs = axis_bug(op) + ADD

@@ -1,6 +1,7 @@
 """Paddle-TRT's known bugs in the ops on two operands that broadcast."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from ..causes import BYTE_INPUTS
 from ..unary.exports import has_integers
 from ..unary.pointwise import NARROW
 from .exports import aligned
+
+_AXIS_ZERO = "In static mode axis 0 lays a shorter weight from dim 1, the first after the batch."
 
 
 def _accepted(case: t.Case) -> bool:
@@ -40,28 +43,37 @@ def _weight_has_batch(case: t.Case) -> bool:
     return static and y.weight and y.rank == x.rank and y.shape[0] != 1
 
 
+def _shifts_weight(case: t.Case) -> bool:
+    """A static int8 network is never built, whatever its ops."""
+    x, y = case.input("X"), case.input("Y")
+    static = not case.dynamic and _accepted(case) and case.precision != "int8"
+    converts = static and x.dtype != "bool" and not _has_bytes(case)
+    return converts and y.weight and y.rank < x.rank and case.attrs["axis"] == 0
+
+
+def _shifted_weight_clashes(case: t.Case) -> bool:
+    sizes = zip(case.input("X").shape[1:], case.input("Y").shape, strict=False)
+    return _shifts_weight(case) and any(x != y and 1 not in (x, y) for x, y in sizes)
+
+
+def _shifted_weight_matters(case: t.Case, operation: Callable[[Any, Any], Any]) -> bool:
+    if not _shifts_weight(case) or _shifted_weight_clashes(case):
+        return False
+    return any(
+        not np.array_equal(operation(*right), operation(*shifted))
+        for right, shifted in zip(aligned(case), aligned(case, 1), strict=True)
+    )
+
+
 def _floor_matters(case: t.Case) -> bool:
-    if not _accepted(case) or _has_bytes(case) or _weight_has_batch(case):
+    fails_to_build = _has_bytes(case) or _weight_has_batch(case) or _shifted_weight_clashes(case)
+    if not _accepted(case) or fails_to_build:
         return False
     # Dividing integers truncates, which is the floor unless the signs differ.
     return any(
         ((x % y != 0) & ((x < 0) != (y < 0)) if has_integers(case) else x % y != 0).any()
         for x, y in aligned(case)
     )
-
-
-def _shifted_weight_matters(case: t.Case) -> bool:
-    x, y = case.input("X"), case.input("Y")
-    static = not case.dynamic and _accepted(case) and not _has_bytes(case)
-    if not (static and y.weight and y.rank < x.rank and case.attrs["axis"] == 0):
-        return False
-    try:
-        return any(
-            not np.array_equal(np.floor_divide(*right), np.floor_divide(*shifted))
-            for right, shifted in zip(aligned(case), aligned(case, 1), strict=True)
-        )
-    except ValueError:  # the weight does not fit at dim 1, so there is no result to differ
-        return False
 
 
 def _clashes_without_first_dim(case: t.Case) -> bool:
@@ -77,6 +89,11 @@ def _clashes_without_first_dim(case: t.Case) -> bool:
     return False
 
 
+ADD = trt_bugs(
+    "elementwise_add-trt-static-axis-zero",
+    _AXIS_ZERO,
+    {"mismatch": lambda case: _shifted_weight_matters(case, np.add)},
+)
 DIV = trt_bugs(
     "elementwise_div-trt-static-shorter-input",
     "In static mode a shorter input loses its first dim as the batch, wherever axis puts it.",
@@ -95,8 +112,11 @@ FLOORDIV = [
     ),
     *trt_bugs(
         "elementwise_floordiv-trt-static-axis-zero",
-        "In static mode axis 0 lays a shorter weight from dim 1, the first after the batch.",
-        {"mismatch": _shifted_weight_matters},
+        _AXIS_ZERO,
+        {
+            "mismatch": lambda case: _shifted_weight_matters(case, np.floor_divide),
+            "crash": _shifted_weight_clashes,
+        },
     ),
     *byte_inputs_bugs("elementwise_floordiv", _accepted),
 ]
