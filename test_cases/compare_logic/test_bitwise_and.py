@@ -1,7 +1,7 @@
 from .logic import BitwiseTest
-from .trt_bugs import unequal_ranks_bugs
+from .trt_bugs import BITWISE_AND, unequal_ranks_bugs
 
 
 class TestBitwiseAnd(BitwiseTest):
     op = "bitwise_and"
-    known_bugs = unequal_ranks_bugs(op)
+    known_bugs = unequal_ranks_bugs(op) + BITWISE_AND

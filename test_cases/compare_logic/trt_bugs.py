@@ -35,12 +35,13 @@ def _stretched_against(case: t.Case, outcome: str) -> set[str]:
     axis = case.attrs.get("axis", -1)
     start = long.rank - short.rank if axis < 0 else axis
     seen = {each.name: _shapes_seen(case, each.name, outcome) for each in (short, long)}
+    least = 3 if outcome == "crash" else 2  # the build gets through a stretch from 1 to 2
     return {
         "dynamic" if other.shape[j] == -1 else "fixed"
         for dim in range(short.rank)
         for one, i, other, j in ((short, dim, long, start + dim), (long, start + dim, short, dim))
         for a, b in zip(seen[one.name], seen[other.name], strict=True)
-        if one.shape[i] == -1 and a[i] == 1 and b[j] > 1
+        if one.shape[i] == -1 and a[i] == 1 and b[j] >= least
     }
 
 
@@ -68,12 +69,16 @@ def _has_numbers(case: t.Case) -> bool:
     return case.input("X").dtype != "bool"
 
 
+def _has_booleans(case: t.Case) -> bool:
+    return not _has_numbers(case)
+
+
 def _equality_is_accepted(case: t.Case) -> bool:
     return case.dynamic and case.attrs["axis"] != 0
 
 
 def _has_booleans_of_one_rank(case: t.Case) -> bool:
-    return not _has_numbers(case) and case.input("X").rank == case.input("Y").rank
+    return _has_booleans(case) and case.input("X").rank == case.input("Y").rank
 
 
 def _mixes_scalars(case: t.Case) -> bool:
@@ -93,12 +98,15 @@ NOT_EQUAL = [
     *_dynamic_broadcast_bugs("not_equal", _equality_is_accepted, crash="fixed"),
     *byte_inputs_bugs("not_equal", _equality_is_accepted),
 ]
+BITWISE_AND = _dynamic_broadcast_bugs("bitwise_and", _has_booleans_of_one_rank, crash="fixed")
 BITWISE_OR = _dynamic_broadcast_bugs(
     "bitwise_or", _has_booleans_of_one_rank, mismatch="dynamic", crash="fixed"
 )
 LOGICAL_AND = _dynamic_broadcast_bugs(
-    "logical_and", lambda case: not _has_numbers(case), mismatch="dynamic", crash="fixed"
+    "logical_and", _has_booleans, mismatch="dynamic", crash="fixed"
 )
+LOGICAL_OR = _dynamic_broadcast_bugs("logical_or", _has_booleans, crash="fixed")
+LOGICAL_XOR = _dynamic_broadcast_bugs("logical_xor", _has_booleans, crash="fixed")
 WHERE = trt_bugs(
     "where-trt-scalar-weight",
     "A scalar weight enters the network with rank 1, and a fed scalar beside it keeps rank 0.",
