@@ -3,6 +3,7 @@ import numpy as np
 import trt_ut as t
 
 from ..bugs import export_bugs, trt_bugs
+from ..causes import PLUGIN_INTEGERS
 from .draws import integers, small_shape
 
 
@@ -16,23 +17,33 @@ def _reflects_into_a_crop(case: t.Case) -> bool:
     return False
 
 
-def _gives_plugin_paddings(case: t.Case) -> bool:
+def _gives_plugin(case: t.Case, kind: str) -> bool:
+    """Whether the teller declines an X whose dtype is of that kind, "float" or "int"."""
     declined = case.attrs["mode"] == "circular" or case.attrs["data_format"] != "NCDHW"
-    floats = case.input("X").dtype.startswith("float")
-    return case.dynamic and declined and floats and case.has("Paddings")
+    return case.dynamic and declined and case.input("X").dtype.startswith(kind)
 
 
 class TestPad3d(t.TrtLayerAutoScanTest):
     op = "pad3d"
-    known_bugs = export_bugs(
-        "pad3d-reflect-into-crop",
-        "Paddle2ONNX emits one Pad, which crops before it reflects; Paddle reflects the whole dim.",
-        {"run-error": _reflects_into_a_crop},
-    ) + trt_bugs(
-        "pad3d-trt-plugin-paddings",
-        "A declined op falls to the generic plugin, which aborts on paddings given as a tensor.",
-        {"crash": _gives_plugin_paddings},
-    )
+    known_bugs = [
+        *export_bugs(
+            "pad3d-reflect-into-crop",
+            "Paddle2ONNX emits one Pad, which crops before it reflects; "
+            "Paddle reflects the whole dim.",
+            {"run-error": _reflects_into_a_crop},
+        ),
+        *trt_bugs(
+            "pad3d-trt-plugin-paddings",
+            "A declined op falls to the generic plugin, "
+            "which aborts on paddings given as a tensor.",
+            {"crash": lambda case: _gives_plugin(case, "float") and case.has("Paddings")},
+        ),
+        *trt_bugs(
+            "pad3d-trt-integers",
+            PLUGIN_INTEGERS,
+            {"crash": lambda case: _gives_plugin(case, "int")},
+        ),
+    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         mode = draw.choice(*("constant", "constant", "reflect", "replicate") * 10, "circular")
