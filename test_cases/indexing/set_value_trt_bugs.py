@@ -1,9 +1,14 @@
 """Paddle-TRT's known bugs in set_value."""
 
+import math
+from itertools import cycle
+
 import trt_ut as t
 
 from ..bugs import trt_bugs
 from .cuts import cuts
+
+_RAW_START = "The converter makes indices from a negative start without wrapping or clamping it."
 
 
 def _is_converted(case: t.Case) -> bool:
@@ -50,12 +55,14 @@ def _builds_indices(case: t.Case) -> bool:
     return not (_unsqueezes_past_the_end(case) or _keeps_another_rank(case))
 
 
+def _end(case: t.Case) -> int:
+    """The converter counts up from the first axis's start to this end. It wraps only -1."""
+    first = next(cuts(case))
+    return first.size if first.end == -1 else min(first.end, first.size)
+
+
 def _has_no_indices(case: t.Case) -> bool:
-    """The converter counts up from the first axis's start to its end, and wraps only -1."""
-    if not _builds_indices(case):
-        return False
-    size, end = case.input("Input").shape[case.attrs["axes"][0]], case.attrs["ends"][0]
-    return bool(case.attrs["starts"][0] >= (size if end == -1 else min(end, size)))
+    return _builds_indices(case) and case.attrs["starts"][0] >= _end(case)
 
 
 def _cuts_other_axes(case: t.Case) -> bool:
@@ -71,6 +78,23 @@ def _starts_before_the_dim(case: t.Case) -> bool:
         return False
     first = next(cuts(case))
     return first.step > 0 and first.start < -first.size
+
+
+def _spills_into_later_rows(case: t.Case) -> bool:
+    """TensorRT wraps a negative index, but counting on past -1 leaves each row too many.
+
+    A row is a position in the value's dims before the axis. It begins with what the last left over.
+    """
+    if not _builds_indices(case) or _has_no_indices(case):
+        return False
+    first = next(cuts(case))
+    if first.step < 0 or not -first.size <= first.start < 0:
+        return False
+    inserted = case.attrs["decrease_axes"] if _ranks_differ(case) else []
+    leading = sum(axis not in inserted for axis in range(first.axis))
+    rows = math.prod(case.input("ValueTensor").shape[:leading])
+    given = cycle(range(first.start, _end(case), first.step))
+    return any(next(given) % first.size != i for i in [*first.by_paddle("set_value")] * rows)
 
 
 SET_VALUE = [
@@ -109,9 +133,6 @@ SET_VALUE = [
         "The converter reads the bounds of the first axis only.",
         {"mismatch": _cuts_other_axes},
     ),
-    *trt_bugs(
-        "set_value-trt-unclamped-start",
-        "A start below minus the dim is not clamped, so the indices begin outside the input.",
-        {"mismatch": _starts_before_the_dim},
-    ),
+    *trt_bugs("set_value-trt-unclamped-start", _RAW_START, {"mismatch": _starts_before_the_dim}),
+    *trt_bugs("set_value-trt-unwrapped-start", _RAW_START, {"mismatch": _spills_into_later_rows}),
 ]

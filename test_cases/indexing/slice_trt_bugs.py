@@ -61,8 +61,8 @@ def _is_converted(case: t.Case) -> bool:
     return case.dynamic or all(each.weight or each.rank > 1 for each in inputs)
 
 
-def _slices_static_bool(case: t.Case) -> bool:
-    if case.dynamic or case.input("Input").dtype != "bool":
+def _reshapes_static_bool(case: t.Case) -> bool:
+    if case.dynamic or case.input("Input").dtype != "bool" or not case.attrs["decrease_axis"]:
         return False
     return _is_converted(case) and 0 not in case.attrs["axes"]
 
@@ -76,8 +76,8 @@ SLICE = [
     *trt_bugs("slice-trt-scalar-items", SCALAR_ITEMS, {"crash": _concatenates_scalar}),
     *trt_bugs(
         "slice-trt-static-bool",
-        "In static mode the teller accepts bool, for which TensorRT finds no format to slice in.",
-        {"crash": _slices_static_bool},
+        "In static mode the teller accepts bool, which TensorRT cannot reshape to drop an axis.",
+        {"crash": _reshapes_static_bool},
     ),
 ]
 
