@@ -5,8 +5,6 @@ import trt_ut as t
 from ..bugs import trt_bugs
 from ..conv_pool.converted import static_int8_bugs
 
-_VECTOR_AND_BATCH = "A vector is not given the other operand's batch dims, which TensorRT needs."
-
 
 def _pairs_vector_with_batch(case: t.Case, *, int8: bool = False) -> bool:
     low, high = sorted(case.input(slot).rank for slot in "XY")
@@ -40,16 +38,20 @@ def _quantized_bugs(op: str) -> list[t.KnownBug]:
     )
 
 
-MATMUL = [
-    *_quantized_bugs("matmul"),
-    *trt_bugs(
-        "matmul-trt-vector-and-batch",
-        _VECTOR_AND_BATCH,
+def _vector_and_batch_bugs(op: str) -> list[t.KnownBug]:
+    return trt_bugs(
+        f"{op}-trt-vector-and-batch",
+        "A vector is not given the other operand's batch dims, which TensorRT needs.",
         {
             "crash": _pairs_vector_with_batch,
             "build-error": lambda case: _pairs_vector_with_batch(case, int8=True),
         },
-    ),
+    )
+
+
+MATMUL = [
+    *_quantized_bugs("matmul"),
+    *_vector_and_batch_bugs("matmul"),
     *trt_bugs(
         "matmul-trt-scaled-dot",
         "alpha's shape is concatenated from the result's dims, of which a scalar has none.",
@@ -63,9 +65,7 @@ MATMUL = [
 ]
 MATMUL_V2 = [
     *_quantized_bugs("matmul_v2"),
-    *trt_bugs(
-        "matmul_v2-trt-vector-and-batch", _VECTOR_AND_BATCH, {"crash": _pairs_vector_with_batch}
-    ),
+    *_vector_and_batch_bugs("matmul_v2"),
     *trt_bugs(
         "matmul_v2-trt-integers",
         "Integers are not declined, though TensorRT's matrix multiply layer refuses them.",

@@ -35,39 +35,19 @@ def _folds_leading_dims(case: t.Case) -> bool:
     return _converts(case) and not _has_several_wildcards(case) and folds_leading_dims(case)
 
 
-_BUGS = {
-    "low-rank": (
-        "crash",
-        _has_low_rank,
-        "An input of rank below 2 reaches TensorRT's TopK layer, which needs two dims.",
-    ),
-    "static-batch": (
-        "crash",
-        _searches_batch,
-        NEGATIVE_BATCH_AXIS,
-    ),
-    "early-axis": (
-        "crash",
-        _has_early_axis,
-        EARLY_AXIS,
-    ),
-    "dynamic-dims": (
-        "crash",
-        _has_several_wildcards,
-        "Without keepdims, the result is reshaped with a -1 for each dynamic dim.",
-    ),
-    "folded-dims": (
-        "mismatch",
-        _folds_leading_dims,
-        FOLDED_DIMS,
-    ),
-}
-
-
-def arg_trt_bugs(op: str, *names: str) -> list[t.KnownBug]:
-    """The named bugs, each of which needs a pinned case of this op."""
-    bugs = []
-    for name in names:
-        outcome, when, cause = _BUGS[name]
-        bugs += trt_bugs(f"{op}-trt-{name}", cause, {outcome: when})
-    return bugs
+def arg_trt_bugs(op: str) -> list[t.KnownBug]:
+    return [
+        *trt_bugs(
+            f"{op}-trt-low-rank",
+            "An input of rank below 2 reaches TensorRT's TopK layer, which needs two dims.",
+            {"crash": _has_low_rank},
+        ),
+        *trt_bugs(f"{op}-trt-static-batch", NEGATIVE_BATCH_AXIS, {"crash": _searches_batch}),
+        *trt_bugs(f"{op}-trt-early-axis", EARLY_AXIS, {"crash": _has_early_axis}),
+        *trt_bugs(
+            f"{op}-trt-dynamic-dims",
+            "Without keepdims, the result is reshaped with a -1 for each dynamic dim.",
+            {"crash": _has_several_wildcards},
+        ),
+        *trt_bugs(f"{op}-trt-folded-dims", FOLDED_DIMS, {"mismatch": _folds_leading_dims}),
+    ]

@@ -5,7 +5,4 @@ from .search import ArgExtremumTest
 
 class TestArgMax(ArgExtremumTest):
     op = "arg_max"
-    known_bugs = [
-        *arg_extremum_bugs(op),
-        *arg_trt_bugs(op, "low-rank", "dynamic-dims", "folded-dims"),
-    ]
+    known_bugs = [*arg_extremum_bugs(op), *arg_trt_bugs(op)]

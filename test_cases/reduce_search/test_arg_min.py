@@ -5,7 +5,4 @@ from .search import ArgExtremumTest
 
 class TestArgMin(ArgExtremumTest):
     op = "arg_min"
-    known_bugs = [
-        *arg_extremum_bugs(op),
-        *arg_trt_bugs(op, "low-rank", "static-batch", "early-axis", "dynamic-dims", "folded-dims"),
-    ]
+    known_bugs = [*arg_extremum_bugs(op), *arg_trt_bugs(op)]

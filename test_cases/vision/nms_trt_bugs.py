@@ -8,7 +8,7 @@ import math
 
 import trt_ut as t
 
-from ..bugs import When, trt_bugs
+from ..bugs import trt_bugs
 
 _ALIGNMENT = 64  # the plugin starts each of its buffers at a multiple of this many floats
 
@@ -52,7 +52,7 @@ def _overruns_scores(case: t.Case) -> bool:
     )
 
 
-def _shared_bugs(op: str, dynamic_classes: When) -> list[t.KnownBug]:
+def _shared_bugs(op: str) -> list[t.KnownBug]:
     return [
         *trt_bugs(
             f"{op}-trt-two-wildcards",
@@ -62,7 +62,11 @@ def _shared_bugs(op: str, dynamic_classes: When) -> list[t.KnownBug]:
         *trt_bugs(
             f"{op}-trt-dynamic-classes",
             "A dynamic number of classes reaches the plugin as -1, with which it cannot run.",
-            dynamic_classes,
+            {
+                "mismatch": lambda case: _dynamic_classes(case) and case.precision != "fp16",
+                # With two formats to choose from, the builder already runs the plugin to time them.
+                "crash": lambda case: _dynamic_classes(case) and case.precision == "fp16",
+            },
         ),
         *trt_bugs(
             f"{op}-trt-keep-top-k",
@@ -77,15 +81,8 @@ def _shared_bugs(op: str, dynamic_classes: When) -> list[t.KnownBug]:
     ]
 
 
-NMS = _shared_bugs(
-    "multiclass_nms",
-    {
-        "mismatch": lambda case: _dynamic_classes(case) and case.precision != "fp16",
-        # With two formats to choose from, the builder already runs the plugin, to time them.
-        "crash": lambda case: _dynamic_classes(case) and case.precision == "fp16",
-    },
-)
-NMS3 = _shared_bugs("multiclass_nms3", {"mismatch": _dynamic_classes}) + trt_bugs(
+NMS = _shared_bugs("multiclass_nms")
+NMS3 = _shared_bugs("multiclass_nms3") + trt_bugs(
     "multiclass_nms3-trt-index",
     "Index is a placeholder of one element, read from freed memory, even if the model uses it.",
     {"mismatch": lambda case: _builds(case) and case.op.outputs["Index"][0] in case.outputs},
