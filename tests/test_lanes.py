@@ -1,9 +1,12 @@
 """Building the cases of one op side by side."""
 
+import contextlib
 import os
+import random
 import signal
 import subprocess
 import sys
+import threading
 
 import psutil
 import pytest
@@ -61,6 +64,25 @@ def test_lanes_change_no_result_and_build_nothing_extra(tmp_path, monkeypatch):
         assert min(lanes, 2) <= most_at_once(log) <= lanes
     assert seen[0] == seen[1]
     assert set(op.outcomes) == {"pass", "declined", "blocked", "mismatch", "crash"}
+
+
+def test_lanes_lose_no_case_when_their_workers_are_killed(tmp_path, monkeypatch):
+    monkeypatch.setenv("FAULTY_LOG", str(tmp_path / "log"))
+    rng, done, killed = random.Random(0), threading.Event(), []
+
+    def kill_at_random():
+        while len(killed) < 6 and not done.wait(rng.uniform(0.3, 0.9)):
+            with contextlib.suppress(IndexError, ProcessLookupError):
+                os.kill(pid := rng.choice(lab.pool("faulty-gpu").pids()), signal.SIGKILL)
+                killed.append(pid)
+
+    with Lab(["faulty-gpu"], spares=2, lanes=3) as lab:
+        lab.facts()
+        threading.Thread(target=kill_at_random, daemon=True).start()
+        op, _ = scan(lab, scale_module("slow"), examples=30)
+        done.set()
+    assert len(killed) >= 3 and op.outcomes == {"pass": 30}
+    assert [each.rank for each in op.tried] == list(range(30))
 
 
 def test_a_convolution_is_built_one_case_at_a_time(tmp_path, monkeypatch):
