@@ -18,7 +18,7 @@ def _roll_converts(case: t.Case) -> bool:
 
 
 def _rolls_five_axes(case: t.Case) -> bool:
-    """The profile's width decides: one of 8 shapes builds, and one of 80 does not."""
+    """Fixed axes count too. A profile of 8 shapes builds, and one of 80 does not."""
     if not _roll_converts(case) or len(set(_roll_axes(case))) < 5 or case.input("X").weight:
         return False
     span = case.ranges[case.input("X").name]
@@ -116,6 +116,7 @@ TILE = [
 
 
 def _joins_dynamic_bool(case: t.Case) -> bool:
+    """A lone input fails with the same error as several."""
     if not case.dynamic or case.has("AxisTensor") or case.input("X").dtype != "bool":
         return False
     return any(x.shape[case.attrs["axis"]] == -1 for x in items(case, "X"))
