@@ -1,6 +1,5 @@
 """The causes of Paddle-TRT bugs that several modules share. Entries with one cause are one bug."""
 
-BYTE_INPUTS = "The teller accepts int8 and uint8, which an engine's input cannot be."
 NEGATIVE_BATCH_AXIS = "In static mode the teller declines the batch axis as 0, but not as -rank."
 NO_HOPPER_KERNEL = "No tactic of the plugin runs, most likely for want of a Hopper kernel."
 PLUGIN_INTEGERS = "The teller accepts integers, but the generic plugin has formats for floats only."

@@ -1,11 +1,10 @@
 """Paddle-TRT's known bugs in the comparisons, the logical and bitwise ops, and where."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 
 import trt_ut as t
 
 from ..bugs import trt_bugs
-from ..causes import BYTE_INPUTS
 from ..elementwise.trt_bugs import byte_inputs_bugs
 from ..unary.pointwise import NARROW, WIDE
 
@@ -86,9 +85,13 @@ def _mixes_scalars(case: t.Case) -> bool:
     return case.dynamic and operands[0].rank == 0 and len({x.weight for x in operands}) > 1
 
 
-def _negates(case: t.Case, dtypes: Collection[str]) -> bool:
-    x = case.input("X")
-    return case.dynamic and x.rank > 0 and x.dtype in dtypes
+def _negation_is_accepted(case: t.Case) -> bool:
+    return case.dynamic and case.input("X").rank > 0
+
+
+def _negates_numbers(case: t.Case) -> bool:
+    numbers = ("float16", "float32", "int32", *WIDE)
+    return _negation_is_accepted(case) and case.input("X").dtype in numbers
 
 
 LESS_EQUAL = _dynamic_broadcast_bugs("less_equal", _has_numbers, mismatch="fixed")
@@ -116,9 +119,7 @@ LOGICAL_NOT = [
     *trt_bugs(
         "logical_not-trt-numbers",
         "Numbers are not declined, though TensorRT's NOT takes only booleans.",
-        {"crash": lambda case: _negates(case, ("float16", "float32", "int32", *WIDE))},
+        {"crash": _negates_numbers},
     ),
-    *trt_bugs(
-        "logical_not-trt-bytes", BYTE_INPUTS, {"build-error": lambda case: _negates(case, NARROW)}
-    ),
+    *byte_inputs_bugs("logical_not", _negation_is_accepted),
 ]

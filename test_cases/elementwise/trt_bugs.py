@@ -8,7 +8,6 @@ import numpy as np
 import trt_ut as t
 
 from ..bugs import trt_bugs
-from ..causes import BYTE_INPUTS
 from ..unary.exports import has_integers
 from ..unary.pointwise import NARROW
 from .exports import aligned
@@ -32,7 +31,7 @@ def byte_inputs_bugs(
     """`accepted` says which cases the op's teller takes."""
     return trt_bugs(
         f"{op}-trt-bytes",
-        BYTE_INPUTS,
+        "The teller accepts int8 and uint8, which an engine's input cannot be.",
         {"build-error": lambda case: _has_bytes(case) and accepted(case)},
     )
 
