@@ -1,5 +1,6 @@
 """Plain pytest, in a user's own folder."""
 
+import re
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -65,3 +66,15 @@ def test_in_an_unrelated_project_it_loads_and_changes_nothing(tmp_path):
     done = run_pytest(tmp_path, "-q", "-p", "no:cacheprovider", "-p", "no:hypothesispytest")
     assert done.returncode == 0 and "trt_ut" not in done.stdout
     assert {path.name for path in tmp_path.iterdir()} <= {"test_other.py", "__pycache__"}
+
+
+def test_under_a_time_budget_no_xdist_worker_takes_a_later_round_before_a_first(tmp_path):
+    more = "".join(f"    class Test{n}(TestRight):\n        op = 'op{n}'\n" for n in range(6))
+    write_module(tmp_path, "mine", MODULE + more)
+    options = ["--trt-backend=faulty", "--trt-op=op*", "--trt-time-budget=1h", "--trt-examples=12"]
+    done = run_pytest(tmp_path, "-n2", "-v", *options)
+    ended = re.findall(r"\[gw(\d)\].* PASSED .*-round(\d)\]", done.stdout)
+    assert done.returncode == 0 and len(ended) == 6 * 3
+    for worker in "01":
+        later = [number != "1" for own, number in ended if own == worker]
+        assert later == sorted(later) and not later[0]
