@@ -44,8 +44,10 @@ def pytest_configure(config: pytest.Config) -> None:
             config.pluginmanager.register(_Relay(config), "trt_ut-relay")
             if options.time_budget:
                 from .pytest_scan.pace import Pace
+                from .pytest_scan.rankings import RankingRelay
 
                 config.pluginmanager.register(Pace(budgets(options)), _PACE)
+                config.pluginmanager.register(RankingRelay(), "trt_ut-rankings")
             if options.report and not config.option.collectonly:
                 controller(config)
     except UsageError as error:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import random
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from ..cases.case import Case
@@ -21,6 +21,7 @@ POOL = 300
 class Candidate:
     case: Case
     choices: Choices | None = None  # None where the case was not drawn, and so cannot be redrawn
+    place: int | None = None  # which of its pool's draws it was
 
 
 class Candidates:
@@ -30,6 +31,31 @@ class Candidates:
         self.build, self._key = build, key
         self._first: list[Candidate] | None = None
         self._drawing = threading.Lock()
+        #: The places of the first pool's candidates, best first, if another scan has ranked them.
+        self.recalled: list[int] = []
+
+    @property
+    def drawn(self) -> list[Candidate]:
+        """The first pool, or nothing if it has not been needed."""
+        return self._first or []
+
+    @property
+    def ranking(self) -> list[int]:
+        """What another scan of the same list can take as `recalled`."""
+        return [each.place for each in self.drawn if each.place is not None]
+
+    def prepare(self, stop: int) -> None:
+        """Do now the slow part of what `between` needs for the ranks before `stop`."""
+        if stop > len(self.recalled):
+            self.first_pool()
+
+    def between(self, start: int, stop: int) -> Iterator[Candidate]:
+        """The candidates of these ranks. Where the ranking is recalled, no others are drawn."""
+        if not self.drawn and stop <= len(self.recalled):
+            found = self._draw(0, self.recalled[start:stop])
+            if len(found) == stop - start:  # a host with other libraries may reject some
+                return iter(found)
+        return itertools.islice(self, start, stop)
 
     def first_pool(self) -> list[Candidate]:
         with self._drawing:
@@ -49,13 +75,17 @@ class Candidates:
 
     def unranked(self, number: int = 0) -> list[Candidate]:
         """A pool in the order in which it was drawn, without repeats."""
-        assert self.build
-        tapes = (Tape(rng=random.Random(stable_seed(self._key, number, i))) for i in range(POOL))
-        distinct = {
-            case.fingerprint: Candidate(case, tuple(tape.played))
-            for tape, case in play(self.build, tapes)
-        }
+        distinct = {each.case.fingerprint: each for each in self._draw(number, range(POOL))}
         return list(distinct.values())
+
+    def _draw(self, number: int, places: Iterable[int]) -> list[Candidate]:
+        assert self.build
+        tapes = {i: Tape(rng=random.Random(stable_seed(self._key, number, i))) for i in places}
+        place_of = {id(tape): place for place, tape in tapes.items()}
+        return [
+            Candidate(case, tuple(tape.played), place_of[id(tape)])
+            for tape, case in play(self.build, tapes.values())
+        ]
 
     def _pool(self, number: int) -> list[Candidate]:
         drawn = self.unranked(number)

@@ -12,6 +12,11 @@ def item_name(test: str, op: str, number: int, rounds: int) -> str:
     return f"{test}[{op}]" if rounds == 1 else f"{test}[{op}-round{number + 1}]"
 
 
+def without_round(node_id: str) -> str:
+    """What the rounds of one op class have in common."""
+    return re.sub(r"-round\d+\]$", "]", node_id)
+
+
 @cache
 def op_and_round(node_id: str) -> tuple[str, int] | None:
     """Rounds count from 0."""

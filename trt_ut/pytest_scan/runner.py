@@ -20,6 +20,7 @@ from ..scan.subject import Subject
 from ..workers.capacity import share_of_machine
 from ..workers.pool import OutOfTimeError
 from .local_jobs import follow_controller
+from .rankings import Rankings
 
 if TYPE_CHECKING:
     from .items import ScanItem
@@ -43,6 +44,7 @@ class Runner:
         self._lab: Lab | None = None
         self._next: Any = None
         self._ready: tuple[object, Subject] | None = None
+        self._rankings = Rankings(config)
         budget = self._options.time_budget
         self._deadline = None if budget is None else time.monotonic() + budget
         self._stopped = threading.Event()
@@ -65,7 +67,9 @@ class Runner:
     def _scan(self, item: ScanItem) -> None:
         options, config, lab = self._options, self._config, self._started_lab()
         subject = self._ready[1] if self._ready and self._ready[0] is item else item.make_subject()
-        subject.candidates.first_pool()  # the first time, while the workers start
+        self._rankings.recall(item.nodeid, subject.candidates)
+        subject.candidates.prepare(item.budget.stop)  # the first time, while the workers start
+        self._rankings.remember(item.nodeid, subject.candidates)
         self._draw_ahead()
         local = controller(config) if config.pluginmanager.has_plugin(CONTROLLER) else None
         scan_op(
@@ -110,8 +114,10 @@ class Runner:
             subject = self._next.make_subject()
             if subject.draws_ahead:
                 self._ready = (self._next, subject)
+                self._rankings.recall(self._next.nodeid, subject.candidates)
                 sys.setswitchinterval(_SWITCH_SECONDS)
-                threading.Thread(target=_draw_quietly, args=(subject,), daemon=True).start()
+                arguments = (subject, self._next.budget.stop)
+                threading.Thread(target=_draw_quietly, args=arguments, daemon=True).start()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, nextitem: Any) -> Generator[None, object, object]:
@@ -133,6 +139,6 @@ class Runner:
             self._lab.close()
 
 
-def _draw_quietly(subject: Subject) -> None:
+def _draw_quietly(subject: Subject, stop: int) -> None:
     with contextlib.suppress(Exception):
-        subject.candidates.first_pool()
+        subject.candidates.prepare(stop)

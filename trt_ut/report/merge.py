@@ -32,6 +32,9 @@ def add_op(results: Results, new: OpResult) -> None:
     old.warnings = _union(old.warnings, new.warnings)
     bugs = sorted([*old.known_bugs, *new.known_bugs], key=lambda b: _STATUS_ORDER.index(b.status))
     old.known_bugs = list({(bug.cause, bug.outcome): bug for bug in bugs}.values())
+    shares = {(bug.cause, bug.outcome): bug.share for bug in bugs if bug.share}
+    for bug in old.known_bugs:
+        bug.share = shares.get((bug.cause, bug.outcome), 0.0)
 
 
 def add_finding(results: Results, new: Finding) -> None:

@@ -45,7 +45,7 @@ def in_turn(
     """
     lanes = lab.lanes if subject.draws_ahead and not _CARD_BOUND.search(subject.op) else 1
     threads = ThreadPoolExecutor(lanes + (lanes > 1), "trt_ut-ahead")
-    ranked = itertools.islice(enumerate(subject.candidates), budget.start, budget.stop)
+    ranked = enumerate(subject.candidates.between(budget.start, budget.stop), budget.start)
     queue: deque[tuple[int, Candidate, Future[Done] | None]] = deque()
     began = time.monotonic()
 

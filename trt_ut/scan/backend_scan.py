@@ -228,7 +228,7 @@ class BackendScan:
             finding.known_bug_entry = known_bug_entry(finding, shrunk.verdict.case, self._versions)
             report.findings.append(finding)
             new.append((finding, shrunk.verdict.case))
-        pool = self._subject.candidates.first_pool() if self._known else []
+        pool = self._subject.candidates.drawn  # if empty, an earlier round has reported the shares
         for known in self._known:
             bug = known.bug
             share = sum(self._subject.matches(bug, each.case) for each in pool) / max(len(pool), 1)
