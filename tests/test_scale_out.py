@@ -55,7 +55,9 @@ def test_four_merged_shards_equal_one_process_and_a_missing_one_is_named(tmp_pat
     assert done.returncode != 0 and "missing shards: 1/4, 2/4" in done.stderr
 
 
-def test_two_socket_workers_in_their_own_folders_equal_one_process(tmp_path, one_process):
+@pytest.fixture
+def socket_workers(tmp_path):
+    """The options that name two workers on loopback, each in a folder of its own."""
     servers, specs = [], []
     try:
         for name in ("a", "b"):
@@ -67,14 +69,25 @@ def test_two_socket_workers_in_their_own_folders_equal_one_process(tmp_path, one
             servers.append(subprocess.Popen(command, cwd=tmp_path / name, stdout=subprocess.PIPE))
             assert b"Entering Accept loop" in servers[-1].stdout.readline()
             specs.append(f"--tx=socket={address}")
-        done = trt_ut(*SCAN, *specs, "--report=out", cwd=tmp_path)
+        yield specs
     finally:
         for server in servers:
             for process in [*psutil.Process(server.pid).children(recursive=True), server]:
                 process.terminate()
             server.communicate()
+
+
+def test_two_socket_workers_equal_one_process(tmp_path, socket_workers, one_process):
+    done = trt_ut(*SCAN, *socket_workers, "--report=out", cwd=tmp_path)
     assert done.returncode == 1, done.stderr
     assert essence(tmp_path / "out") == one_process
+
+
+def test_socket_workers_share_the_rounds_of_a_time_budget(tmp_path, socket_workers, one_process):
+    rounds = ["--time-budget=1h", "--shrink-budget=0"]
+    done = trt_ut(*SCAN, *socket_workers, *rounds, "--report=out", cwd=tmp_path)
+    assert done.returncode == 1, done.stderr
+    assert essence(tmp_path / "out")[0] == [(op, tried[:8]) for op, tried in one_process[0]]
 
 
 def test_a_time_budget_gives_every_op_its_first_cases_and_says_what_was_left(tmp_path):
