@@ -6,6 +6,15 @@ from typing import Any
 
 from ..errors import UnavailableError
 
+# Where NVIDIA's wheels keep their libraries, under site-packages.
+WHEEL_FOLDERS = (
+    "tensorrt",
+    "tensorrt_libs",
+    "nvidia/cudnn/lib",
+    "nvidia/cublas/lib",
+    "nvidia/cuda_runtime/lib",
+    "nvidia/cuda_nvrtc/lib",
+)
 CPU_REMEDY = 'In the trt_ut checkout, run: pip install ".[cpu]"'
 TRT_REMEDY = (
     "On a machine with an NVIDIA GPU and Python 3.10, run in the trt_ut checkout: "

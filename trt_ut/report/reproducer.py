@@ -12,6 +12,7 @@ import jinja2
 import numpy as np
 
 from ..backends.onnx_export import OPSET, REFUSAL
+from ..backends.packages import WHEEL_FOLDERS
 from ..backends.paddle_model import DTYPE_CODES
 from ..backends.paddle_trt import WORKSPACE_BYTES
 from ..cases.case import Case
@@ -80,7 +81,11 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters["py"] = _literal
     environment.globals.update(
-        DTYPE_CODES=DTYPE_CODES, OPSET=OPSET, REFUSAL=REFUSAL, WORKSPACE_MIB=WORKSPACE_BYTES >> 20
+        DTYPE_CODES=DTYPE_CODES,
+        OPSET=OPSET,
+        REFUSAL=REFUSAL,
+        WHEEL_FOLDERS=WHEEL_FOLDERS,
+        WORKSPACE_MIB=WORKSPACE_BYTES >> 20,
     )
     return environment
 

@@ -7,14 +7,8 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-_WHEEL_FOLDERS = (
-    "tensorrt",
-    "tensorrt_libs",
-    "nvidia/cudnn/lib",
-    "nvidia/cublas/lib",
-    "nvidia/cuda_runtime/lib",
-    "nvidia/cuda_nvrtc/lib",
-)
+from ..backends.packages import WHEEL_FOLDERS
+
 _FORCED = {
     "ORT_DISABLE_TELEMETRY": "1",
     "NVIDIA_TF32_OVERRIDE": "0",  # fp32 means fp32
@@ -47,7 +41,7 @@ def wheel_folders(roots: Iterable[Path]) -> list[Path]:
     """The folders of NVIDIA's wheels that hold libraries, the first found of each."""
     found: dict[str, Path] = {}
     for root in roots:
-        for name in _WHEEL_FOLDERS:
+        for name in WHEEL_FOLDERS:
             if name not in found and any((root / name).glob("lib*.so.*")):
                 found[name] = (root / name).absolute()
     return list(found.values())
