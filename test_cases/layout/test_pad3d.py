@@ -6,6 +6,10 @@ from ..bugs import export_bugs, trt_bugs
 from ..causes import PLUGIN_INTEGERS
 from .draws import integers, small_shape
 
+_CROPS_FIRST = (
+    "Paddle2ONNX emits one Pad, which crops before it reflects; Paddle reflects the whole dim."
+)
+
 
 def _reflects_into_a_crop(case: t.Case) -> bool:
     first = 2 if case.attrs["data_format"] == "NCDHW" else 1
@@ -28,9 +32,17 @@ class TestPad3d(t.TrtLayerAutoScanTest):
     known_bugs = [
         *export_bugs(
             "pad3d-reflect-into-crop",
-            "Paddle2ONNX emits one Pad, which crops before it reflects; "
-            "Paddle reflects the whole dim.",
+            _CROPS_FIRST,
             {"run-error": _reflects_into_a_crop},
+            versions={"onnxruntime": ">=1.25"},
+        ),
+        # Older runtimes do not check the padding, and read outside the cropped dim.
+        *export_bugs(
+            "pad3d-reflect-into-crop",
+            _CROPS_FIRST,
+            {"mismatch": _reflects_into_a_crop},
+            backends={"mismatch": "onnxruntime"},
+            versions={"onnxruntime": "<1.25"},
         ),
         *trt_bugs(
             "pad3d-trt-plugin-paddings",
