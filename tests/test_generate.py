@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from helpers import trt_ut, unary_case
+from helpers import trt_ut
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -78,12 +78,6 @@ def test_selection_covers_more_than_the_first_drawn():
         return {pair for each in features for pair in itertools.combinations(each, 2)}
 
     assert len(covered(candidates.first_pool())) > len(covered(candidates.unranked()))
-
-
-@pytest.mark.parametrize(("shift", "past"), [(2, ""), (3, "+"), (-3, "-")])
-def test_a_bound_past_its_axis_is_a_feature(shift, past):
-    case = unary_case("roll", [[1.0, 2.0]] * 5, axis=[-1], shifts=[shift])
-    assert coverage_features(case)["shifts.past"] == past
 
 
 def test_the_ranked_list_depends_on_the_seed_alone(tmp_path):

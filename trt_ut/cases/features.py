@@ -11,11 +11,21 @@ Features = dict[str, str]
 AXIS_ATTRIBUTES = frozenset(
     {"axis", "axes", "dim", "dims", "start_axis", "stop_axis", "begin_norm_axis", "decrease_axis"}
 )
+ATTRIBUTE_PREFIX = "attr:"
+_SETTINGS = frozenset({"precision", "mode", "placement", "values", "fetched", "program"})
+
+
+def keyed_attributes(case: Case) -> dict[str, Any]:
+    """The attributes by feature key. One named like a setting, as pad3d's mode is, has a prefix."""
+    return {
+        ATTRIBUTE_PREFIX + name if name in _SETTINGS else name: value
+        for name, value in case.attrs.items()
+    }
 
 
 def plain_features(case: Case) -> Features:
     """The facts that a trigger is stated in: attributes, then inputs, then settings."""
-    features = {name: str(value) for name, value in case.attrs.items()}
+    features = {key: str(value) for key, value in keyed_attributes(case).items()}
     for slot, operands in _operands(case).items():
         first = operands[0]
         features[slot] = ", ".join("weight" if each.weight else "input" for each in operands)
@@ -46,8 +56,8 @@ def coverage_features(case: Case) -> Features:
     operands = _operands(case)
     main = next((group[0] for group in operands.values()), None)
     shape = main.shape if main else ()
-    for name, value in case.attrs.items():
-        features.update(_value_features(name, value, shape))
+    for key, value in keyed_attributes(case).items():
+        features.update(_value_features(key, value, shape))
     if main and not main.weight:
         features.update(_bound_features(case.attrs, case.ranges[main.name].max))
     for slot, group in operands.items():

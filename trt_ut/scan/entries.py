@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from ..cases.case import Case
+from ..cases.features import ATTRIBUTE_PREFIX, keyed_attributes
 from ..report.model import ABSENT, Finding, Trigger
 from .triggers import is_negative, stated_needs
 
@@ -27,16 +28,17 @@ def known_bug_entry(finding: Finding, case: Case, versions: dict[str, str]) -> s
 
 def _predicate(trigger: Trigger, case: Case) -> str:
     """The trigger as a Python expression over `case`, for a known-bug entry."""
-    terms = []
+    terms, attrs = [], keyed_attributes(case)
     for key, values in stated_needs(trigger).items():
         slot, _, detail = key.partition(".")
         quoted = [f'"{value}"' for value in values]
-        if key in case.attrs and is_negative(values):
-            terms.append(f"case.attrs[{key!r}] < 0")
-        elif key in case.attrs or (key[0].islower() and not detail and key not in _SETTINGS):
-            is_text = isinstance(case.attrs.get(key), str)
+        name = key.removeprefix(ATTRIBUTE_PREFIX)
+        if key in attrs and is_negative(values):
+            terms.append(f"case.attrs[{name!r}] < 0")
+        elif key in attrs or (key[0].islower() and not detail and key not in _SETTINGS):
+            is_text = isinstance(attrs.get(key), str)
             literals = ["None" if v == ABSENT else repr(v) if is_text else v for v in values]
-            terms.append(_is_one_of(f"case.attrs.get({key!r})", literals))
+            terms.append(_is_one_of(f"case.attrs.get({name!r})", literals))
         elif key in _SETTINGS:
             terms += [_SETTINGS[key](values[0])] if len(values) == 1 else []
         elif not case.has(slot):

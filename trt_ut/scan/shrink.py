@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from ..cases.case import Case
-from ..cases.features import Features, plain_features
+from ..cases.features import Features, keyed_attributes, plain_features
 from ..check.outcomes import CRASH
 from ..generate.candidates import Candidate
 from ..generate.choices import Choices, Stop, Tape, play, shrink
@@ -122,7 +122,7 @@ class Shrinker:
 
         If one fails too, that run has done the work of dozens, each of which might crash.
         """
-        start, attrs = self._result.evidence.smallest, self._original.attrs
+        start, attrs = self._result.evidence.smallest, keyed_attributes(self._original)
         keys = [key for key in start if key in attrs or key in settings or "dtype" in key]
         keys += [slot for slot in self._original.op.inputs if slot in start]
         if "precision" not in settings:
@@ -186,7 +186,8 @@ class Shrinker:
         for (key, _), neighbour in neighbours.items():
             turn[key] += 1
             if turn[key] <= _PROBES_A_KEY + key.endswith(".dtype"):
-                minor = key not in result.verdict.case.attrs and not key.endswith(".dtype")
+                attrs = keyed_attributes(result.verdict.case)
+                minor = key not in attrs and not key.endswith(".dtype")
                 queue.append(((turn[key], minor), neighbour))
         queue.sort(key=lambda entry: entry[0])
         crash = result.verdict.outcome == CRASH  # each neighbour that fails then costs a worker

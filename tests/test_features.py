@@ -1,0 +1,41 @@
+"""The features of a case, and the trigger and entry that are stated in them."""
+
+from dataclasses import replace
+
+import pytest
+from helpers import unary_case
+
+import trt_ut as t
+from trt_ut.cases.features import coverage_features, plain_features
+from trt_ut.report.model import Finding
+from trt_ut.report.text import finding_text
+from trt_ut.scan.entries import known_bug_entry
+from trt_ut.scan.triggers import Evidence, infer
+
+
+@pytest.mark.parametrize(("shift", "past"), [(2, ""), (3, "+"), (-3, "-")])
+def test_a_bound_past_its_axis_is_a_feature(shift, past):
+    case = unary_case("roll", [[1.0, 2.0]] * 5, axis=[-1], shifts=[shift])
+    assert coverage_features(case)["shifts.past"] == past
+
+
+@pytest.mark.parametrize("features", [coverage_features, plain_features])
+def test_an_attribute_named_mode_is_kept_apart_from_static_or_dynamic(features):
+    case = unary_case("pad3d", [1.0], mode="reflect")
+    dynamic, static = replace(case, profile=dict(case.ranges)), replace(case, profile=None)
+    assert (features(dynamic)["mode"], features(static)["mode"]) == ("dynamic", "static")
+    assert features(dynamic)["attr:mode"] == "reflect"
+
+
+@pytest.mark.parametrize("name", ["mode", "values", "order"])
+def test_a_finding_names_the_attribute_that_it_needs_whatever_its_name(name):
+    failing, passing = (unary_case("pad3d", [1.0], **{name: value}) for value in ("bad", "good"))
+    features = plain_features(failing)
+    trigger = infer(Evidence(features, probed=True), [plain_features(passing)])
+    finding = Finding(
+        op="pad3d", outcome="mismatch", known=False, case="", features=features, trigger=trigger
+    )
+    assert f"{name}=bad; passes with" in finding_text(finding, None)
+    finding.backend = "onnxruntime"
+    (entry,) = eval(known_bug_entry(finding, failing, {}), {"t": t})
+    assert entry.when(failing) and not entry.when(passing)
