@@ -26,6 +26,7 @@ from trt_ut.backends.base import DeclinedError, Job
 from trt_ut.backends.reference import Prepared
 from trt_ut.backends.registry import backend_class
 from trt_ut.commands.modules import chosen_subjects
+from trt_ut.errors import TrtUtError
 from trt_ut.scan.lab import Lab
 from trt_ut.scan.options import Options
 from trt_ut.workers.environment import worker_environment
@@ -75,8 +76,8 @@ def scan(folder: Path, arguments: list[str], *options: str) -> tuple[Rates, Any]
     return Rates(f"trt_ut {' '.join(options)}", engines, comparisons, seconds, warm), results
 
 
-def jobs_of(results: Any, options: Options) -> list[Job]:
-    """The cases that the backend built and ran, or declined."""
+def jobs_of(results: Any, options: Options) -> list[tuple[Job, bool]]:
+    """The cases that the backend built and ran, or declined, and whether it declined each."""
     tried, jobs = {op["op"]: op["tried"] for op in results["ops"]}, []
     with Lab(()) as lab:
         for subject in chosen_subjects(options, []):
@@ -85,7 +86,7 @@ def jobs_of(results: Any, options: Options) -> list[Job]:
                 if ran or entry["outcome"] == "declined":
                     prepared = lab.prepare(subject.candidates.first_pool()[entry["rank"]].case)
                     assert isinstance(prepared, Prepared)
-                    jobs.append(prepared.job)
+                    jobs.append((prepared.job, not ran))
     return jobs
 
 
@@ -94,8 +95,10 @@ def bare_loop(backend_name: str, jobs_file: str) -> None:
     backend.start()
     jobs = pickle.loads(Path(jobs_file).read_bytes())
     start, engines, feeds = time.monotonic(), 0, 0
-    for job in jobs:
-        with tempfile.TemporaryDirectory() as folder, contextlib.suppress(DeclinedError):
+    for job, declined in jobs:
+        # Paddle2ONNX declines some cases by logging so and returning a broken model.
+        refusal = Exception if declined else DeclinedError
+        with tempfile.TemporaryDirectory() as folder, contextlib.suppress(refusal):
             engine = backend.build(job, Path(folder))
             engines += 1
             if engine.runnable:
@@ -107,7 +110,7 @@ def bare_loop(backend_name: str, jobs_file: str) -> None:
     print(json.dumps([engines, feeds, time.monotonic() - start]))
 
 
-def bare(folder: Path, backend: str, jobs: list[Job]) -> Rates:
+def bare(folder: Path, backend: str, jobs: list[tuple[Job, bool]]) -> Rates:
     folder.mkdir()
     (folder / "jobs").write_bytes(pickle.dumps(jobs))
     line, seconds = run_python(folder, __file__, f"--backend={backend}", "--bare=jobs")
@@ -115,17 +118,16 @@ def bare(folder: Path, backend: str, jobs: list[Job]) -> Rates:
     return Rates("bare loop", engines, feeds, seconds, warm)
 
 
-def beside_bare_loop(
-    folder: Path, backend: str, arguments: list[str], options: Options
-) -> list[Rates]:
+def beside_bare_loop(folder: Path, backend: str, arguments: list[str], options: Options) -> None:
     one, results = scan(folder / "one", arguments, "-j1", "--skip-known-bugs")
+    print(one, flush=True)
     loop = bare(folder / "bare", backend, jobs_of(results, options))
+    print(loop, flush=True)
     auto, _ = scan(folder / "auto", arguments, "-jauto", "--skip-known-bugs")
-    print(one, loop, auto, sep="\n")
+    print(auto)
     for ours in (one, auto):
         ratio = ours.warm_engines / loop.warm_engines
-        print(f"{ours.name}: {ratio:.2f} times the bare loop's warm engines/min", flush=True)
-    return [one, auto]
+        print(f"{ours.name}: {ratio:.2f} times the bare loop's warm engines/min")
 
 
 def in_tree(folder: Path, source: Path, results: Any) -> Rates:
@@ -155,19 +157,21 @@ def main() -> None:
     arguments += ["--shrink-budget=0", *(f"--op={op}" for op in MODULES)]
     arguments += [f"--precision={precision}" for precision in given.precision]
     options = Options(op=tuple(MODULES), precision=tuple(given.precision))
+    try:
+        with Lab([given.backend], spares=0) as lab:
+            lab.facts()  # or the first contender alone would read the libraries from disk
+    except TrtUtError as error:
+        sys.exit(str(error))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         default, results = scan(folder / "default", arguments, "-jauto")
         print(f"on {results['gpu'] or 'the CPU'}\n{default}", flush=True)
-        scans = [default]
-        if not given.no_bare_loop:
-            scans += beside_bare_loop(folder, given.backend, arguments, options)
         if given.in_tree:
             theirs = in_tree(folder / "in-tree", given.in_tree, results)
-            print(theirs)
-            for ours in scans:
-                ratio = ours.cold_comparisons / theirs.cold_comparisons
-                print(f"{ours.name}: {ratio:.1f} times the comparisons/min of Paddle's harness")
+            ratio = default.cold_comparisons / theirs.cold_comparisons
+            print(f"{theirs}\n{default.name}: {ratio:.1f} times its comparisons/min", flush=True)
+        if not given.no_bare_loop:
+            beside_bare_loop(folder, given.backend, arguments, options)
 
 
 if __name__ == "__main__":
