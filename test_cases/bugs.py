@@ -8,7 +8,8 @@ from collections.abc import Callable, Mapping
 
 import trt_ut as t
 
-When = Mapping[str, Callable[[t.Case], object]]
+Predicate = Callable[[t.Case], object]
+When = Mapping[str, Predicate]
 
 _ANY_RUNTIME = dict.fromkeys(("mismatch", "crash"), ("onnxruntime", "onnx-trt"))
 
@@ -55,6 +56,26 @@ def export_bugs(
             case=_pinned_case(name, outcome, when),
         )
         for outcome, predicate in when.items()
+    ]
+
+
+def runtime_bugs(
+    name: str, cause: str, by_version: Mapping[str, tuple[str, Predicate]]
+) -> list[t.KnownBug]:
+    """A bug whose outcome depends on ONNX Runtime's version. Its entries share one pinned case.
+
+    Python 3.10, which the TensorRT stack needs, gets an older runtime than later Pythons do.
+    """
+    return [
+        bug
+        for specifier, (outcome, predicate) in by_version.items()
+        for bug in export_bugs(
+            name,
+            cause,
+            {outcome: predicate},
+            backends={outcome: "onnxruntime"},
+            versions={"onnxruntime": specifier},
+        )
     ]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import trt_ut as t
 
-from ..bugs import export_bugs
+from ..bugs import export_bugs, runtime_bugs
 
 Window = tuple[int, int, int]  # start, end, and what a mean divides by
 
@@ -71,15 +71,20 @@ def _windows_differ(case: t.Case, axis: int, size: int) -> bool:
     return right != _slide(case, size, _exported_kernel(case, axis), stride, pads, onnx=True)
 
 
-def _negative_padding(case: t.Case) -> bool:
+def _negative_padding(case: t.Case, at_least: int = 1) -> bool:
     return (
         _slides(case)
         and case.attrs["padding_algorithm"] == "SAME"
         and any(
-            _same_need(size, _exported_kernel(case, axis), case.attrs["strides"][axis]) < 0
+            _same_need(size, _exported_kernel(case, axis), case.attrs["strides"][axis]) <= -at_least
             for axis, size in _axes(case)
         )
     )
+
+
+def _windows_shift(case: t.Case) -> bool:
+    """Half of a negative padding goes in front, and half of -1 is 0."""
+    return _negative_padding(case, at_least=2)
 
 
 def _window_cut(case: t.Case) -> bool:
@@ -105,28 +110,49 @@ def _cut_to_padding(case: t.Case) -> bool:
 def _divisor(case: t.Case) -> bool:
     return (
         _slides(case)
-        and not _negative_padding(case)
+        and not _windows_shift(case)
         and not _window_cut(case)
         and any(_windows_differ(case, axis, size) for axis, size in _axes(case))
     )
 
 
-def _adaptive(case: t.Case) -> bool:
+def _counts_overhang(case: t.Case) -> bool:
+    """Whether a mean that counts padding has a window that rounding up took past the padding."""
     attrs = case.attrs
-    if attrs["global_pooling"] or not attrs["adaptive"] or max(attrs["ksize"]) == 1:
+    if attrs["pooling_type"] != "avg" or attrs["exclusive"] or not attrs["ceil_mode"]:
         return False
-    if -1 in case.input("X").shape[2:]:
-        return False
-    for axis, size in _axes(case):
-        count = attrs["ksize"][axis]
-        stride = size // count
-        kernel = size - (count - 1) * stride
-        right = [(i * size // count, -(-(i + 1) * size // count)) for i in range(count)]
-        if not stride or right != [w[:2] for w in _slide(case, size, kernel, stride, (0, 0), True)]:
+    for axis, size in _axes(case) if _slides(case) else ():
+        kernel, pads = _exported_kernel(case, axis), _attribute_pads(case, axis)
+        windows = _slide(case, size, kernel, attrs["strides"][axis], pads, onnx=True)
+        if any(counted < kernel for _, _, counted in windows):
             return True
     return False
 
 
+def _adaptive_axes(case: t.Case) -> Iterator[tuple[int, int]]:
+    """The size and the number of windows of each axis that is exported as a kernel and stride."""
+    attrs = case.attrs
+    adapts = attrs["adaptive"] and not attrs["global_pooling"] and max(attrs["ksize"]) > 1
+    if adapts and -1 not in case.input("X").shape[2:]:
+        for axis, size in _axes(case):
+            yield size, attrs["ksize"][axis]
+
+
+def _zero_stride(case: t.Case) -> bool:
+    return any(size < count for size, count in _adaptive_axes(case))
+
+
+def _uneven_windows(case: t.Case) -> bool:
+    for size, count in () if _zero_stride(case) else _adaptive_axes(case):
+        stride = size // count
+        kernel = size - (count - 1) * stride
+        right = [(i * size // count, -(-(i + 1) * size // count)) for i in range(count)]
+        if right != [w[:2] for w in _slide(case, size, kernel, stride, (0, 0), True)]:
+            return True
+    return False
+
+
+_ADAPTIVE = "Adaptive windows of unequal size or spacing are exported as one kernel and stride."
 _CUT = "Paddle2ONNX cuts down a window that is larger than the input."
 POOL3D_BUGS = export_bugs("pool3d-cut-to-padding", _CUT, {"build-error": _cut_to_padding})
 
@@ -144,15 +170,21 @@ def pool_bugs(op: str) -> list[t.KnownBug]:
                 )
             },
         ),
-        *export_bugs(
-            f"{op}-adaptive",
-            "Adaptive windows of unequal size or spacing are exported as one kernel and stride.",
-            dict.fromkeys(("mismatch", "build-error"), _adaptive),
+        *export_bugs(f"{op}-adaptive-mismatch", _ADAPTIVE, {"mismatch": _uneven_windows}),
+        *runtime_bugs(
+            f"{op}-adaptive-build-error",
+            _ADAPTIVE,
+            {"<1.28": ("crash", _zero_stride), ">=1.28": ("build-error", _zero_stride)},
         ),
-        *export_bugs(
+        *runtime_bugs(
             f"{op}-negative-same",
             "Where SAME leaves some input over, ONNX Runtime's padding comes out negative.",
-            {"run-error": _negative_padding},
+            {"<1.30": ("mismatch", _windows_shift), ">=1.30": ("run-error", _negative_padding)},
+        ),
+        *runtime_bugs(
+            f"{op}-ceil-divisor",
+            "Before 1.29, ONNX Runtime's mean counts what ceil_mode adds beyond the padding.",
+            {"<1.29": ("mismatch", _counts_overhang)},
         ),
         *export_bugs(f"{op}-window-cut", _CUT, {"mismatch": _window_cut}),
         *export_bugs(

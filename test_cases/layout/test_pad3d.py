@@ -2,13 +2,9 @@ import numpy as np
 
 import trt_ut as t
 
-from ..bugs import export_bugs, trt_bugs
+from ..bugs import runtime_bugs, trt_bugs
 from ..causes import PLUGIN_INTEGERS
 from .draws import integers, small_shape
-
-_CROPS_FIRST = (
-    "Paddle2ONNX emits one Pad, which crops before it reflects; Paddle reflects the whole dim."
-)
 
 
 def _reflects_into_a_crop(case: t.Case) -> bool:
@@ -30,19 +26,14 @@ def _gives_plugin(case: t.Case, kind: str) -> bool:
 class TestPad3d(t.TrtLayerAutoScanTest):
     op = "pad3d"
     known_bugs = [
-        *export_bugs(
+        *runtime_bugs(
             "pad3d-reflect-into-crop",
-            _CROPS_FIRST,
-            {"run-error": _reflects_into_a_crop},
-            versions={"onnxruntime": ">=1.25"},
-        ),
-        # Older runtimes do not check the padding, and read outside the cropped dim.
-        *export_bugs(
-            "pad3d-reflect-into-crop",
-            _CROPS_FIRST,
-            {"mismatch": _reflects_into_a_crop},
-            backends={"mismatch": "onnxruntime"},
-            versions={"onnxruntime": "<1.25"},
+            "Paddle2ONNX emits one Pad, which crops before it reflects; "
+            "Paddle reflects the whole dim.",
+            {
+                "<1.25": ("mismatch", _reflects_into_a_crop),  # it reads outside the cropped dim
+                ">=1.25": ("run-error", _reflects_into_a_crop),
+            },
         ),
         *trt_bugs(
             "pad3d-trt-plugin-paddings",
