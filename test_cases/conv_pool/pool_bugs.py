@@ -108,6 +108,7 @@ def _cut_to_padding(case: t.Case) -> bool:
 
 
 def _divisor(case: t.Case) -> bool:
+    """A SAME padding of -1 moves no window, so another axis's padding can still show this."""
     return (
         _slides(case)
         and not _windows_shift(case)
@@ -121,7 +122,9 @@ def _counts_overhang(case: t.Case) -> bool:
     attrs = case.attrs
     if attrs["pooling_type"] != "avg" or attrs["exclusive"] or not attrs["ceil_mode"]:
         return False
-    for axis, size in _axes(case) if _slides(case) else ():
+    if not _slides(case):
+        return False
+    for axis, size in _axes(case):
         kernel, pads = _exported_kernel(case, axis), _attribute_pads(case, axis)
         windows = _slide(case, size, kernel, attrs["strides"][axis], pads, onnx=True)
         if any(counted < kernel for _, _, counted in windows):
@@ -143,7 +146,9 @@ def _zero_stride(case: t.Case) -> bool:
 
 
 def _uneven_windows(case: t.Case) -> bool:
-    for size, count in () if _zero_stride(case) else _adaptive_axes(case):
+    if _zero_stride(case):
+        return False
+    for size, count in _adaptive_axes(case):
         stride = size // count
         kernel = size - (count - 1) * stride
         right = [(i * size // count, -(-(i + 1) * size // count)) for i in range(count)]

@@ -183,10 +183,10 @@ class Shrinker:
         # Each key gets one try before any gets two; attributes and dtypes come before shapes.
         turn: Counter[str] = Counter()
         queue = []
+        attrs = keyed_attributes(result.verdict.case)
         for (key, _), neighbour in neighbours.items():
             turn[key] += 1
             if turn[key] <= _PROBES_A_KEY + key.endswith(".dtype"):
-                attrs = keyed_attributes(result.verdict.case)
                 minor = key not in attrs and not key.endswith(".dtype")
                 queue.append(((turn[key], minor), neighbour))
         queue.sort(key=lambda entry: entry[0])
