@@ -16,6 +16,7 @@ from test_interrupts import alive, wait_for
 from test_scan import known_bug, scale_module, scan
 
 import trt_ut as t
+from trt_ut.scan import ahead
 from trt_ut.scan.lab import Lab
 from trt_ut.workers.capacity import jobs_and_lanes
 
@@ -85,16 +86,29 @@ def test_lanes_lose_no_case_when_their_workers_are_killed(tmp_path, monkeypatch)
     assert [each.rank for each in op.tried] == list(range(30))
 
 
-def test_a_convolution_is_built_one_case_at_a_time(tmp_path, monkeypatch):
+def test_a_convolution_gets_a_spare_and_is_built_one_case_at_a_time(tmp_path, monkeypatch):
     def sample_program(self, draw):
         x = draw(t.tensors(rank=(1, 4), dtypes="float32"))
         op = t.OpConfig("scale", {"X": ["x"]}, {"Out": ["y"]}, {"scale": 2.0, "bias": bias("slow")})
         return t.ProgramConfig([op], {"x": x}, ["y"])
 
     monkeypatch.setenv("FAULTY_LOG", str(log := tmp_path / "log"))
-    with Lab(["faulty-gpu"], spares=1, lanes=2) as lab:
+    with Lab(["faulty-gpu"], spares=0, lanes=2) as lab:
         op, _ = scan(lab, scale_module(op="conv2d", sample_program=sample_program))
+        assert len(lab.pool("faulty-gpu").pids()) == 2
     assert op.outcomes == {"pass": 12} and most_at_once(log) == 1
+
+
+@pytest.mark.parametrize(("fault", "workers"), [("busy", 2), ("slow", 1)])
+def test_a_lane_opens_for_builds_that_compute_and_not_for_those_that_wait(
+    tmp_path, monkeypatch, fault, workers
+):
+    monkeypatch.setenv("FAULTY_LOG", str(tmp_path / "log"))
+    monkeypatch.setattr(ahead, "_WORTH_A_LANE_CPU_SECONDS", 1.0)
+    with Lab(["faulty-gpu"], spares=0, lanes=2) as lab:
+        op, _ = scan(lab, scale_module(fault))
+        assert len(lab.pool("faulty-gpu").pids()) == workers
+    assert op.outcomes == {"pass": 12}
 
 
 def test_a_short_op_uses_its_spare_as_a_lane_and_starts_no_more(tmp_path):
@@ -106,7 +120,7 @@ def test_a_short_op_uses_its_spare_as_a_lane_and_starts_no_more(tmp_path):
 
 
 def test_a_long_op_opens_every_lane_and_ctrl_c_ends_them(tmp_path):
-    module = write_module(tmp_path, "scale", ONE_OP.format("hang"))
+    module = write_module(tmp_path, "scale", ONE_OP.format("spin"))
     command = [sys.executable, "-m", "trt_ut", module, "--backend=faulty-gpu", "-j3"]
     with subprocess.Popen(
         command, cwd=tmp_path, env=environment(), stderr=subprocess.PIPE, start_new_session=True

@@ -8,6 +8,7 @@ import psutil
 import pytest
 from faulty_backends import bias
 from helpers import unary_case
+from test_interrupts import wait_for
 
 from trt_ut.backends.gpus import parse_gpus
 from trt_ut.backends.paddle_trt import _paddle_plugins
@@ -108,6 +109,16 @@ def test_no_survivor_is_kept_once_one_has_failed_its_checks():
     with Lab(["faulty"], timeout=4) as lab:
         first = lab.pool("faulty").pids()[0]
         assert len({first, *workers_used(lab, ["failed-build-locked", "failed-build"])}) == 3
+
+
+@pytest.mark.parametrize(("before", "after"), [(0, 1), (1, 1), (2, 2)])
+def test_a_death_adds_a_spare_only_if_none_was_ready(before, after):
+    with Lab(["faulty-gpu"], spares=before) as lab:
+        lab.facts()
+        workers = lab.pool("faulty-gpu")
+        wait_for(workers.all_ready)
+        assert lab.judge(case_with("segfault"), "faulty-gpu").outcome == "crash"
+        assert len(workers.pids()) == 1 + after
 
 
 def test_a_kill_from_outside_is_not_blamed_on_the_case(lab):

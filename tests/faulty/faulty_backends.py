@@ -18,7 +18,7 @@ from trt_ut import Backend, BackendInfo, DeclinedError, Engine
 FAULTS = [
     "none", "segfault", "abort", "hang", "build", "run", "values", "shape", "dtype", "reload",
     "decline", "block", "overwrite", "once", "slow", "hang-later", "failed-build",
-    "failed-build-locked", "segfault-later", "no-library",
+    "failed-build-locked", "segfault-later", "no-library", "busy", "spin",
 ]  # fmt: skip
 
 
@@ -77,6 +77,9 @@ class Faulty(Backend):
             fault = "hang" if marker.exists() else "none"
             (marker.with_suffix(".hanging") if marker.exists() else marker).touch()
         time.sleep({"hang": 3600, "slow": 0.3}.get(fault, 0))
+        until = time.process_time() + {"spin": 3600, "busy": 0.3}.get(fault, 0)
+        while time.process_time() < until:
+            pass
         inputs = {}
 
         def run(feed, fault=fault):

@@ -95,8 +95,8 @@ class Runner:
                 options.backend,
                 reference=options.reference,
                 timeout=options.timeout,
-                # On a full card, starting an idle worker would hold up the other jobs.
-                spares=int(jobs == 1 or lanes > 1),
+                # Starting an idle worker would hold up the other jobs' builds.
+                spares=int(jobs == 1),
                 max_spares=spares,
                 lanes=lanes,
                 device=device,

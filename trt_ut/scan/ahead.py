@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import re
-import time
 from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -20,8 +19,9 @@ from .subject import Subject
 from .verdicts import Verdict
 
 _QUEUED_A_LANE = 4  # so that one slow build leaves the other lanes something to do
-# A worker takes about half of this to start, and holds up the card's other builds meanwhile.
-_WORTH_A_LANE_SECONDS = 15.0
+# A worker takes about half of this to start, and holds up the card's other builds meanwhile. Time
+# spent waiting for the card does not count, since another lane would only wait too.
+_WORTH_A_LANE_CPU_SECONDS = 15.0
 _GLANCE_SECONDS = 0.25
 # Their builds time hundreds of kernels on the card, so two at once take longer than two in turn.
 _CARD_BOUND = re.compile(r"conv|^(matmul|mul|bmm|einsum|rnn)")
@@ -47,7 +47,10 @@ def in_turn(
     threads = ThreadPoolExecutor(lanes + (lanes > 1), "trt_ut-ahead")
     ranked = enumerate(subject.candidates.between(budget.start, budget.stop), budget.start)
     queue: deque[tuple[int, Candidate, Future[Done] | None]] = deque()
-    began = time.monotonic()
+    cpu_before = {pool: pool.cpu_seconds() for pool in map(lab.pool, lab.backends)}
+    for pool in cpu_before:
+        if lanes < pool.lanes:  # there is room, and no other lane to stand in after a crash
+            pool.keep_a_spare()
 
     def work(case: Case, early: Sequence[BackendScan]) -> Done:
         prepared = lab.prepare(case)
@@ -69,10 +72,11 @@ def in_turn(
                 return
             rank, candidate, future = queue.popleft()
             while lanes > 1 and future and not future.done():
-                # Two cases are counted in advance, so that one slow first build decides little.
-                each = (time.monotonic() - began) / (budget.examples - wanted + 2)
-                for scan in scans if each * wanted > _WORTH_A_LANE_SECONDS else ():
-                    lab.pool(scan.backend).open_lane()
+                for pool, before in cpu_before.items():
+                    # Two cases are counted in advance, so that one slow first build decides little.
+                    each = (pool.cpu_seconds() - before) / (budget.examples - wanted + 2)
+                    if each * wanted > _WORTH_A_LANE_CPU_SECONDS:
+                        pool.open_lane()
                 wait([future], _GLANCE_SECONDS)
             with subject.blame():  # the module's recipes run when the feeds are first read
                 done = future.result() if future else Done()

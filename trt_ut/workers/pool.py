@@ -58,6 +58,7 @@ class Pool:
         self._busy: dict[int, Worker] = {}  # by thread
         self._info: BackendInfo | None = None
         self._baseline = 0
+        self._retired_cpu_seconds = 0.0
         self._survivors_work = True
         self._closed = False
         self._changing = threading.Condition()
@@ -79,6 +80,11 @@ class Pool:
         """Whether every worker, spares included, has finished starting."""
         return all(worker.ready() for worker in list(self._workers))
 
+    def cpu_seconds(self) -> float:
+        """Processor time that the workers have spent on calls, those under way included."""
+        with self._changing:
+            return self._retired_cpu_seconds + sum(each.cpu_seconds() for each in self._workers)
+
     def call(
         self, method: str, *arguments: Any, timeout: float, deadline: float | None = None
     ) -> Reply:
@@ -97,6 +103,11 @@ class Pool:
     def expect_crashes(self) -> None:
         """Start every spare that is allowed, ahead of need."""
         self._spares = self._max_spares
+        self._fill()
+
+    def keep_a_spare(self) -> None:
+        """From now on, if one is allowed."""
+        self._spares = max(self._spares, min(1, self._max_spares))
         self._fill()
 
     def open_lane(self) -> None:
@@ -205,9 +216,12 @@ class Pool:
         with self._changing:
             if worker in self._workers:
                 self._workers.remove(worker)
+                self._retired_cpu_seconds += worker.cpu_seconds()
+            # A start holds up the card's builds, so spares grow in number only when they ran out.
+            if replace and not any(each.ready() for each in self._workers):
+                self._spares = min(self._spares + 1, self._max_spares)
         worker.stop()
         if replace:
-            self._spares = min(self._spares + 1, self._max_spares)
             self._fill()
 
     def _fill(self) -> None:

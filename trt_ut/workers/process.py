@@ -103,6 +103,7 @@ class Worker:
         self.calls = 0
         self.proven = False  # to work after a signal that it survived
         self.started: Reply | None = None
+        self._cpu_to_start = self._cpu = 0.0
         with contextlib.suppress(OSError):
             channel.send(self._connection, ("start", ()))
 
@@ -115,7 +116,10 @@ class Worker:
         return bool(self.started or select.select([self._connection], [], [], 0)[0])
 
     def wait_started(self, timeout: float) -> Reply:
-        self.started = self.started or self._exchange(None, timeout)
+        if self.started is None:
+            reply = self._exchange(None, timeout)
+            self._cpu_to_start = self._read_cpu()
+            self.started = reply
         return self.started
 
     def call(self, method: str, arguments: tuple[Any, ...], timeout: float) -> Reply:
@@ -163,6 +167,15 @@ class Worker:
             return int(psutil.Process(self.pid).memory_info().rss)
         except psutil.Error:
             return 0
+
+    def cpu_seconds(self) -> float:
+        """Processor time spent on calls. A dead worker gives its last reading."""
+        return self._read_cpu() - self._cpu_to_start if self.started else 0.0
+
+    def _read_cpu(self) -> float:
+        with contextlib.suppress(psutil.Error):
+            self._cpu = sum(psutil.Process(self.pid).cpu_times()[:4])  # with its children's
+        return self._cpu
 
     def suspended(self) -> bool:
         try:
