@@ -10,6 +10,7 @@ from typing import NamedTuple
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from ..causes import STATIC_BOOL
 from ..layout.operands import SCALAR_ITEMS, feeds_scalar_item, items
 from .cuts import Cut, cuts, decreases_all
 
@@ -74,11 +75,7 @@ SLICE = [
         {"crash": _raw_bound_is_refused},
     ),
     *trt_bugs("slice-trt-scalar-items", SCALAR_ITEMS, {"crash": _concatenates_scalar}),
-    *trt_bugs(
-        "slice-trt-static-bool",
-        "In static mode the teller accepts bool, which TensorRT cannot reshape to drop an axis.",
-        {"crash": _reshapes_static_bool},
-    ),
+    *trt_bugs("slice-trt-static-bool", STATIC_BOOL, {"crash": _reshapes_static_bool}),
 ]
 
 

@@ -122,11 +122,24 @@ def _joins_dynamic_bool(case: t.Case) -> bool:
     return any(x.shape[case.attrs["axis"]] == -1 for x in items(case, "X"))
 
 
-CONCAT = trt_bugs(
-    "concat-trt-bool",
-    "The teller accepts bool, which TensorRT cannot concatenate along a dynamic dim.",
-    {"crash": _joins_dynamic_bool},
-)
+def _joins_batched_weight(case: t.Case) -> bool:
+    if case.dynamic or case.has("AxisTensor") or not case.attrs["axis"]:
+        return False
+    return any(x.weight and x.rank > 1 and x.shape[0] != 1 for x in items(case, "X"))
+
+
+CONCAT = [
+    *trt_bugs(
+        "concat-trt-bool",
+        "The teller accepts bool, which TensorRT cannot concatenate along a dynamic dim.",
+        {"crash": _joins_dynamic_bool},
+    ),
+    *trt_bugs(
+        "concat-trt-static-weight",
+        "In static mode a weight loses its first dim as the batch, but keeps all its values.",
+        {"crash": _joins_batched_weight},
+    ),
+]
 
 
 def _stacks_dynamic_bool(case: t.Case) -> bool:

@@ -1,7 +1,8 @@
 from .draws import ONEDNN
-from .transpose import Transpose
+from .transpose import Transpose, static_bool_bugs
 
 
 class TestTranspose(Transpose):
     op = "transpose"
+    known_bugs = static_bool_bugs(op)
     no_effect = dict.fromkeys(("use_mkldnn", "data_format", "mkldnn_data_type"), ONEDNN)

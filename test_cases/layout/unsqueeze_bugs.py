@@ -3,7 +3,7 @@
 import trt_ut as t
 
 from ..bugs import export_bugs, trt_bugs
-from ..causes import NEGATIVE_BATCH_AXIS
+from ..causes import NEGATIVE_BATCH_AXIS, STATIC_BOOL
 
 
 def _in_turn(axes: list[int], rank: int) -> list[int]:
@@ -66,6 +66,12 @@ def _inserts_static_batch(case: t.Case) -> bool:
     return not case.dynamic and 0 in _converted_axes(case)
 
 
+def _reshapes_static_bool(case: t.Case) -> bool:
+    if case.dynamic or case.input("X").dtype != "bool":
+        return False
+    return bool(_converted_axes(case)) and not _inserts_static_batch(case)
+
+
 def _converts_wrong_axes(case: t.Case) -> bool:
     axes = _converted_axes(case)
     return bool(axes) and not _inserts_static_batch(case) and _gives_other_shape(case, axes)
@@ -96,4 +102,5 @@ UNSQUEEZE2 = [
         "The converter ignores AxesTensor and AxesTensorList, and reads the attribute.",
         {"mismatch": _converts_wrong_axes},
     ),
+    *trt_bugs("unsqueeze2-trt-static-bool", STATIC_BOOL, {"crash": _reshapes_static_bool}),
 ]
