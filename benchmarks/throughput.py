@@ -4,7 +4,8 @@ The bare loop builds, runs, reloads and runs again in one warm process, with no 
 comparison or supervision. It would not outlive a crash, so the scans that it is set beside skip
 known bugs, and it gets the very cases that they sent to the backend. "Warm" leaves out the time
 until the workers have started. Paddle's harness is set beside a default scan, crashes and all, and
-builds as many engines for each op. Each contender starts with an empty cache of compiled kernels.
+builds as many engines for each op, if its module has so many. Each contender starts with an empty
+cache of compiled kernels.
 """
 
 import argparse
