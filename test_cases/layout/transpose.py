@@ -9,7 +9,7 @@ from .draws import small_shape
 
 def _permutes_static_bool(case: t.Case) -> bool:
     """The teller declines a moved batch and a negative axis. The identity builds."""
-    order = list(case.attrs["axis"])
+    order: list[int] = list(case.attrs["axis"])
     if case.dynamic or case.input("X").dtype != "bool" or order == sorted(order):
         return False
     return order[0] == min(order) == 0
