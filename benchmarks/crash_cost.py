@@ -7,8 +7,8 @@ import time
 from pathlib import Path
 
 from trt_ut import Case
-from trt_ut.cases.files import load_case
-from trt_ut.scan.lab import Lab
+from trt_ut.core.files import load_case
+from trt_ut.execute.executor import Lab
 
 DATA = Path(__file__).parents[1] / "tests" / "data" / "cases"
 

@@ -16,11 +16,11 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from trt_ut.cases.case import Case, ShapeRange
-from trt_ut.cases.program import OpConfig
-from trt_ut.check.compare import Expectation, describe
+from trt_ut.core.case import Case, ShapeRange
+from trt_ut.core.program import OpConfig
+from trt_ut.core.results import Finding, OpResult, Results, Shrinking, Trigger
+from trt_ut.oracle.compare import Expectation, describe
 from trt_ut.report.html import render_html
-from trt_ut.report.model import Finding, OpResult, Results, Shrinking, Trigger
 
 OPS, FINDINGS, REPEATS = 200, 300, 5
 MAX_MEGABYTES, MAX_SECONDS = 15, 2

@@ -11,12 +11,12 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from trt_ut import Case, Draw
-from trt_ut.cases.features import coverage_features
-from trt_ut.commands.modules import chosen_subjects
-from trt_ut.scan.lab import Lab
-from trt_ut.scan.mutation import measure
-from trt_ut.scan.options import Options
-from trt_ut.scan.subject import Subject
+from trt_ut.core.features import coverage_features
+from trt_ut.engine.options import Options
+from trt_ut.execute.executor import Lab
+from trt_ut.mutation.sharpness import measure
+from trt_ut.targets.choose import chosen_subjects
+from trt_ut.targets.op_module import Subject
 
 EXAMPLES = 25
 

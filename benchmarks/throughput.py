@@ -24,12 +24,12 @@ from typing import Any
 from in_tree_harness import MODULES
 
 from trt_ut.backends.base import DeclinedError, Job
-from trt_ut.backends.reference import Prepared
+from trt_ut.backends.paddle.reference import Prepared
 from trt_ut.backends.registry import backend_class
-from trt_ut.commands.modules import chosen_subjects
-from trt_ut.errors import TrtUtError
-from trt_ut.scan.lab import Lab
-from trt_ut.scan.options import Options
+from trt_ut.core.errors import TrtUtError
+from trt_ut.engine.options import Options
+from trt_ut.execute.executor import Lab
+from trt_ut.targets.choose import chosen_subjects
 from trt_ut.workers.environment import worker_environment
 
 

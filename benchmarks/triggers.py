@@ -9,12 +9,12 @@ from collections import defaultdict
 from pathlib import Path
 
 from trt_ut import Case, KnownBug
-from trt_ut.cases.files import load_case
-from trt_ut.commands.sample import first_cases
-from trt_ut.scan.known import backends_of
-from trt_ut.scan.options import Options
-from trt_ut.scan.subject import Subject
-from trt_ut.scan.suite import load_tests, suite_modules
+from trt_ut.authoring.known import backends_of
+from trt_ut.authoring.loading import load_tests, suite_modules
+from trt_ut.cli.sample import first_cases
+from trt_ut.core.files import load_case
+from trt_ut.engine.options import Options
+from trt_ut.targets.op_module import Subject
 
 STORED = Path(__file__).parents[1] / "tests" / "data" / "cases" / "paddle-trt"
 

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from trt_ut.scan.suite import suite_modules
+from trt_ut.authoring.loading import suite_modules
 
 _TENSORRT = "paddle/fluid/inference/tensorrt/"
 _SHARED = ("paddle/fluid/operators/tensorrt/", "tensorrt_subgraph_pass.")

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from trt_ut import Case, OpConfig
-from trt_ut.cases.case import ShapeRange
+from trt_ut.core.case import ShapeRange
 
 ROOT = Path(__file__).parents[1]
 CASES = ROOT / "tests" / "data" / "cases"

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from trt_ut import OpConfig, UsageError, load_case
-from trt_ut.cases.files import dump_case, parse_case
-from trt_ut.cases.program import DTYPES
-from trt_ut.cases.safety import is_unsafe
-from trt_ut.scan.suite import suite_modules
+from trt_ut.authoring.loading import suite_modules
+from trt_ut.core.files import dump_case, parse_case
+from trt_ut.core.program import DTYPES
+from trt_ut.core.safety import is_unsafe
 
 SAMPLE = CASES / "paddle-trt" / "cumsum_reverse.json"
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)

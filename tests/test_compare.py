@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from trt_ut import Case, OpConfig, Tolerance
-from trt_ut.check.compare import Expectation
-from trt_ut.scan.lab import Lab
+from trt_ut.execute.executor import Lab
+from trt_ut.oracle.compare import Expectation
 
 
 @pytest.fixture(scope="module")

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from helpers import ROOT, results_in, trt_ut
 
-from trt_ut.cases.files import dump_case, parse_case
-from trt_ut.commands.modules import chosen_subjects
 from trt_ut.compat import harness
-from trt_ut.errors import UsageError
-from trt_ut.scan.options import Options
+from trt_ut.core.errors import UsageError
+from trt_ut.core.files import dump_case, parse_case
+from trt_ut.engine.options import Options
+from trt_ut.targets.choose import chosen_subjects
 
 pytest_plugins = ["pytester"]
 

@@ -6,11 +6,11 @@ import pytest
 from helpers import unary_case
 
 import trt_ut as t
-from trt_ut.cases.features import coverage_features, plain_features
-from trt_ut.report.model import Finding
+from trt_ut.core.features import coverage_features, plain_features
+from trt_ut.core.results import Finding
 from trt_ut.report.text import finding_text
-from trt_ut.scan.entries import known_bug_entry
-from trt_ut.scan.triggers import Evidence, infer
+from trt_ut.triage.snippet import known_bug_entry
+from trt_ut.triage.triggers import Evidence, infer
 
 
 @pytest.mark.parametrize(("shift", "past"), [(2, ""), (3, "+"), (-3, "-")])

@@ -9,14 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import trt_ut as t
-from trt_ut.cases.dims import resolve
-from trt_ut.cases.features import coverage_features
-from trt_ut.cases.validate import validate
+from trt_ut.authoring.loading import load_tests, suite_modules
+from trt_ut.authoring.values import MIXES
+from trt_ut.core.dims import resolve
+from trt_ut.core.features import coverage_features
+from trt_ut.core.validate import validate
 from trt_ut.generate.choices import Tape, play, shrink
 from trt_ut.generate.feeds import make_tensor
-from trt_ut.generate.values import MIXES
-from trt_ut.scan.subject import Subject
-from trt_ut.scan.suite import load_tests, suite_modules
+from trt_ut.targets.op_module import Subject
 
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 ranges = st.lists(st.integers(1, 9), min_size=3, max_size=3).map(lambda ends: t.Dim(*sorted(ends)))

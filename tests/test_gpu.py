@@ -7,10 +7,10 @@ import pytest
 from helpers import CASES, noted_outcome, results_in, trt_ut
 
 from trt_ut import load_case
-from trt_ut.backends.reference import Prepared
-from trt_ut.scan.lab import Lab
-from trt_ut.scan.subject import Subject
-from trt_ut.scan.suite import load_tests, suite_modules
+from trt_ut.authoring.loading import load_tests, suite_modules
+from trt_ut.backends.paddle.reference import Prepared
+from trt_ut.execute.executor import Lab
+from trt_ut.targets.op_module import Subject
 
 pytestmark = pytest.mark.gpu
 BACKENDS = ["paddle-trt", "onnx-trt"]

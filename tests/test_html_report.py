@@ -9,13 +9,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from trt_ut.cases.case import Case, ShapeRange
-from trt_ut.cases.files import load_case
-from trt_ut.cases.program import OpConfig
-from trt_ut.check.compare import Expectation, describe
-from trt_ut.report.display import rounded_up, tensor_text
-from trt_ut.report.html import render_html
-from trt_ut.report.model import (
+from trt_ut.core.case import Case, ShapeRange
+from trt_ut.core.files import load_case
+from trt_ut.core.program import OpConfig
+from trt_ut.core.results import (
     Finding,
     KnownBugStatus,
     OpResult,
@@ -24,6 +21,9 @@ from trt_ut.report.model import (
     Shrinking,
     Trigger,
 )
+from trt_ut.oracle.compare import Expectation, describe
+from trt_ut.report.display import rounded_up, tensor_text
+from trt_ut.report.html import render_html
 
 CASES = Path(__file__).parent / "data" / "cases"
 OFFLINE = [

@@ -16,9 +16,9 @@ from test_interrupts import alive, wait_for
 from test_scan import known_bug, scale_module, scan
 
 import trt_ut as t
-from trt_ut.scan import ahead
-from trt_ut.scan.lab import Lab
-from trt_ut.workers.capacity import jobs_and_lanes
+from trt_ut.engine import lanes as ahead
+from trt_ut.execute.executor import Lab
+from trt_ut.workers.machine import jobs_and_lanes
 
 ONE_OP = """
     from faulty_backends import bias

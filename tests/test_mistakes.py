@@ -7,12 +7,12 @@ import pytest
 from helpers import CASES, ROOT, results_in, trt_ut, write_module
 
 import trt_ut as t
-from trt_ut.errors import UsageError
+from trt_ut.core.errors import UsageError
+from trt_ut.core.results import Finding, OpReport, OpResult
 from trt_ut.report.collector import Collector
 from trt_ut.report.folder import read_run
-from trt_ut.report.model import Finding, OpReport, OpResult
 from trt_ut.report.verdict import verdict
-from trt_ut.scan.subject import Subject
+from trt_ut.targets.op_module import Subject
 
 ORT = "--backend=onnxruntime"
 STORED = ROOT / "tests" / "data" / "report-format-1"

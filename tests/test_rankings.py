@@ -7,10 +7,10 @@ from collections import Counter
 import pytest
 from helpers import results_in, trt_ut, write_module
 
-from trt_ut.cases.files import dump_case
+from trt_ut.authoring.loading import load_tests, suite_modules
+from trt_ut.core.files import dump_case
 from trt_ut.generate.candidates import POOL
-from trt_ut.scan.subject import Subject
-from trt_ut.scan.suite import load_tests, suite_modules
+from trt_ut.targets.op_module import Subject
 
 
 def candidates(recalled=()):

@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from trt_ut.cases.case import Case, ShapeRange
-from trt_ut.cases.files import load_case
-from trt_ut.cases.program import OpConfig
-from trt_ut.check.compare import Expectation
-from trt_ut.report.model import Finding
+from trt_ut.core.case import Case, ShapeRange
+from trt_ut.core.files import load_case
+from trt_ut.core.program import OpConfig
+from trt_ut.core.results import Finding
+from trt_ut.execute.executor import Lab
+from trt_ut.oracle.compare import Expectation
 from trt_ut.report.reproducer import reproducer_script
-from trt_ut.scan.lab import Lab
 
 CASES = Path(__file__).parent / "data" / "cases"
 BACKENDS = ("onnxruntime", "paddle-trt", "onnx-trt")

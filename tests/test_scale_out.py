@@ -8,10 +8,10 @@ import psutil
 import pytest
 from helpers import ROOT, results_in, trt_ut, write_module
 
-from trt_ut.pytest_scan.pace import Pace
-from trt_ut.scan.budget import budgets
-from trt_ut.scan.options import Options
-from trt_ut.scan.suite import shard_of, suite_modules
+from trt_ut.authoring.loading import shard_of, suite_modules
+from trt_ut.engine.budget import budgets
+from trt_ut.engine.options import Options
+from trt_ut.pytest_plugin.schedule import Pace
 
 OPS = ["cumsum", "gather", "gather_nd", "index_select"]
 SCAN = [

@@ -7,17 +7,17 @@ from faulty_backends import bias
 from helpers import unary_case
 
 import trt_ut as t
-from trt_ut.cases.files import dump_case, parse_case
-from trt_ut.report.model import OpReport
+from trt_ut.core.files import dump_case, parse_case
+from trt_ut.core.results import OpReport
+from trt_ut.engine.budget import budgets
+from trt_ut.engine.options import Options
+from trt_ut.engine.scan import scan_op
+from trt_ut.execute.executor import Lab
+from trt_ut.mutation.sharpness import measure
 from trt_ut.report.verdict import op_status, problems
-from trt_ut.scan.blame import blame
-from trt_ut.scan.budget import budgets
-from trt_ut.scan.history import History
-from trt_ut.scan.lab import Lab
-from trt_ut.scan.loop import scan_op
-from trt_ut.scan.mutation import measure
-from trt_ut.scan.options import Options
-from trt_ut.scan.subject import Subject
+from trt_ut.targets.op_module import Subject
+from trt_ut.triage.attribution import blame
+from trt_ut.triage.history import History
 
 
 @pytest.fixture(scope="module")

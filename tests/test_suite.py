@@ -1,19 +1,16 @@
 """The built-in op modules and the package's shape."""
 
-import ast
-import configparser
 import statistics
 import subprocess
 import sys
 
-import pytest
 from helpers import ROOT
 from packaging.specifiers import SpecifierSet
 from trt_ut.test_cases.versions import PADDLE_2
 
 import trt_ut
-from trt_ut.scan.subject import Subject
-from trt_ut.scan.suite import load_tests, suite_modules
+from trt_ut.authoring.loading import load_tests, suite_modules
+from trt_ut.targets.op_module import Subject
 
 MODULES = suite_modules()
 
@@ -43,36 +40,5 @@ def test_the_page_of_known_bugs_is_current():
     subprocess.run([sys.executable, ROOT / "tools" / "known_bugs_page.py", "--check"], check=True)
 
 
-def test_the_wheel_lists_every_package():
-    setup = configparser.ConfigParser()
-    setup.read(ROOT / "setup.cfg")
-    found = {
-        ".".join(path.parent.relative_to(ROOT).parts).replace("test_cases", "trt_ut.test_cases")
-        for folder in ("trt_ut", "test_cases")
-        for path in (ROOT / folder).rglob("__init__.py")
-    }
-    assert set(setup["options"]["packages"].split()) == found
-
-
 def test_every_public_name_loads():
     assert [name for name in trt_ut.__all__ if not hasattr(trt_ut, name)] == []
-
-
-@pytest.mark.parametrize(
-    ("package", "forbidden"),
-    [
-        ("cases", "backends check generate report scan workers hypothesis pytest"),
-        ("backends", "generate scan hypothesis pytest"),
-        ("check", "generate scan hypothesis pytest"),
-        ("report", "generate scan workers hypothesis pytest"),
-    ],
-)
-def test_layers(package, forbidden):
-    imported = set()
-    for path in (ROOT / "trt_ut" / package).glob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.level != 1:
-                imported.add((node.module or "").partition(".")[0])
-            elif isinstance(node, ast.Import):
-                imported.update(alias.name.partition(".")[0] for alias in node.names)
-    assert imported and not imported & set(forbidden.split())

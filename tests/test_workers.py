@@ -11,12 +11,12 @@ from helpers import unary_case
 from test_interrupts import wait_for
 
 from trt_ut.backends.gpus import parse_gpus
-from trt_ut.backends.paddle_trt import _paddle_plugins
-from trt_ut.errors import UnavailableError
-from trt_ut.scan.lab import Lab
+from trt_ut.backends.paddle.trt import _paddle_plugins
+from trt_ut.core.errors import UnavailableError
+from trt_ut.execute.executor import Lab
 from trt_ut.workers import pool
-from trt_ut.workers.capacity import JOBS_A_GPU, auto_jobs
 from trt_ut.workers.environment import link_libraries
+from trt_ut.workers.machine import JOBS_A_GPU, auto_jobs
 from trt_ut.workers.process import Worker
 from trt_ut.workers.survival import MAX_SURVIVALS
 

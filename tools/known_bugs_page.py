@@ -4,8 +4,8 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from trt_ut.scan.known import backends_of
-from trt_ut.scan.suite import load_tests, suite_modules
+from trt_ut.authoring.known import backends_of
+from trt_ut.authoring.loading import load_tests, suite_modules
 
 PAGE = Path(__file__).parents[1] / "docs" / "known-bugs.md"
 INTRODUCTION = """# Known bugs

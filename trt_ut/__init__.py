@@ -10,13 +10,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .backends.base import Backend, BackendInfo, DeclinedError, Engine, Job
-    from .cases.case import Case, Tolerance
-    from .cases.dims import Dim
-    from .cases.files import load_case
-    from .cases.program import Feed, OpConfig, ProgramConfig, TensorConfig
-    from .errors import UnavailableError, UsageError
-    from .generate.strategies import (
+    from .authoring.base import TrtLayerAutoScanTest
+    from .authoring.known import KnownBug
+    from .authoring.strategies import (
         ANY_DTYPE,
         FLOAT,
         INDEX_DTYPES,
@@ -27,9 +23,13 @@ if TYPE_CHECKING:
         shapes,
         tensors,
     )
-    from .generate.values import Indices, Values, constant
-    from .scan.base import TrtLayerAutoScanTest
-    from .scan.known import KnownBug
+    from .authoring.values import Indices, Values, constant
+    from .backends.base import Backend, BackendInfo, DeclinedError, Engine, Job
+    from .core.case import Case, Tolerance
+    from .core.dims import Dim
+    from .core.errors import UnavailableError, UsageError
+    from .core.files import load_case
+    from .core.program import Feed, OpConfig, ProgramConfig, TensorConfig
 
 __version__ = "0.1.0"
 
@@ -41,8 +41,8 @@ __all__ = [
 ]  # fmt: skip
 
 _HOMES = (
-    "errors", "cases.dims", "cases.program", "cases.case", "cases.files", "backends.base",
-    "generate.values", "generate.strategies", "scan.known", "scan.base",
+    "core.errors", "core.dims", "core.program", "core.case", "core.files", "backends.base",
+    "authoring.values", "authoring.strategies", "authoring.known", "authoring.base",
 )  # fmt: skip
 
 

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from .errors import UsageError
-from .scan.budget import budgets
-from .scan.options import FLAGS, Options, parse_options
+from .core.errors import UsageError
+from .engine.budget import budgets
+from .engine.options import FLAGS, Options, parse_options
 
 if TYPE_CHECKING:
-    from .pytest_scan.controller import Controller
+    from .pytest_plugin.controller import Controller
 
 OPTIONS = pytest.StashKey[Options]()
 CONTROLLER = "trt_ut-controller"
@@ -43,8 +43,8 @@ def pytest_configure(config: pytest.Config) -> None:
         if not worker_input:
             config.pluginmanager.register(_Relay(config), "trt_ut-relay")
             if options.time_budget:
-                from .pytest_scan.pace import Pace
-                from .pytest_scan.rankings import RankingRelay
+                from .pytest_plugin.rankings import RankingRelay
+                from .pytest_plugin.schedule import Pace
 
                 config.pluginmanager.register(Pace(budgets(options)), _PACE)
                 config.pluginmanager.register(RankingRelay(), "trt_ut-rankings")
@@ -57,7 +57,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def controller(config: pytest.Config) -> Controller:
     """The plugin that gathers results, made on first need."""
     if not config.pluginmanager.has_plugin(CONTROLLER):
-        from .pytest_scan.controller import Controller
+        from .pytest_plugin.controller import Controller
 
         config.pluginmanager.register(Controller(config.stash[OPTIONS]), CONTROLLER)
     found: Any = config.pluginmanager.get_plugin(CONTROLLER)
@@ -86,18 +86,18 @@ class _Relay:
 def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> Any:
     if not parent.config.stash[OPTIONS].compat:
         return None
-    from .compat.collect import InTreeModule
     from .compat.detect import is_in_tree
+    from .pytest_plugin.collect import InTreeModule
 
     return InTreeModule.from_parent(parent, path=module_path) if is_in_tree(module_path) else None
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pycollect_makeitem(collector: Any, name: str, obj: object) -> Any:
-    base = sys.modules.get("trt_ut.scan.base")
+    base = sys.modules.get("trt_ut.authoring.base")
     if not (base and isinstance(obj, type) and issubclass(obj, base.TrtLayerAutoScanTest)):
         return None
-    from .pytest_scan.items import collect_class
+    from .pytest_plugin.items import collect_class
 
     return collect_class(collector, name, obj)
 
@@ -107,5 +107,5 @@ def pytest_collection_modifyitems(
     config: pytest.Config, items: list[pytest.Item]
 ) -> Generator[None, None, None]:
     yield
-    if module := sys.modules.get("trt_ut.pytest_scan.items"):
+    if module := sys.modules.get("trt_ut.pytest_plugin.items"):
         module.arrange(config, items)

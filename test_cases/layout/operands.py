@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import trt_ut as t
 
 if TYPE_CHECKING:
-    from trt_ut.cases.case import Operand
+    from trt_ut.core.case import Operand
 
 SCALAR_ITEMS = (
     "Scalars in a list of tensors reach TensorRT's concatenation without being made rank 1."

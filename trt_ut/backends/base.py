@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..cases.case import Arrays, Case
+from ..core.case import Arrays, Case
 
 
 class DeclinedError(Exception):

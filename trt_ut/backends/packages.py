@@ -4,7 +4,7 @@ import importlib
 import os
 from typing import Any
 
-from ..errors import UnavailableError
+from ..core.errors import UnavailableError
 
 # Where NVIDIA's wheels keep their libraries, under site-packages.
 WHEEL_FOLDERS = (

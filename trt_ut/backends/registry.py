@@ -2,14 +2,14 @@
 
 from importlib.metadata import EntryPoint, entry_points
 
-from ..errors import UsageError
+from ..core.errors import UsageError
 from .base import Backend
 
 _GROUP = "trt_ut.backends"
 _BUILT_IN = {
-    "paddle-trt": "trt_ut.backends.paddle_trt:PaddleTrt",
-    "onnx-trt": "trt_ut.backends.onnx_trt:OnnxTrt",
-    "onnxruntime": "trt_ut.backends.onnx_runtime:OnnxRuntime",
+    "paddle-trt": "trt_ut.backends.paddle.trt:PaddleTrt",
+    "onnx-trt": "trt_ut.backends.onnx.trt:OnnxTrt",
+    "onnxruntime": "trt_ut.backends.onnx.runtime:OnnxRuntime",
 }
 
 

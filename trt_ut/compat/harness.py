@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from ..cases.case import Arrays
-from ..scan.verdicts import Check
+from ..core.case import Arrays
+from ..execute.classify import Check
 from .inference import Config, PrecisionType, Shapes
 from .programs import OpConfig, ProgramConfig
 

@@ -18,7 +18,7 @@ from typing import Any
 import hypothesis
 import numpy as np
 
-from ..backends.paddle_model import DTYPE_CODES
+from ..backends.paddle.model import DTYPE_CODES
 from ..generate.feeds import stable_seed
 from . import harness, inference, programs
 from .harness import Recording, TrtLayerAutoScanTest

@@ -7,10 +7,10 @@ import os
 import re
 from functools import cache
 
-from ..backends.reference import Prepared
-from ..cases.case import Arrays, Case
-from ..errors import UsageError
-from ..scan.lab import Lab
+from ..backends.paddle.reference import Prepared
+from ..core.case import Arrays, Case
+from ..core.errors import UsageError
+from ..execute.executor import Lab
 from ..workers.serve import REFERENCE
 
 VERSION_VARIABLE = "TRT_UT_TENSORRT_VERSION"

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..cases.program import Array
+from ..core.program import Array
 from .native import tensorrt_version
 
 __all__ = ["OpConfig", "ProgramConfig", "TensorConfig"]

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..cases.case import Case
-from ..cases.program import Array, OpConfig
-from ..cases.schema import FieldError
+from ..core.case import Case
+from ..core.program import Array, OpConfig
+from ..core.schema import FieldError
 
 _LEVELS = 127
 # For inputs of -1 to 1. A power of two, so that every implementation rounds alike.

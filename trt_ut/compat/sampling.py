@@ -8,7 +8,7 @@ import os
 import random
 from collections.abc import Sequence
 
-from ..errors import UsageError
+from ..core.errors import UsageError
 from ..generate.candidates import POOL
 from ..generate.selection import rank
 from .survey import Entry

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..cases.case import Arrays, Case
-from ..cases.program import Array
-from ..check.tolerances import TABLE
+from ..core.case import Arrays, Case
+from ..core.program import Array
 from ..generate.feeds import stable_seed
+from ..oracle.tolerances import TABLE
 from .native import native_outputs
 
 Shapes = dict[str, tuple[int, ...]]

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from ..cases.case import Case
-from ..cases.schema import FieldError
-from ..errors import TrtUtError
-from ..scan.subject import describe_error
-from ..scan.verdicts import Check
+from ..core.case import Case
+from ..core.errors import TrtUtError
+from ..core.schema import FieldError
+from ..execute.classify import Check
+from ..targets.op_module import describe_error
 from .harness import Recording, Trial
 from .loading import Method, load_methods
 from .translate import op_under_test, translate

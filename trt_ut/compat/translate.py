@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..cases.case import Arrays, Case, ShapeRange, Tolerance
-from ..cases.program import DTYPES, Array, OpConfig
-from ..cases.schema import MAX_ELEMENTS, FieldError, check_size
-from ..cases.validate import validate
+from ..core.case import Arrays, Case, ShapeRange, Tolerance
+from ..core.program import DTYPES, Array, OpConfig
+from ..core.schema import MAX_ELEMENTS, FieldError, check_size
+from ..core.validate import validate
 from .harness import Trial
 from .programs import ProgramConfig, TensorConfig
 from .quantize import quantized

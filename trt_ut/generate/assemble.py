@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..cases.case import Arrays, Case, ShapeRange, Tolerance
-from ..cases.dims import Dim, resolve, symbols
-from ..cases.program import ProgramConfig, TensorConfig
+from ..authoring.strategies import Draw
+from ..authoring.values import MIXES, Constant, Indices
+from ..core.case import Arrays, Case, ShapeRange, Tolerance
+from ..core.dims import Dim, resolve, symbols
+from ..core.program import ProgramConfig, TensorConfig
 from .feeds import LazyFeeds, feed_sizes, make_tensor, stable_seed
-from .strategies import Draw
-from .values import MIXES, Constant, Indices
 
 _PRECISION_WEIGHTS = {"fp32": 6, "fp16": 2, "int8": 1}
 _AT_MIN = 2  # weights are made at the smallest sizes, so that indices in them fit every feed

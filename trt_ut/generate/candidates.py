@@ -8,11 +8,11 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from ..cases.case import Case
+from ..authoring.strategies import Draw
+from ..core.case import Case
 from .choices import Choices, Tape, play
 from .feeds import stable_seed
 from .selection import rank
-from .strategies import Draw
 
 POOL = 300
 

@@ -21,7 +21,7 @@ from hypothesis import strategies as st
 from hypothesis.errors import Flaky, Unsatisfiable, UnsatisfiedAssumption
 from hypothesis.internal.conjecture.providers import AVAILABLE_PROVIDERS, PrimitiveProvider
 
-from .strategies import Draw
+from ..authoring.strategies import Draw
 
 T = TypeVar("T")
 Choices = tuple[Any, ...]

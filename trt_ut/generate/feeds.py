@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ..cases.case import Arrays
-from ..cases.dims import Dim, Sizes, resolve
-from ..cases.program import Array, Feed, TensorConfig
-from .values import Constant, Values
+from ..authoring.values import Constant, Values
+from ..core.case import Arrays
+from ..core.dims import Dim, Sizes, resolve
+from ..core.program import Array, Feed, TensorConfig
 
 
 def stable_seed(*parts: object) -> int:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..cases.dims import resolve
-from ..cases.program import Array, Feed, OpConfig, ProgramConfig, Recipe, TensorConfig
-from .strategies import Draw
-from .values import Values, constant
+from ..authoring.strategies import Draw
+from ..authoring.values import Values, constant
+from ..core.dims import resolve
+from ..core.program import Array, Feed, OpConfig, ProgramConfig, Recipe, TensorConfig
 
 # Steps are powers of two, so that every implementation rounds an input to the same integer.
 _INPUT_STEPS = (2.0**-5, 2.0**-6, 2.0**-4)

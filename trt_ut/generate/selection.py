@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..cases.case import Case
-from ..cases.features import Features, coverage_features
+from ..core.case import Case
+from ..core.features import Features, coverage_features
 
 # What is left of a feature's worth once a case has covered it. One case is seldom enough: another
 # bug, a refusal or a size of 1 may hide the feature's effect.

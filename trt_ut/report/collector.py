@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..errors import EXIT_USAGE, UsageError
+from ..core.errors import EXIT_USAGE, UsageError
+from ..core.results import OpReport, Results
 from .folder import ReportFolder
 from .merge import add_finding, add_op
-from .model import OpReport, Results
 from .verdict import verdict
 
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ..cases.program import Array, OpConfig
-from ..cases.schema import json_number
-from ..check import outcomes
-from .model import Element, Finding, Number
+from ..core import outcomes
+from ..core.program import Array, OpConfig
+from ..core.results import Element, Finding, Number
+from ..core.schema import json_number
 
 _WHOLE_TENSOR = 96  # a larger one shows only the ends of each dim
 _MAX_LINES = 24

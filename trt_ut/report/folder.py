@@ -12,10 +12,10 @@ from pathlib import Path
 
 import msgspec
 
-from ..cases.case import Case
-from ..cases.files import parse_case, read_json_text
-from ..errors import UsageError
-from .model import FORMAT, Finding, Results
+from ..core.case import Case
+from ..core.errors import UsageError
+from ..core.files import parse_case, read_json_text
+from ..core.results import FORMAT, Finding, Results
 
 RESULTS, PAGE, MANIFEST = "results.json", "index.html", ".trt_ut-files.json"
 FINDINGS = "findings"

@@ -14,11 +14,11 @@ import jinja2
 from markupsafe import Markup
 from msgspec.structs import replace
 
-from ..cases.case import Case
-from ..check import outcomes
+from ..core import outcomes
+from ..core.case import Case
+from ..core.results import Finding, Results
 from . import display
 from .matrix import STATUSES, build_matrix
-from .model import Finding, Results
 from .verdict import verdict
 
 _ID = re.compile(r"[a-z0-9_-]+")

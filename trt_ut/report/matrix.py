@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..cases.case import PRECISIONS
-from .model import Finding, OpResult, Results
+from ..core.case import PRECISIONS
+from ..core.results import Finding, OpResult, Results
 from .verdict import op_status, problems
 
 # From the most to the least in need of attention, with the page's word for each.

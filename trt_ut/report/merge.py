@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from ..errors import UsageError
-from .model import Finding, OpResult, Results
+from ..core.errors import UsageError
+from ..core.results import Finding, OpResult, Results
 
 _STATUS_ORDER = ("not-run", "reproduced", "too-wide", "fixed")
 

@@ -11,16 +11,16 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from ..backends.onnx_export import OPSET, REFUSAL
+from ..backends.onnx.export import OPSET, REFUSAL
 from ..backends.packages import WHEEL_FOLDERS
-from ..backends.paddle_model import DTYPE_CODES
-from ..backends.paddle_trt import WORKSPACE_BYTES
-from ..cases.case import Case
-from ..cases.host_tensors import value_ranges
-from ..cases.schema import flat_values
-from ..check import outcomes
-from ..check.tolerances import allowance, tolerance_of
-from .model import Difference, Finding, Number
+from ..backends.paddle.model import DTYPE_CODES
+from ..backends.paddle.trt import WORKSPACE_BYTES
+from ..core import outcomes
+from ..core.case import Case
+from ..core.host_tensors import value_ranges
+from ..core.results import Difference, Finding, Number
+from ..core.schema import flat_values
+from ..oracle.tolerances import allowance, tolerance_of
 
 _BACKENDS = {
     "paddle-trt": "Paddle Inference with TensorRT",

@@ -13,9 +13,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from ..check import outcomes
+from ..core import outcomes
+from ..core.results import OpReport, OpResult, Results
 from .folder import PAGE
-from .model import OpReport, OpResult, Results
 from .text import finding_text, printable
 from .verdict import op_status, problems, skip_reason, verdict
 

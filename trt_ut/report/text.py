@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from pathlib import Path
 
-from .model import Finding
+from ..core.results import Finding
 
 _LOG_LINES = 6
 

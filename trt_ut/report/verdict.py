@@ -1,8 +1,8 @@
 """The verdict of an op and of a whole run."""
 
-from ..check import outcomes
-from ..errors import EXIT_FINDINGS, EXIT_OK, EXIT_UNAVAILABLE
-from .model import Finding, OpResult, Results
+from ..core import outcomes
+from ..core.errors import EXIT_FINDINGS, EXIT_OK, EXIT_UNAVAILABLE
+from ..core.results import Finding, OpResult, Results
 
 
 def judged(op: OpResult) -> int:

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..backends.base import BackendInfo
-from ..errors import UnavailableError
+from ..core.errors import UnavailableError
 from .environment import worker_environment
 from .logs import error_lines
 from .process import Reply, Supervisor, Worker

@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ..backends.base import Backend, BackendInfo, DeclinedError, Job
-from ..backends.reference import Reference
+from ..backends.paddle.reference import Reference
 from ..backends.registry import backend_class
-from ..cases.case import Arrays
+from ..core.case import Arrays
 from . import channel
 from .survival import Survival
 

@@ -1,0 +1,48 @@
+"""The base class of op modules."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..core.case import Case, Tolerance
+from ..core.program import Outputs, ProgramConfig, append_op
+from .known import KnownBug
+from .strategies import Draw
+
+
+class TrtLayerAutoScanTest:
+    """Describes the programs that native Paddle accepts for one op.
+
+    Set `op` and write `sample_program`; the harness draws the rest. A subclass without an `op`
+    is a shared base, and is not collected. docs/op-modules.md is the guide.
+    """
+
+    #: The Paddle op type.
+    op: str = ""
+    #: The output slots that `program` fills and may fetch.
+    outputs: Outputs = ("Out",)
+    known_bugs: Sequence[KnownBug] = ()
+    #: For int8: the input slots to quantize, each with its channel axis or None. Empty if the
+    #: program quantizes by itself.
+    quantized: Mapping[str, int | None] | None = None
+    #: Attributes and inputs that cannot change an inference result, each with the reason.
+    no_effect: Mapping[str, str] = {}
+    #: Overrides of the tolerance table, by precision.
+    tolerances: Mapping[str, Tolerance] = {}
+
+    def sample_program(self, draw: Draw) -> ProgramConfig:
+        """Draw one valid program."""
+        raise NotImplementedError(f"{type(self).__name__} does not define sample_program")
+
+    def must_convert(self, case: Case) -> bool:
+        """Whether it is a failure if Paddle-TRT leaves this case's op outside the engine."""
+        return False
+
+    def program(self, *, outputs: Outputs | None = None, **arguments: Any) -> ProgramConfig:
+        """A program of this op alone.
+
+        A tensor or a list of tensors is an input, None is left out, and anything else is an
+        attribute. `outputs` lists slots, or maps them to their numbers of tensors.
+        """
+        return append_op(ProgramConfig([], {}, []), self.op, outputs or self.outputs, arguments)

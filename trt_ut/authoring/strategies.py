@@ -1,0 +1,112 @@
+"""What an op module draws with. The first value of every choice is the one that shrinking seeks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any, TypeVar
+
+from hypothesis import strategies as st
+
+from ..core.dims import Dim
+from ..core.program import Recipe, TensorConfig
+
+T = TypeVar("T")
+
+# Repeats are weights. The base class turns float32 into float16 for half inputs and outputs.
+FLOAT = st.sampled_from(("float32",) * 9 + ("float64",))
+INTEGER = st.sampled_from(("int32",) * 3 + ("int64",))
+INDEX_DTYPES = INTEGER
+NUMERIC = st.sampled_from(("float32",) * 8 + ("int32",) * 4 + ("int64", "float64"))
+ANY_DTYPE = st.sampled_from(
+    ("float32",) * 8 + ("int32",) * 3 + ("bool", "bool", "int64", "float64")
+)
+
+Ranks = int | tuple[int, int]
+
+
+@cache
+def _below(count: int) -> st.SearchStrategy[int]:
+    return st.integers(0, count - 1)
+
+
+class Draw:
+    """Draws from any Hypothesis strategy when called, and has shortcuts for the common draws."""
+
+    def __init__(self, draw: Callable[[Any], Any]) -> None:
+        self._draw = draw
+
+    def __call__(self, strategy: st.SearchStrategy[T]) -> T:
+        value: T = self._draw(strategy)
+        return value
+
+    def choice(self, *values: T) -> T:
+        """One of the values. Put the plainest first; repeat one to make it likelier."""
+        return values[self(_below(len(values)))]
+
+    def integer(self, low: int, high: int) -> int:
+        """An integer from `low` to `high`, both included."""
+        return low + self(_below(high - low + 1))
+
+    def flag(self, one_in: int = 2) -> bool:
+        """True one time in `one_in`."""
+        return self(_below(one_in)) == one_in - 1
+
+    def axis(self, rank: int) -> int:
+        """An axis of a tensor, counted from either end. A scalar has axes 0 and -1."""
+        count = max(rank, 1)
+        return int(self.choice(*range(count), *range(-1, -count - 1, -1)))
+
+    def axes(self, rank: int, least: int = 1, *, negative: bool = True) -> list[int]:
+        """At least `least` different axes, in any order, counted from either end."""
+        left = list(range(rank))
+        count = self.integer(min(least, rank), rank)
+        chosen = [left.pop(self.integer(0, len(left) - 1)) for _ in range(count)]
+        return [axis - rank * (negative and self.flag(3)) for axis in chosen]
+
+    def operand(self, tensor: TensorConfig, one_in: int = 3) -> TensorConfig:
+        """The tensor as an input or, one time in `one_in`, as a weight."""
+        return replace(tensor, weight=self.flag(one_in))
+
+
+def _dim(draw: Draw, low: int, high: int, spare: int = 3) -> Dim:
+    opt = draw.integer(low, high)
+    return Dim(low, opt, opt + spare)
+
+
+@st.composite
+def dims(draw: st.DrawFn, low: int = 1, high: int = 5) -> Dim:
+    """A dim of size `low` to `high`. Where it varies, it does so from `low` to a little more."""
+    return _dim(Draw(draw), low, high)
+
+
+def _shape(draw: Draw, rank: Ranks, low: int) -> tuple[Dim, ...]:
+    least, most = (rank, rank) if isinstance(rank, int) else rank
+    # A scalar is a special case, not the simplest one.
+    count = draw.choice(*sorted(range(least, most + 1), key=lambda r: r or most + 1))
+    sizes = (0, 1, 2, 3, 4, 0, 8, 16)[: 8 if count <= 2 else 6 if count == 3 else 4]
+    # Drawing `most` dims whatever the rank keeps later draws in place while the rank shrinks.
+    drawn = [low + draw.choice(*sizes) for _ in range(most)]
+    return tuple(Dim(low, opt, opt + (3 if count <= 3 else 2)) for opt in drawn[:count])
+
+
+@st.composite
+def shapes(draw: st.DrawFn, rank: Ranks = (0, 5), low: int = 1) -> tuple[Dim, ...]:
+    """A shape of new dims, each at least `low`."""
+    return _shape(Draw(draw), rank, low)
+
+
+@st.composite
+def tensors(
+    draw: st.DrawFn,
+    rank: Ranks = (0, 5),
+    dtypes: st.SearchStrategy[str] | Sequence[str] = FLOAT,
+    values: Recipe | None = None,
+) -> TensorConfig:
+    """An input with new dims. `dtypes` is a strategy, a tuple of names or one name."""
+    if isinstance(dtypes, st.SearchStrategy):
+        dtype = draw(dtypes)
+    else:
+        dtype = dtypes if isinstance(dtypes, str) else Draw(draw).choice(*dtypes)
+    return TensorConfig(_shape(Draw(draw), rank, 1), dtype, values)

@@ -1,0 +1,1 @@
+"""The routes through Paddle2ONNX."""

@@ -1,0 +1,86 @@
+"""Paddle2ONNX, then ONNX Runtime on the CPU."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...core.case import Arrays
+from ..base import Backend, BackendInfo, DeclinedError, Engine, Job
+from ..packages import CPU_REMEDY, require
+from ..paddle.model import widen
+from .export import REFUSAL, converter_version, export, under_paddle_names
+
+
+class OnnxRuntime(Backend):
+    def start(self) -> BackendInfo:
+        self._runtime = require("onnxruntime", CPU_REMEDY)
+        self._onnx = require("onnx", CPU_REMEDY)
+        return BackendInfo(
+            versions={**converter_version(), "onnxruntime": self._runtime.__version__},
+            notes=("On onnxruntime, fp16 means half storage with single-precision arithmetic.",),
+            refusal=REFUSAL,
+        )
+
+    def build(self, job: Job, folder: Path) -> Engine:
+        model = export(job, folder, "onnxruntime")
+        session = self._session(model)
+        if job.case.precision == "fp16":
+            session = self._session(self._store_in_half(model))
+        names = [output.name for output in session.get_outputs()]
+        used = {tensor.name for tensor in session.get_inputs()}
+
+        def run(feed: Arrays) -> Arrays:
+            arrays = session.run(None, {k: v for k, v in widen(feed).items() if k in used})
+            outputs = under_paddle_names(dict(zip(names, arrays, strict=True)), job.case)
+            return {
+                name: array.astype(np.float16)
+                if job.output_dtypes.get(name) == "float16" and array.dtype == np.float32
+                else array
+                for name, array in outputs.items()
+            }
+
+        return Engine(run)
+
+    def _session(self, model: bytes) -> Any:
+        options = self._runtime.SessionOptions()
+        options.graph_optimization_level = self._runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 3
+        try:
+            return self._runtime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        except Exception as error:
+            if "Could not find an implementation" in str(error):
+                reason = "the model is valid, but ONNX Runtime has no kernel for its types"
+                raise DeclinedError(reason, excused=True) from None
+            raise
+
+    def _store_in_half(self, serialized: bytes) -> bytes:
+        """Round to half after each node that computes floats from the inputs' float values."""
+        onnx = self._onnx
+        single, half = onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16
+        model = onnx.load_from_string(serialized)
+        typed = onnx.shape_inference.infer_shapes(model).graph
+        floats = {
+            value.name
+            for value in (*typed.input, *typed.value_info, *typed.output)
+            if value.type.tensor_type.elem_type == single
+        }
+        data = {value.name for value in model.graph.input} & floats
+        nodes = []
+        for node in model.graph.node:
+            nodes.append(node)
+            for position, name in enumerate(node.output if data.intersection(node.input) else ()):
+                if name in floats:
+                    data.add(name)
+                    node.output[position] = f"{name}.single"
+                    cast = onnx.helper.make_node
+                    nodes.append(cast("Cast", [f"{name}.single"], [f"{name}.half"], to=half))
+                    nodes.append(cast("Cast", [f"{name}.half"], [name], to=single))
+        graph = model.graph
+        graph.CopyFrom(
+            onnx.helper.make_graph(nodes, graph.name, graph.input, graph.output, graph.initializer)
+        )
+        return bytes(model.SerializeToString())

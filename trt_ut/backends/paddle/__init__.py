@@ -1,0 +1,1 @@
+"""Native Paddle as the reference, and Paddle Inference's TensorRT engine."""

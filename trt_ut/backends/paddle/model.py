@@ -1,0 +1,181 @@
+"""A case as a serialized Paddle program, built op by op so that Paddle 2.6 and 3 both take it."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ...core.case import Arrays, Case
+from ...core.program import Array, OpConfig
+from ...core.safety import OUTSIDE_ATTRIBUTES
+from ..base import Model
+from ..packages import CPU_REMEDY, require
+
+# By number, because the names changed between releases.
+DTYPE_CODES = {
+    "bool": 0, "int16": 1, "int32": 2, "int64": 3, "float16": 4, "float32": 5, "float64": 6,
+    "uint8": 20, "int8": 21,
+}  # fmt: skip
+_DTYPE_NAMES = {code: name for name, code in DTYPE_CODES.items()}
+_DENSE, _FEED, _FETCH = 7, 9, 10
+
+# framework.proto's AttrType: the element's Python type, and whether it is a list.
+ATTR_TYPES: dict[int, tuple[type, bool]] = {
+    0: (int, False), 1: (float, False), 2: (str, False), 3: (int, True), 4: (float, True),
+    5: (str, True), 6: (bool, False), 7: (bool, True), 9: (int, False), 11: (int, True),
+    12: (float, True), 15: (float, False),
+}  # fmt: skip
+_SETTERS = {
+    0: "_set_int32_attr", 1: "_set_float32_attr", 3: "_set_int32s_attr", 4: "_set_float32s_attr",
+    9: "_set_int64_attr", 11: "_set_int64s_attr", 12: "_set_float64s_attr",
+    15: "_set_float64_attr",
+}  # fmt: skip
+
+
+@cache
+def framework() -> Any:
+    return require("paddle.base.framework", CPU_REMEDY)
+
+
+def op_proto(op_type: str) -> Any:
+    holder = framework().OpProtoHolder.instance()
+    if not holder.has_op_proto(op_type):
+        raise ValueError(f"this Paddle has no op {op_type!r}")
+    return holder.get_op_proto(op_type)
+
+
+def widen(arrays: Arrays) -> dict[str, Array]:
+    """The same tensors, with float16 as float32."""
+    return {k: a.astype(np.float32) if a.dtype == np.float16 else a for k, a in arrays.items()}
+
+
+def build_model(
+    case: Case, *, single: bool, observed: Arrays | None = None
+) -> tuple[Model, dict[str, str]]:
+    """Serialize a case, and return its outputs' dtypes too.
+
+    `single` declares float16 tensors as float32. `observed` holds outputs of a real run, which
+    mend the dtypes that Paddle's static inference leaves at their default.
+    """
+    core = framework().core
+    program = core.ProgramDesc()
+    block = program.block(0)
+
+    def declare(name: str, kind: int = _DENSE, dtype: str | None = None, shape: Any = None) -> Any:
+        var = block.var(name.encode())
+        var.set_type(core.VarDesc.VarType(kind))
+        var.set_persistable(kind != _DENSE)
+        if dtype:
+            var.set_dtype(core.VarDesc.VarType(DTYPE_CODES[dtype]))
+        if shape is not None:
+            var.set_shape(list(shape))
+        return var
+
+    def link(op_type: str, source: str, target: str, column: int) -> None:
+        desc = block.append_op()
+        desc.set_type(op_type)
+        desc.set_input("X", [source])
+        desc.set_output("Out", [target])
+        desc._set_attr("col", column)
+
+    declare("feed", _FEED)
+    declare("fetch", _FETCH)
+    inputs = widen(case.feeds[0]) if single else case.feeds[0]
+    for column, (name, array) in enumerate(inputs.items()):
+        var = declare(name, dtype=array.dtype.name, shape=case.input_shapes[name])
+        var.set_need_check_feed(True)
+        var.set_lod_level(len(case.lod.get(name, ())))
+        link("feed", "feed", name, column)
+    # Paddle cannot load an empty parameter file.
+    weights = (widen(case.weights) if single else case.weights) or {
+        "trt_ut_unused": np.ones(1, np.float32)
+    }
+    for name, array in weights.items():
+        declare(name, dtype=array.dtype.name, shape=array.shape).set_persistable(True)
+
+    dtypes = {}
+    for index, op in enumerate(case.ops):
+        outputs = _all_outputs(op, index)
+        fresh = [n for names in outputs.values() for n in names if not block.has_var(n.encode())]
+        for name in fresh:
+            declare(name, dtype="float32")
+        _append_op(block, op, outputs)
+        for name in fresh:
+            var = block.find_var(name.encode())
+            inferred = _DTYPE_NAMES.get(int(var.dtype()), "float32")
+            dtype = case.output_dtypes.get(name, inferred)
+            if observed and name in observed and {dtype, observed[name].dtype.name} != _HALVED:
+                dtype = observed[name].dtype.name
+            dtypes[name] = "float32" if single and dtype == "float16" else dtype
+            var.set_dtype(core.VarDesc.VarType(DTYPE_CODES[dtypes[name]]))
+    for column, name in enumerate(case.outputs):
+        link("fetch", name, "fetch", column)
+    program._set_version()
+    core.save_op_version_info(program)
+    program.flush()
+    params = b"".join(_parameter_record(weights[name]) for name in sorted(weights))
+    known = {name: array.dtype.name for name, array in {**inputs, **weights}.items()} | dtypes
+    return Model(program.serialize_to_string(), params), {n: known[n] for n in case.outputs}
+
+
+_HALVED = {"float16", "float32"}
+
+
+def _all_outputs(op: OpConfig, index: int) -> dict[str, list[str]]:
+    """The op's outputs, with a scratch tensor in each slot that Paddle needs and nobody reads."""
+    outputs = dict(op.outputs)
+    for slot in op_proto(op.type).outputs:
+        if not slot.duplicable and (not slot.dispensable or slot.name == "XShape"):
+            outputs.setdefault(slot.name, [f"trt_ut_{slot.name.lower()}_{index}"])
+    return outputs
+
+
+def _append_op(block: Any, op: OpConfig, outputs: Mapping[str, list[str]]) -> None:
+    proto = op_proto(op.type)
+    types = {attr.name: attr.type for attr in proto.attrs}
+    # lookup_table's `epmap` serves distributed training only, and a case may not set it.
+    if OUTSIDE_ATTRIBUTES.intersection(op.attrs if op.type == "lookup_table" else types):
+        raise ValueError(f"{op.type!r} is refused: it can reach files, the network or Python")
+    desc = block.append_op()
+    desc.set_type(op.type)
+    # Exported models list every slot, and converters rely on it.
+    for slot in proto.inputs:
+        desc.set_input(slot.name, [])
+    for name, names in op.inputs.items():
+        desc.set_input(name, names)
+    for name, names in outputs.items():
+        desc.set_output(name, names)
+    for name, value in op.attrs.items():
+        try:
+            _set_attribute(desc, proto, name, value, types.get(name))
+        except (TypeError, ValueError, RuntimeError):
+            raise ValueError(f"attribute {name!r} of {op.type} cannot be {value!r}") from None
+    desc.check_attrs()
+    desc.infer_var_type(block)
+    desc.infer_shape(block)
+
+
+def _set_attribute(desc: Any, proto: Any, name: str, value: Any, code: int | None) -> None:
+    if code in ATTR_TYPES:
+        element, is_list = ATTR_TYPES[code]
+        if is_list and isinstance(value, str):
+            raise TypeError(name)
+        value = [element(item) for item in value] if is_list else element(value)
+        getattr(desc, _SETTERS.get(code, "_set_attr"), desc._set_attr)(name, value)
+    elif code is None:
+        desc._set_attr(name, value)
+    else:
+        scalar = framework().canonicalize_attrs({name: value}, proto)[name]
+        setter = desc._set_scalars_attr if isinstance(scalar, list) else desc._set_scalar_attr
+        setter(name, scalar)
+
+
+def _parameter_record(array: Array) -> bytes:
+    messages = require("paddle.base.proto.framework_pb2", CPU_REMEDY)
+    desc = messages.VarType.TensorDesc(data_type=DTYPE_CODES[array.dtype.name], dims=array.shape)
+    header: bytes = desc.SerializeToString()
+    return struct.pack("<IQIi", 0, 0, 0, len(header)) + header + array.tobytes()

@@ -1,0 +1,129 @@
+"""Paddle Inference predictors, and the canary for Paddle's own GPU kernels."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...core.case import Arrays, Case
+from ...core.errors import UnavailableError
+from ...core.program import Array, OpConfig
+from ..base import Model
+from ..packages import TRT_REMEDY
+from .model import build_model, framework
+
+CANARY = Case(
+    ops=[OpConfig("scale", {"X": ["x"]}, {"Out": ["y"]}, {"scale": 2.0, "bias": 1.0})],
+    outputs=["y"],
+    feeds=[{"x": np.array([[1.0, -2.0, 3.0]], np.float32)}],
+)
+
+
+def canary_is_right(outputs: Arrays) -> bool:
+    return bool(np.array_equal(outputs["y"], CANARY.feeds[0]["x"] * 2 + 1))
+
+
+def new_config(model: Model, *, gpu: bool) -> Any:
+    config = framework().core.AnalysisConfig()
+    config.set_model_buffer(model.program, len(model.program), model.params, len(model.params))
+    config.disable_glog_info()  # errors still reach stderr
+    config.switch_use_feed_fetch_ops(False)
+    if hasattr(config, "enable_new_ir"):
+        config.enable_new_ir(False)
+        config.enable_new_executor(False)
+    if gpu:
+        config.enable_use_gpu(64, 0)
+    else:
+        config.disable_gpu()
+        (getattr(config, "disable_onednn", None) or config.disable_mkldnn)()
+    return config
+
+
+class Predictor:
+    """Runs feeds from the host."""
+
+    def __init__(self, config: Any, case: Case) -> None:
+        self._case = case
+        self._predictor = native = framework().core.create_paddle_predictor(config)
+        self._input, self._output = native.get_input_tensor, native.get_output_tensor
+        self._execute = native.zero_copy_run
+
+    def ops(self) -> list[str]:
+        """The op types of the optimized program."""
+        block = self._predictor.program().block(0)
+        return [block.op(index).type() for index in range(block.op_size())]
+
+    def run(self, feed: Arrays) -> dict[str, Array]:
+        for name, array in feed.items():
+            self._set(name, np.asarray(array, order="C"))
+            if name in self._case.lod:
+                self._input(name).set_lod(self._case.lod[name])
+        self._execute()
+        # By position, because a pass may rename an output, as the one for NHWC does.
+        names = zip(self._case.outputs, self._predictor.get_output_names(), strict=True)
+        return {name: self._output(now).copy_to_cpu() for name, now in names}
+
+    def _set(self, name: str, array: Array) -> None:
+        self._input(name).copy_from_cpu(array)
+
+    def read_inputs(self) -> dict[str, Array]:
+        return {}
+
+
+class DevicePredictor(Predictor):
+    """Gives each device input one GPU buffer, which all feeds share and Paddle does not copy.
+
+    Only Paddle's newer predictor class can share a buffer, and that one cannot show its program.
+    """
+
+    def __init__(self, config: Any, case: Case) -> None:
+        core = framework().core
+        self._case = case
+        self._predictor = native = core.create_predictor(config)
+        self._input, self._output = native.get_input_handle, native.get_output_handle
+        self._execute = native.run
+        self._place = core.CUDAPlace(0)
+        self._buffers = {name: core.LoDTensor() for name in case.device_inputs}
+        for name, buffer in self._buffers.items():
+            buffer.set(np.ones(case.ranges[name].max, case.feeds[0][name].dtype), self._place)
+
+    def _set(self, name: str, array: Array) -> None:
+        if name in self._buffers:
+            self._buffers[name].set(array, self._place)  # allocates only to grow
+            self._input(name).share_external_data(self._buffers[name])
+        else:
+            super()._set(name, array)
+
+    def read_inputs(self) -> dict[str, Array]:
+        return {name: np.array(buffer) for name, buffer in self._buffers.items()}
+
+
+def native_predictor(case: Case, model: Model, *, gpu: bool) -> Predictor:
+    config = new_config(model, gpu=gpu)
+    config.switch_ir_optim(False)
+    return Predictor(config, case)
+
+
+def gpu_name() -> str:
+    core = framework().core
+    if not core.is_compiled_with_cuda():
+        raise UnavailableError(f"The installed Paddle is a CPU build. {TRT_REMEDY}")
+    if not core.get_cuda_device_count():
+        raise UnavailableError(
+            "Paddle sees no GPU: check nvidia-smi, the driver and CUDA_VISIBLE_DEVICES. "
+            "To go on without TensorRT, pass --backend onnxruntime."
+        )
+    return str(core.get_device_properties(0).name)
+
+
+def gpu_kernel_fault() -> str | None:
+    """None if Paddle's own GPU kernels compute on this card, else a sentence that says so."""
+    card = gpu_name()
+    model, _ = build_model(CANARY, single=True)
+    try:
+        if canary_is_right(native_predictor(CANARY, model, gpu=True).run(CANARY.feeds[0])):
+            return None
+    except (OSError, RuntimeError):
+        pass
+    return f"Paddle's own GPU kernels do not work on {card}"

@@ -1,0 +1,106 @@
+"""The reference: native Paddle without optimization."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ...core.case import Arrays, Case
+from ...core.errors import UnavailableError
+from ...oracle.magnitude import magnitudes
+from ..base import BackendInfo, Job
+from ..packages import CPU_REMEDY, require
+from .model import ATTR_TYPES, build_model, framework, op_proto, widen
+from .predictor import gpu_kernel_fault, native_predictor
+
+
+class NoCpuKernelError(Exception):
+    """An op of the case exists on the GPU only."""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A job, with native Paddle's outputs and the size of the arithmetic behind them, by feed."""
+
+    job: Job
+    expected: list[Arrays]
+    magnitudes: list[Arrays]
+
+
+@dataclass(frozen=True)
+class OpProto:
+    """What Paddle declares about an op."""
+
+    defaults: dict[str, Any]  # None for an attribute that has no default
+    types: dict[str, tuple[type, bool] | None]  # element type and is-a-list; None for a Scalar
+    optional_inputs: list[str]
+    comments: dict[str, str]
+
+
+class Reference:
+    def __init__(self, *, gpu: bool) -> None:
+        self._gpu = gpu
+
+    def start(self) -> BackendInfo:
+        paddle = require("paddle", CPU_REMEDY)
+        if self._gpu and (fault := gpu_kernel_fault()):
+            raise UnavailableError(f"{fault}, so the reference cannot run on the GPU.")
+        versions = {"paddle": paddle.__version__, "numpy": np.__version__}
+        compiled = framework().core.get_trt_compile_version()
+        if any(compiled):
+            versions["paddle-built-with-tensorrt"] = ".".join(map(str, compiled))
+        return BackendInfo(versions)
+
+    def prepare(self, case: Case, with_magnitudes: bool = True) -> Prepared:
+        for op in case.ops:
+            if not self._gpu and op.type in _gpu_only_ops():
+                raise NoCpuKernelError(f"{op.type} has no CPU kernel")
+        single, dtypes = build_model(case, single=True)
+        predictor = native_predictor(case, single, gpu=self._gpu)
+        feeds = [widen(feed) for feed in case.feeds]
+        expected = [predictor.run(feed) for feed in feeds]
+        if dtypes != {name: array.dtype.name for name, array in expected[0].items()}:
+            single, dtypes = build_model(case, single=True, observed=expected[0])
+        model = single
+        if any(a.dtype == np.float16 for a in (*case.feeds[0].values(), *case.weights.values())):
+            model, dtypes = build_model(case, single=False, observed=expected[0])
+
+        def runner(weights: Arrays | None) -> Any:
+            if weights is None:
+                return predictor.run
+            variant, _ = build_model(replace(case, weights=weights), single=True)
+            return native_predictor(case, variant, gpu=self._gpu).run
+
+        sizes = magnitudes(case, feeds, expected, runner) if with_magnitudes else []
+        return Prepared(Job(case, model, single, dtypes), list(expected), sizes)
+
+    def describe(self, op_type: str) -> OpProto:
+        proto = op_proto(op_type)
+        maker = framework().core.op_proto_and_checker_maker
+        internal = {
+            maker.kOpRoleAttrName(), maker.kOpRoleVarAttrName(), maker.kOpNameScopeAttrName(),
+            maker.kOpCreationCallstackAttrName(), maker.kOpDeviceAttrName(), "with_quant_attr",
+        }  # fmt: skip
+        attrs = [attr for attr in proto.attrs if attr.name not in internal]
+        defaults = framework().core.get_op_attrs_default_value(op_type.encode())
+        plain = (bool, int, float, str, list)
+        return OpProto(
+            defaults={
+                a.name: defaults[a.name] if isinstance(defaults.get(a.name), plain) else None
+                for a in attrs
+            },
+            types={attr.name: ATTR_TYPES.get(attr.type) for attr in attrs},
+            optional_inputs=[slot.name for slot in proto.inputs if slot.dispensable],
+            comments={item.name: item.comment for item in (*attrs, *proto.inputs)},
+        )
+
+
+@cache
+def _gpu_only_ops() -> frozenset[str]:
+    kernels = framework().core._get_all_register_op_kernels()
+    return frozenset(
+        op for op, keys in kernels.items() if keys and not any("cpu" in k.lower() for k in keys)
+    )

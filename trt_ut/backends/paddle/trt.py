@@ -1,0 +1,214 @@
+"""Paddle Inference's TensorRT subgraph engine."""
+
+from __future__ import annotations
+
+import json
+import re
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ...core.case import Arrays, Case
+from ...core.errors import UnavailableError
+from ...core.host_tensors import value_ranges
+from ..base import Backend, BackendInfo, DeclinedError, Engine, Job
+from ..packages import TRT_REMEDY, require
+from .model import build_model, framework
+from .predictor import (
+    CANARY,
+    DevicePredictor,
+    Predictor,
+    canary_is_right,
+    gpu_kernel_fault,
+    gpu_name,
+    new_config,
+)
+
+WORKSPACE_BYTES = 64 << 20
+# TensorRT has neither type, so Paddle casts them at the engine's edge with a kernel of its own.
+_CAST_AT_EDGE = ("int64", "float64")
+_QUANTIZERS = ("quantize_linear", "dequantize_linear")
+_UNEQUAL_BATCHES = "has different batchsize"
+# Paddle's naming of its plugins. NVIDIA's own end in _TRT, and have kernels for every card.
+_PLUGIN_NAME = re.compile(
+    rb"[a-z][a-z0-9_]{0,48}_(?:plugin|(?:partition|roll)_dynamic)[a-z0-9_]*"
+    rb"|instance_norm|SpmmPluginDynamic"
+)
+_TENSORRTS_OWN = b"cask_plugin"  # in the names of its pooling and convolution kernels
+_NO_RANGE = re.compile(r"Cannot get (\S+) min/max/opt shape")
+# The last is from solve's plugin, which factors a matrix that a missing kernel never filled in.
+_NO_KERNEL = r"no kernel image|cudaErrorNoKernelImage|invalid device function|singular U"
+_NO_LIBRARY = r"Could not load library libcudnn[\w.]+\d"  # cuDNN loads its parts late, and aborts
+
+
+class PaddleTrt(Backend):
+    needs_gpu = True
+    # TensorRT's report of a failed build. Paddle holds no lock when it reads the null result.
+    _harmless_segfault = "::buildSerializedNetwork::"
+    _fault: str | None = None
+
+    def start(self) -> BackendInfo:
+        paddle = require("paddle", TRT_REMEDY)
+        core = framework().core
+        if not any(core.get_trt_compile_version()):
+            raise UnavailableError(f"The installed Paddle was built without TensorRT. {TRT_REMEDY}")
+        card = gpu_name()
+        self._warm_up()
+        self._fault = fault = gpu_kernel_fault()
+        tensorrt = ".".join(map(str, core.get_trt_runtime_version()))
+        device = core.get_device_properties(0)
+        return BackendInfo(
+            versions={
+                "paddle": paddle.__version__,
+                "tensorrt": tensorrt,
+                "compute-capability": f"{device.major}.{device.minor}",
+            },
+            gpu=card,
+            notes=(f"{fault}: cases that need them are blocked.",) if fault else (),
+            precisions=("fp32", "fp16", "int8"),
+            device_inputs=True,
+            blocked_dtypes={d: self._needs_cast(d, "input") for d in _CAST_AT_EDGE if fault},
+            machine_fault=f"{_NO_KERNEL}|{_NO_LIBRARY}" if fault else _NO_LIBRARY,
+        )
+
+    def _warm_up(self) -> None:
+        """Build one engine, which pays for loading TensorRT and proves that it computes."""
+        model, dtypes = build_model(CANARY, single=True)
+        with tempfile.TemporaryDirectory() as folder:
+            engine = self.build(Job(CANARY, model, model, dtypes), Path(folder))
+            if not canary_is_right(engine.run(CANARY.feeds[0])):
+                raise UnavailableError("TensorRT computes 2x + 1 wrongly on this GPU.")
+
+    def build(self, job: Job, folder: Path) -> Engine:
+        case = job.case
+        if case.precision != "int8" and any(op.type in _QUANTIZERS for op in case.ops):
+            raise DeclinedError("TensorRT takes quantize ops in int8 only", excused=True)
+        predictor = _first_predictor(job, folder)
+        ops = predictor.ops()
+        engines = ops.count("tensorrt_engine")
+        outside = [op for op in ops if op not in ("feed", "fetch", "tensorrt_engine")]
+        _check_converted(case, engines, outside)
+        kind = DevicePredictor if case.device_inputs else Predictor
+        if case.device_inputs:
+            predictor = kind(_config(job, folder), case)  # loads the engine that was just saved
+
+        def reload() -> Callable[[Arrays], Arrays]:
+            saved = _saved_engines(folder)
+            again = kind(_config(job, folder), case)
+            # Paddle silently builds anew, and saves again, if the engine does not load.
+            if not saved or _saved_engines(folder) != saved:
+                raise RuntimeError("the saved engine did not load, so Paddle built it again")
+            return _runner(again)
+
+        engine = Engine(_runner(predictor), reload, predictor.read_inputs)
+        engine.nodes = (engines, len(ops) - engines)
+        if self._fault:
+            self._block(engine, job, outside, _paddle_plugins(folder))
+        return engine
+
+    def _block(self, engine: Engine, job: Job, outside: list[str], plugins: list[str]) -> None:
+        reason = None
+        if wide := [a.dtype.name for a in job.case.feeds[0].values() if a.dtype in _CAST_AT_EDGE]:
+            reason, engine.runnable = self._needs_cast(wide[0], "input"), False
+        elif outside:
+            reason, engine.runnable = f"{outside[0]} runs outside the engine; {self._fault}", False
+        elif plugins:
+            reason = f"the engine holds Paddle's plugin {plugins[0]}; {self._fault}"
+        for name, dtype in job.output_dtypes.items():
+            if reason or dtype in _CAST_AT_EDGE:
+                engine.blocked[name] = reason or self._needs_cast(dtype, "output")
+
+    def _needs_cast(self, dtype: str, side: str) -> str:
+        return f"Paddle casts the {dtype} {side} on the GPU; {self._fault}"
+
+
+def _first_predictor(job: Job, folder: Path) -> Predictor:
+    try:
+        return Predictor(_config(job, folder), job.case)
+    except ValueError as error:
+        # An op left outside splits the program, and the profile has no entry for its output.
+        missing = _NO_RANGE.search(str(error))
+        for op in job.case.ops if missing else ():
+            if missing and missing[1] in op.output_names:
+                raise DeclinedError(f"{op.type} was left to Paddle") from None
+        raise
+
+
+def _check_converted(case: Case, engines: int, outside: list[str]) -> None:
+    helpers = {op.type for op in case.ops} - {case.op.type}
+    left = [op for op in outside if op not in helpers]
+    if engines and (not left or case.expected_nodes):
+        return
+    nodes = (engines, len(outside) + len(case.feeds[0]) + len(case.outputs))
+    if left:
+        raise DeclinedError(f"{left[0]} was left to Paddle", nodes=nodes)
+    raise DeclinedError("a pass eliminated the op", excused=True, nodes=nodes)
+
+
+def _runner(predictor: Predictor) -> Callable[[Arrays], Arrays]:
+    def run(feed: Arrays) -> Arrays:
+        try:
+            return predictor.run(feed)
+        except ValueError as error:
+            if _UNEQUAL_BATCHES in str(error):
+                reason = "static mode refuses inputs whose first dims differ"
+                raise DeclinedError(reason, excused=True) from None
+            raise
+
+    return run
+
+
+def _config(job: Job, folder: Path) -> Any:
+    case = job.case
+    config = new_config(job.model, gpu=True)
+    modes = type(config).Precision
+    config.set_optim_cache_dir(str(folder))
+    config.enable_tensorrt_engine(
+        workspace_size=WORKSPACE_BYTES,
+        max_batch_size=case.batch_limit,
+        min_subgraph_size=0,
+        precision_mode={"fp32": modes.Float32, "fp16": modes.Half, "int8": modes.Int8}[
+            case.precision
+        ],
+        use_static=True,
+        use_calib_mode=False,
+    )
+    if any(op.type == "dequantize_linear" for op in case.ops):
+        config.enable_tensorrt_explicit_quantization()
+    if case.profile is None:
+        return config
+    if values := value_ranges(case):
+        path = folder / "shape_ranges.pbtxt"
+        path.write_text(_shape_range_text(case, values), encoding="utf-8")
+        config.enable_tuned_tensorrt_dynamic_shape(str(path), False)
+    else:
+        config.set_trt_dynamic_shape_info(
+            *(
+                {name: list(getattr(span, end)) for name, span in case.profile.items()}
+                for end in ("min", "max", "opt")
+            )
+        )
+    return config
+
+
+def _shape_range_text(case: Case, values: dict[str, dict[str, list[int]]]) -> str:
+    """A `ShapeRangeInfos` message: the only way to give Paddle the ranges of shape tensors."""
+    entries = []
+    for name, span in case.ranges.items():
+        fields = [f"name: {json.dumps(name, ensure_ascii=False)}"]
+        for end in ("min", "opt", "max"):
+            fields += [f"{end}_shape: {size}" for size in getattr(span, end)]
+            fields += [f"{end}_value: {value}" for value in values.get(name, {}).get(end, ())]
+        entries.append(f"shape_range_info {{ {' '.join(fields)} }}\n")
+    return "".join(entries)
+
+
+def _saved_engines(folder: Path) -> dict[str, int]:
+    return {path.name: path.stat().st_mtime_ns for path in folder.glob("trt_serialized_*")}
+
+
+def _paddle_plugins(folder: Path) -> list[str]:
+    """A serialized engine holds the names of its plugins."""
+    saved = b"".join((folder / name).read_bytes() for name in _saved_engines(folder))
+    return [name.decode() for name in _PLUGIN_NAME.findall(saved) if _TENSORRTS_OWN not in name]

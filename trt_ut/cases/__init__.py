@@ -1,1 +1,0 @@
-"""Plain data: programs, symbolic dims, cases and case files."""

@@ -1,1 +1,0 @@
-"""Tolerances, comparison and outcomes."""

@@ -1,0 +1,44 @@
+"""`doctor`: what this machine can run, and how to mend the rest."""
+
+from __future__ import annotations
+
+import platform
+import sys
+from pathlib import Path
+
+from .. import __version__
+from ..backends.gpus import visible_gpus
+from ..backends.registry import backend_names
+from ..core.errors import EXIT_OK, EXIT_UNAVAILABLE, TrtUtError
+from ..execute.executor import Lab
+from ..report.terminal import Terminal
+from ..workers.environment import wheel_folders
+from ..workers.serve import REFERENCE
+
+
+def run() -> int:
+    """Exits 3 if a scan with the default backend could not run."""
+    say = Terminal().say
+    say(f"trt_ut {__version__}, Python {platform.python_version()}")
+    gpus = [f"{gpu.name} ({gpu.free_mib} MiB free)" for gpu in visible_gpus()]
+    say(f"GPU: {', '.join(gpus) or 'nvidia-smi shows none'}")
+    wheels = ", ".join(map(str, wheel_folders(map(Path, sys.path))))
+    say(f"NVIDIA libraries: {wheels or 'no wheels, so those on the system library path'}\n")
+    working = set()
+    with Lab(spares=0) as lab:
+        for name in (REFERENCE, *backend_names()):
+            try:
+                info = lab.info(name)
+            except TrtUtError as error:
+                say(f"no   {error}", "red")
+                continue
+            working.add(name)
+            versions = ", ".join(f"{key} {value}" for key, value in info.versions.items())
+            say(f"ok   {name}: {versions}", "green")
+            for note in info.notes:
+                say(f"     {note}", "yellow")
+        if REFERENCE not in working:
+            return EXIT_UNAVAILABLE
+        default = lab.backends[0]
+    say(f"\n--backend auto takes {default}.")
+    return EXIT_OK if default in working else EXIT_UNAVAILABLE

@@ -1,0 +1,40 @@
+"""`list`: the op modules, and the converters that have none."""
+
+from __future__ import annotations
+
+import importlib
+import json
+
+from ..authoring.known import backends_of
+from ..authoring.loading import load_tests, suite_modules
+from ..core.errors import EXIT_OK
+from ..report.terminal import Terminal
+
+
+def run(as_json: bool) -> int:
+    tests = [(path, test) for path in suite_modules().values() for test in load_tests(path)]
+    entries = [
+        {
+            "op": test.op,
+            "family": path.parent.name,
+            "path": str(path),
+            "precisions": ["fp32", "fp16", *["int8"] * (test.quantized is not None)],
+            "known_bugs": [
+                {"backends": backends_of(bug), "outcome": bug.outcome, "cause": bug.cause}
+                for bug in test.known_bugs
+            ],
+        }
+        for path, test in tests
+    ]
+    if as_json:
+        print(json.dumps(entries, indent=1))
+        return EXIT_OK
+    terminal = Terminal()
+    rows = [[t.op, path.parent.name, str(len(t.known_bugs) or "")] for path, t in tests]
+    terminal.table(["op", "family", "known bugs"], rows, left=2)
+    terminal.say(f"\n{len(tests)} op modules. Converters without one:")
+    package = tests[0][1].__module__.rsplit(".", 2)[0]
+    for reason, ops in importlib.import_module(f"{package}.uncovered").UNCOVERED.items():
+        terminal.say(f"\n{', '.join(ops)}", "bold")
+        terminal.say(f"  {reason}")
+    return EXIT_OK

@@ -1,0 +1,1 @@
+"""Data only: programs, cases, case files, features and results."""

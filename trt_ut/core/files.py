@@ -1,0 +1,129 @@
+"""Reading and writing case files."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import msgspec
+
+from .case import Arrays, Case, ShapeRange
+from .errors import UsageError
+from .program import Array, OpConfig
+from .schema import (
+    FORMAT,
+    CaseJson,
+    FieldError,
+    Header,
+    OpJson,
+    RangeJson,
+    TensorJson,
+    decode_tensor,
+    encode_tensor,
+    json_number,
+)
+from .validate import validate
+
+MAX_FILE_BYTES = 256 << 20
+
+
+def read_json_text(path: Path) -> str:
+    """The text of a JSON file in UTF-8, UTF-16 or UTF-32, with or without a BOM."""
+    too_large = UsageError(f"{path}: the file is over the limit of 256 MiB")
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise too_large
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)  # a pipe has no size
+        if len(data) > MAX_FILE_BYTES:
+            raise too_large
+        return data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path}: not UTF-8 or UTF-16 text: {error}") from None
+
+
+def load_case(path: str | Path) -> Case:
+    """Read a case file. A bad one raises `UsageError`, naming the file and the field."""
+    return parse_case(read_json_text(Path(path)), str(path))
+
+
+def parse_case(text: str, source: str = "case") -> Case:
+    try:
+        version = msgspec.json.decode(text, type=Header).format
+        if version != FORMAT:
+            remedy = "; upgrade trt_ut" if version > FORMAT else ""
+            raise FieldError("format", f"is {version}, but this release reads {FORMAT}{remedy}")
+        case = _from_json(msgspec.json.decode(text, type=CaseJson))
+        validate(case)
+    except (msgspec.ValidationError, FieldError) as error:
+        raise UsageError(f"{source}: {error}") from None
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise UsageError(f"{source}: not valid JSON: {error}") from None
+    return case
+
+
+def dump_case(case: Case, expected: Sequence[Arrays] = ()) -> str:
+    """A case as one line of JSON."""
+    profile = case.profile
+    document = CaseJson(
+        format=FORMAT,
+        note=case.note,
+        ops=[
+            OpJson(op.type, op.inputs, op.outputs, {k: json_number(v) for k, v in op.attrs.items()})
+            for op in case.ops
+        ],
+        subject=case.subject,
+        outputs=list(case.outputs),
+        output_dtypes=dict(case.output_dtypes),
+        precision=case.precision,  # type: ignore[arg-type]
+        profile=None if profile is None else {k: RangeJson(**asdict(profile[k])) for k in profile},
+        max_batch_size=case.max_batch_size,
+        device_inputs=list(case.device_inputs),
+        tolerance=case.tolerance,
+        lod=dict(case.lod),
+        expected_nodes=case.expected_nodes,
+        declared_shapes=dict(case.declared_shapes),
+        value_mix=case.value_mix,
+        weights=_encode(case.weights),
+        feeds=[_encode(feed) for feed in case.feeds],
+        expected=[_encode(outputs) for outputs in expected],
+    )
+    fields = msgspec.json.decode(msgspec.json.encode(document), type=dict[str, msgspec.Raw])
+    fields.setdefault("profile", msgspec.Raw(b"null"))
+    return msgspec.json.encode(fields).decode()
+
+
+def _encode(arrays: Arrays) -> dict[str, TensorJson]:
+    return {name: encode_tensor(array) for name, array in arrays.items()}
+
+
+def _decode(tensors: dict[str, TensorJson], field: str) -> dict[str, Array]:
+    return {name: decode_tensor(tensor, f"{field}.{name}") for name, tensor in tensors.items()}
+
+
+def _from_json(document: CaseJson) -> Case:
+    profile = document.profile
+    return Case(
+        ops=[OpConfig(op.type, op.inputs, op.outputs, op.attrs) for op in document.ops],
+        outputs=document.outputs,
+        feeds=[_decode(feed, f"feeds[{index}]") for index, feed in enumerate(document.feeds)],
+        weights=_decode(document.weights or {}, "weights"),
+        precision=document.precision or "fp32",
+        profile=None
+        if profile is None
+        else {name: ShapeRange(**msgspec.structs.asdict(span)) for name, span in profile.items()},
+        subject=document.subject,
+        max_batch_size=document.max_batch_size,
+        device_inputs=tuple(document.device_inputs),
+        output_dtypes=document.output_dtypes,
+        tolerance=document.tolerance,
+        lod=document.lod,
+        expected_nodes=document.expected_nodes,
+        declared_shapes=document.declared_shapes,
+        value_mix=document.value_mix,
+        note=document.note,
+    )

@@ -1,0 +1,148 @@
+"""From what a worker did with a case to the case's outcome."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ..backends.base import BackendInfo
+from ..backends.paddle.reference import Prepared
+from ..core import outcomes
+from ..core.case import Arrays, Case
+from ..core.results import Difference
+from ..oracle.compare import Expectation, describe
+from ..workers.logs import error_lines, first_error, headline
+from ..workers.process import Reply
+from ..workers.serve import Execution
+
+#: A module's own comparison of actual with expected outputs. It returns its objection, if any.
+Check = Callable[[Arrays, Arrays], str | None]
+
+
+@dataclass
+class Verdict:
+    """What became of one case on one backend."""
+
+    case: Case
+    outcome: str
+    detail: str = ""
+    stage: str = ""
+    feed: int = 0
+    log: str = ""
+    difference: Difference | None = None
+    built: bool = False
+    comparisons: int = 0
+    used: float = 0.0
+    excused: bool = False  # declined, but not by the converter
+    unwanted: bool = False  # declined, although the module says that it must convert
+    nodes: tuple[int, int] | None = None
+    cached: bool = False
+    expected: list[Arrays] = field(default_factory=list)  # kept for failures only
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome in outcomes.FAILURES or self.unwanted
+
+    @property
+    def signature(self) -> str:
+        """The kind of failure. It ignores messages, whose wording varies within one bug."""
+        return "/".join((self.outcome, self.stage, self.difference.kind if self.difference else ""))
+
+
+def skip_reason(case: Case, backend: str, info: BackendInfo) -> str | None:
+    if case.precision not in info.precisions:
+        return f"{backend} has no {case.precision}"
+    if case.device_inputs and not info.device_inputs:
+        return f"{backend} takes no device inputs"
+    return None
+
+
+def classify(
+    prepared: Prepared, reply: Reply, info: BackendInfo, timeout: float, check: Check | None = None
+) -> Verdict:
+    execution: Execution = reply.value or Execution(error=reply.error and ": ".join(reply.error))
+    stage, _, feed = reply.stage.partition(" ")
+    verdict = Verdict(prepared.job.case, outcomes.PASS, stage=stage, feed=int(feed or 0))
+    verdict.built, verdict.nodes = stage in ("run", "reload") or execution.built, execution.nodes
+    said = f"{reply.log}\n{execution.error or ''}"
+
+    def conclude(outcome: str, detail: str) -> Verdict:
+        verdict.outcome, verdict.detail = outcome, detail
+        if verdict.failed:
+            verdict.log, verdict.expected = error_lines(said), prepared.expected
+        return verdict
+
+    if refusal := info.refusal and re.search(info.refusal, said):
+        verdict.built, verdict.excused = False, True
+        return conclude(outcomes.DECLINED, _without_names(refusal[0]))
+    wanted, nodes = verdict.case.expected_nodes, execution.nodes
+    if wanted and nodes and wanted != nodes:
+        verdict.stage, verdict.unwanted = "build", nodes[0] < wanted[0]
+        counts = "the engines and other ops number {} and {}, not {} and {}".format(*nodes, *wanted)
+        return conclude(outcomes.DECLINED if verdict.unwanted else outcomes.MISMATCH, counts)
+    if execution.declined is not None:
+        verdict.excused = execution.excused
+        return conclude(outcomes.DECLINED, execution.declined)
+    lack = re.search(info.machine_fault or "(?!)", said)
+    if lack and (reply.timed_out or reply.fatal or execution.error):
+        reason = next(iter(execution.blocked.values()), f"this machine cannot run it: {lack[0]}")
+        return conclude(outcomes.BLOCKED, reason)
+    if reply.timed_out:
+        return conclude(outcomes.TIMEOUT, f"no answer in {timeout:g} s, during {stage or 'start'}")
+    if reply.fatal:
+        cause = first_error(reply.log)
+        return conclude(outcomes.CRASH, f"{reply.fatal} during {stage}" + (cause and f": {cause}"))
+    if execution.error:
+        outcome = outcomes.RUN_ERROR if execution.built else outcomes.BUILD_ERROR
+        return conclude(outcome, headline(execution.error))
+    difference = _compare(prepared, execution, verdict)
+    if check and (not difference or difference.kind in ("shape", "values")):
+        if not (objection := _objection(check, prepared, execution)):
+            difference = None
+        elif not difference:
+            verdict.stage, verdict.feed = "run", objection[0]
+            return conclude(outcomes.MISMATCH, objection[1])
+    if difference:
+        verdict.difference, verdict.feed = difference, difference.feed
+        verdict.stage = "reload" if difference.reloaded else "run"
+        return conclude(outcomes.MISMATCH, describe(difference))
+    if execution.blocked:
+        return conclude(outcomes.BLOCKED, next(iter(execution.blocked.values())))
+    return verdict
+
+
+def _compare(prepared: Prepared, execution: Execution, verdict: Verdict) -> Difference | None:
+    """The first difference. Also counts the comparisons into `verdict`."""
+    job, first = prepared.job, None
+    expectations = [
+        Expectation(job.case, index, expected, sizes, job.output_dtypes)
+        for index, (expected, sizes) in enumerate(
+            zip(prepared.expected, prepared.magnitudes, strict=True)
+        )
+    ]
+    for expectation, outputs, inputs in zip(
+        expectations, execution.outputs, execution.inputs_after, strict=False
+    ):
+        difference, used = expectation.compare(outputs, execution.blocked)
+        first = first or difference or expectation.compare_inputs(inputs)
+        verdict.used = max(verdict.used, used)
+        verdict.comparisons += len(execution.blocked) < len(job.output_dtypes)
+    for expectation, outputs in zip(expectations, execution.reloaded, strict=False):
+        if not first and (first := expectation.compare(outputs, execution.blocked)[0]):
+            first.reloaded = True
+    return first
+
+
+def _objection(check: Check, prepared: Prepared, execution: Execution) -> tuple[int, str] | None:
+    """The first feed that `check` rejects, and why."""
+    for runs in (execution.outputs, execution.reloaded):
+        for feed, (outputs, expected) in enumerate(zip(runs, prepared.expected, strict=False)):
+            judged = {name: a for name, a in outputs.items() if name not in execution.blocked}
+            if judged and (text := check(judged, expected)):
+                return feed, text
+    return None
+
+
+def _without_names(line: str) -> str:
+    return re.sub(r"\[ERROR\]\s*(\[Paddle2ONNX\]\s*)?(\[\w+: [^\]]*\]\s*)?", "", line).strip()[:200]

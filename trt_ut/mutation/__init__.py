@@ -1,0 +1,1 @@
+"""How many faulty converters a target's cases catch."""

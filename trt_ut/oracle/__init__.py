@@ -1,0 +1,1 @@
+"""Whether outputs are right: comparison, allowances and the rules of single ops."""

@@ -1,0 +1,27 @@
+"""Reading the padded detections that a model can ask of Paddle-TRT."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..core.case import Arrays, Case
+
+_OPS = ("multiclass_nms", "multiclass_nms3")
+
+
+def unpad_detections(case: Case, actual: Arrays) -> Arrays:
+    """`actual`, with its detections in native Paddle's layout.
+
+    An nms_eta above 1 asks for TensorRT's plugin, which gives each image keep_top_k rows, best
+    first, and fills them up with class -1. Paddle lists the rows by image, class and score.
+    """
+    op = case.op
+    if op.type not in _OPS or op.attrs.get("nms_eta", 1) <= 1:
+        return actual
+    name = op.outputs["Out"][0]
+    padded = actual.get(name)
+    if padded is None or padded.shape[1:] != (op.attrs.get("keep_top_k"), 6):
+        return actual
+    images, places = np.nonzero(padded[..., 0] != -1)
+    rows = padded[images, places]
+    return {**actual, name: rows[np.lexsort((-rows[:, 1], rows[:, 0], images))]}

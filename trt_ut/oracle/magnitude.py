@@ -1,0 +1,186 @@
+"""The size of the arithmetic behind each output element. Rounding errors are relative to it.
+
+docs/tolerances.md explains the estimates. The largest that applies is used.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..core.case import Arrays, Case
+from ..core.program import Array
+
+Run = Callable[[Arrays], Arrays]
+
+# Sums of products of the inputs: run on absolute values, they give the sum of the terms' sizes.
+ACCUMULATING = frozenset(
+    """affine_channel bmm conv2d conv2d_transpose conv3d conv3d_transpose cumsum depthwise_conv2d
+    depthwise_conv2d_transpose einsum elementwise_add fused_conv2d_add_act matmul matmul_v2 mul
+    pool2d pool3d reduce_mean reduce_sum scatter scatter_nd_add sum""".split()
+)
+# The usual formula adds or subtracts terms near 1, as in exp(x) - 1 or log(1 + exp(x)), or the
+# GPU's function has an absolute error bound, as sin and log have.
+CANCELLING_AT_ONE = frozenset(
+    """acos acosh asinh atanh batch_norm celu cos elu gelu group_norm hard_sigmoid hard_swish
+    instance_norm layer_norm log logsigmoid mish rnn selu sin sinh softplus tan
+    tanh_shrink""".split()
+)
+# Blends whose weights come from rounded coordinates, so that any neighbour's size may leak in.
+BLENDING = frozenset(
+    """bilinear_interp_v2 deformable_conv grid_sampler roi_align yolo_box""".split()
+)
+# They subtract a mean, whose rounding error is then divided by the deviation, however small.
+CENTRING = frozenset("group_norm instance_norm layer_norm".split())
+# TensorRT makes these of the GPU's approximate tanh, whose relative error reaches fp32's rtol. Each
+# maps the input and the output to twice the size of the tanh term. A sigmoid is 1/2 + tanh / 2. As
+# a gate it multiplies that error by x, but the error dies away faster than x grows.
+TANH_BASED: dict[str, Callable[[Array, Array], Array]] = {
+    **dict.fromkeys(("tanh", "stanh"), lambda x, out: 2 * np.abs(out)),
+    "sigmoid": lambda x, out: np.ones(out.shape),
+    **dict.fromkeys(("silu", "swish"), lambda x, out: np.minimum(np.abs(x), 2)),
+}
+# The small one is for periodic functions, which the others carry past a whole period.
+_NUDGES = (2.0**-10, 2.0**-10, 2.0**-10, 2.0**-16)
+
+
+def magnitudes(
+    case: Case,
+    feeds: Sequence[Arrays],
+    expected: Sequence[Arrays],
+    runner: Callable[[Arrays | None], Run],
+) -> list[Arrays]:
+    """By feed and float output. `runner` gives the reference, with other weights if given."""
+    sizes = [
+        {name: np.zeros(a.shape) for name, a in outputs.items() if a.dtype.kind == "f"}
+        for outputs in expected
+    ]
+    if not sizes[0] or (case.tolerance and case.tolerance.flat):
+        return list(sizes)
+    types = {op.type for op in case.ops}
+    has_weights = any(array.dtype.kind == "f" for array in case.weights.values())
+    with np.errstate(all="ignore"):
+        if types & ACCUMULATING:
+            absolute = runner(_map(case.weights, np.abs) if has_weights else None)
+            for feed, size in zip(feeds, sizes, strict=True):
+                _raise_to(size, _terms(case, absolute, feed))
+        if types - ACCUMULATING and case.precision != "int8":
+            rng = np.random.default_rng(0)
+            for feed, outputs, size in zip(feeds, expected, sizes, strict=True):
+                for nudge, names in _nudges(feed):
+                    _raise_to(size, _sensitivity(runner(None), feed, outputs, nudge, names, rng))
+        for feed, outputs, size in zip(feeds, expected, sizes, strict=True):
+            floor = float(bool(types & CANCELLING_AT_ONE))
+            if types & BLENDING:
+                floor = max(floor, _largest(feed))
+            _raise_to(size, {name: np.full(a.shape, floor) for name, a in size.items()})
+            if case.precision == "fp32":  # half's own rounding is far coarser
+                _raise_to(size, _tanh_terms(case, {**case.weights, **feed, **outputs}))
+            if case.op.type in CENTRING:
+                _raise_to(size, {case.op.outputs["Y"][0]: _centring(case, feed)})
+            if case.op.type == "yolo_box":  # corners are differences of terms of the image's size
+                boxes = case.op.outputs["Boxes"][0]
+                image = {**case.weights, **feed}[case.input("ImgSize").name].max()
+                _raise_to(size, {n: np.full(a.shape, image) for n, a in size.items() if n == boxes})
+    return list(sizes)
+
+
+def _tanh_terms(case: Case, arrays: Arrays) -> Arrays:
+    found = {}
+    for op in case.ops:
+        if op.type in TANH_BASED and (out := op.outputs["Out"][0]) in arrays:
+            # An input that another op computes is not at hand, and may be of any size.
+            x = arrays.get(op.inputs["X"][0], np.full(arrays[out].shape, np.inf))
+            found[out] = np.asarray(TANH_BASED[op.type](x, arrays[out]))
+    return found
+
+
+def _centring(case: Case, feed: Arrays) -> Array:
+    """A group's largest value over its deviation, times the largest scale."""
+    arrays, attrs = {**case.weights, **feed}, case.attrs
+    channels = -1 if attrs.get("data_layout") == "NHWC" else 1
+    x = np.moveaxis(arrays[case.input("X").name].astype(np.float64), channels, 1)
+    if case.op.type == "layer_norm":
+        groups = x.reshape(*x.shape[: attrs.get("begin_norm_axis", 1)], -1)
+    else:
+        groups = x.reshape(len(x), attrs.get("groups", x.shape[1]), -1)
+    deviation = np.sqrt(groups.var(-1, keepdims=True) + attrs.get("epsilon", 1e-5))
+    ratio = np.broadcast_to(np.abs(groups).max(-1, keepdims=True) / deviation, groups.shape)
+    scale = np.abs(arrays[case.input("Scale").name]).max() if case.has("Scale") else 1.0
+    return np.asarray(np.moveaxis(ratio.reshape(x.shape), 1, channels) * scale)
+
+
+def _map(arrays: Arrays, function: Callable[[Array], Array]) -> dict[str, Array]:
+    return {
+        name: np.asarray(function(a), a.dtype) if a.dtype.kind == "f" else a
+        for name, a in arrays.items()
+    }
+
+
+def _largest(arrays: Arrays) -> float:
+    floats = [a[np.isfinite(a)] for a in arrays.values() if a.dtype.kind == "f"]
+    return max((float(np.abs(a).max(initial=0)) for a in floats), default=0.0)
+
+
+def _raise_to(sizes: dict[str, Array], estimates: Arrays) -> None:
+    for name, size in sizes.items():
+        estimate = estimates.get(name)
+        if estimate is not None and estimate.shape == size.shape:
+            sizes[name] = np.maximum(size, np.where(np.isfinite(estimate), estimate, 0))
+
+
+def _terms(case: Case, run: Run, feed: Arrays) -> Arrays:
+    """The sum of the terms' sizes, grown with the square root of a long sum's length."""
+    filters = [a.size // max(a.shape[0], 1) for a in case.weights.values() if a.ndim > 2]
+    longest = max((array.size for array in feed.values()), default=1)
+    try:
+        totals = run(_map(feed, np.abs))
+    except Exception:  # another op of the program needs the signs
+        return {}
+    found = {}
+    for name, total in totals.items():
+        length = max([longest / max(total.size, 1), *filters])
+        found[name] = np.abs(total.astype(np.float64)) * max(1.0, np.sqrt(length) / 4)
+    return found
+
+
+def _nudges(feed: Arrays) -> list[tuple[float, list[str]]]:
+    """Each size of nudge, with its inputs.
+
+    Each input goes alone too, since two nudges may cancel: opposite ones leave x * s - 2 as it is,
+    though rounding the product costs an error relative to x * s.
+    """
+    floats = [name for name, array in feed.items() if array.dtype.kind == "f"]
+    alone = [(_NUDGES[0], [name]) for name in floats if len(floats) > 1]
+    return [*((nudge, floats) for nudge in _NUDGES), *alone]
+
+
+def _sensitivity(
+    run: Run,
+    feed: Arrays,
+    outputs: Arrays,
+    nudge: float,
+    names: Sequence[str],
+    rng: np.random.Generator,
+) -> Arrays:
+    """The change of each output for a relative change of the named inputs.
+
+    It takes the smaller of two opposite nudges, so that a jump, such as `round` has at a tie,
+    earns no allowance.
+    """
+    nudges = {name: rng.choice((-nudge, nudge), a.shape) for name, a in feed.items()}
+    changes = []
+    for sign in (1, -1):
+        nudged = {
+            name: np.asarray(a * (1 + sign * nudges[name]), a.dtype) if name in names else a
+            for name, a in feed.items()
+        }
+        try:
+            result = run(nudged)
+        except Exception:  # the nudge left the op's domain
+            return {}
+        if any(result[name].shape != array.shape for name, array in outputs.items()):
+            return {}
+        changes.append({n: np.abs(result[n].astype(np.float64) - outputs[n]) for n in outputs})
+    return {name: np.minimum(changes[0][name], changes[1][name]) / nudge for name in outputs}

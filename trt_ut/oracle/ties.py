@@ -1,0 +1,59 @@
+"""Ops with several right answers. An equally right answer is replaced by the expected one."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..core.case import Arrays, Case
+from ..core.program import Array
+
+_INDEX_SLOTS = {
+    "arg_max": "Out",
+    "arg_min": "Out",
+    "argsort": "Indices",
+    "top_k": "Indices",
+    "top_k_v2": "Indices",
+}
+
+
+def settle_ties(case: Case, feed: Arrays, expected: Arrays, actual: Arrays) -> Arrays:
+    op = case.op
+    if op.type not in _INDEX_SLOTS:
+        return actual
+    x = {**case.weights, **feed}.get(op.inputs["X"][0])
+    if x is None or x.ndim == 0:
+        return actual
+    axis = op.attrs.get("axis", -1)
+    if op.attrs.get("flatten"):
+        x, axis = x.ravel(), 0
+    ordered = op.attrs.get("sorted", True)
+    indices = set(op.outputs.get(_INDEX_SLOTS[op.type], ()))
+    for later in case.ops[case.subject + 1 :]:
+        if later.type == "cast" and indices.intersection(later.input_names):
+            indices.update(later.output_names)
+    settled = dict(actual)
+    for name, wanted in expected.items():
+        got = actual.get(name)
+        if got is None or got.shape != wanted.shape:
+            continue
+        if name in indices:
+            same = _pick_same_values(x, axis, wanted, got, ordered)
+        else:
+            same = not ordered and np.array_equal(np.sort(got, axis), np.sort(wanted, axis))
+        if same:
+            settled[name] = wanted.astype(got.dtype)
+    return settled
+
+
+def _pick_same_values(x: Array, axis: int, wanted: Array, got: Array, ordered: bool) -> bool:
+    shape = list(x.shape)
+    shape[axis] = -1
+    wanted, got = (indices.reshape(shape).astype(np.int64) for indices in (wanted, got))
+    if got.min(initial=0) < 0 or got.max(initial=0) >= x.shape[axis]:
+        return False
+    if (np.diff(np.sort(got, axis), axis=axis) == 0).any():
+        return False
+    picks = [np.take_along_axis(x, indices, axis) for indices in (wanted, got)]
+    if not ordered:
+        picks = [np.sort(values, axis) for values in picks]
+    return bool(np.array_equal(picks[0], picks[1]))

@@ -1,0 +1,121 @@
+"""The plugin of the process that gathers the op reports, from itself or from xdist workers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pytest
+
+from ..core.errors import EXIT_UNAVAILABLE
+from ..core.results import OpReport
+from ..engine.options import Options
+from ..report.collector import Collector
+from ..report.folder import PAGE
+from ..report.terminal import Terminal
+from ..report.verdict import judged, verdict
+from ..triage.history import History
+from .items import failure_text
+from .node_ids import op_and_round
+
+
+class Controller:
+    def __init__(self, options: Options, terminal: Terminal | None = None) -> None:
+        self._options, self._terminal = options, terminal
+        self._history = None if options.no_history else History(Path.cwd())
+        recorded = {
+            k: v for k, v in asdict(options).items() if k not in ("report", "seed", "shard")
+        }
+        self.collector = Collector(options.report, options.seed, recorded)
+        if options.shard:
+            self.collector.results.shards = ["{}/{}".format(*options.shard)]
+        self._unavailable = False
+        self._expired = 0
+        self.collected = 0
+        self.interrupted = False
+
+    def expect(self, node_ids: Sequence[str]) -> None:
+        ops = [found[0] for node in node_ids if (found := op_and_round(node))]
+        self.collected = len(ops)
+        self.collector.expect(ops)
+        if ops:
+            self.collector.save()
+        if self._terminal:
+            self._terminal.expect(len(ops))
+
+    def status(self, text: str) -> None:
+        if self._terminal:
+            self._terminal.status(text)
+
+    def add(self, report: OpReport) -> None:
+        if self._history:
+            self._history.update(report)
+        if self._terminal:
+            self._terminal.advance(report)
+        self.collector.add(report)
+
+    def receive(self, test: Any) -> OpReport:
+        report = msgspec.json.decode(test.trt_ut, type=OpReport)
+        del test.trt_ut  # pytest keeps its reports to the end
+        self.add(report)
+        self._unavailable |= report.error_code == EXIT_UNAVAILABLE
+        self._expired += not report.ops and not report.error
+        if test.failed and report.findings:
+            folder = self.collector.folder
+            hint = "" if folder else "\n\nPass --trt-report DIR for case files, scripts and a page."
+            test.longrepr = failure_text(report, folder.path if folder else None) + hint
+        elif test.failed and not failure_text(report, None):
+            self.collector.add(OpReport(error=f"{test.nodeid}: {test.longreprtext}"))
+        return report
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
+        self.expect(ids)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_handlecrashitem(self, crashitem: str) -> None:
+        self.collector.add(OpReport(error=f"the xdist worker died while it ran {crashitem}"))
+
+    def pytest_internalerror(self, excrepr: object) -> None:
+        cause = str(excrepr).strip().splitlines()[-1]
+        self.collector.add(OpReport(error=f"pytest stopped: {cause}"))
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        # pytest and xdist also stop a run with subclasses of KeyboardInterrupt.
+        by_user = excinfo.type is KeyboardInterrupt or "keyboard-interrupt" in str(excinfo.value)
+        self.interrupted |= by_user
+
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        results = self.collector.results
+        cut = self._expired or any(op.cut_short for op in results.ops)
+        if cut and self._options.time_budget and not self.interrupted:
+            tried = [len(op.tried) for op in results.ops if op.tried]
+            without = {op.op for op in results.ops if not op.tried} | set(results.not_run)
+            parts = [f"ops had {min(tried)} to {max(tried)} candidates each"] if tried else []
+            parts += [f"{len(without)} had none"] if without else []
+            results.notes.append(f"The time budget ended the scan: {', and '.join(parts)}.")
+        aborted = exitstatus in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR)
+        stopped = aborted or self.interrupted or bool(cut and not self._options.time_budget)
+        if results.ops or results.errors or self.collected:
+            self.collector.finish(complete=self._unavailable or not stopped)
+        only_scans = session.testscollected == self.collected or not self.collected
+        nothing = results.ops and not any(map(judged, results.ops))
+        if exitstatus == pytest.ExitCode.OK and self.collector.usage_errors:
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
+        elif exitstatus == pytest.ExitCode.OK and nothing and only_scans:
+            session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED  # never an empty pass
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        results, folder = self.collector.results, self.collector.folder
+        if self._terminal or not results.ops:
+            return
+        terminalreporter.section("trt_ut")
+        lines = [f"{op.op}: {warning}" for op in results.ops for warning in op.warnings]
+        lines += [*results.errors, *results.notes]
+        lines += [f"{' + '.join(results.backends)}, seed {results.seed}"]
+        lines += [f"report: {folder.path / PAGE}"] if folder else []
+        for line in (*lines, verdict(results)[1]):
+            terminalreporter.line(line)

@@ -1,1 +1,0 @@
-"""The scan as pytest items. Loaded only once a run has op modules or a --trt option."""

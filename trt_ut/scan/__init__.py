@@ -1,1 +1,0 @@
-"""The base class, the scan loop, known bugs, shrinking and mutation."""

@@ -1,0 +1,1 @@
+"""The kinds of target, and the choice among those at some paths."""

@@ -1,0 +1,220 @@
+"""Makes a failing case small, and then tries its neighbours to learn what the failure needs."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from ..authoring.strategies import Draw
+from ..core.case import Case
+from ..core.features import Features, keyed_attributes, plain_features
+from ..core.outcomes import CRASH
+from ..core.results import Shrinking, kin
+from ..execute.classify import Verdict
+from ..generate.candidates import Candidate
+from ..generate.choices import Choices, Stop, Tape, play, shrink
+from ..workers.pool import OutOfTimeError
+from .triggers import Evidence, single_change
+
+Judge = Callable[[Case, float, bool], Verdict]  # case, deadline, whether a cached verdict will do
+
+_SHRINK_SHARE = 0.65  # of the budget; the neighbours get the rest
+_PROBES_A_KEY = 2
+_MAX_PROBES = 16
+_MAX_GUESS_STEPS = 60
+
+
+@dataclass
+class Shrunk:
+    verdict: Verdict  # of the smallest case that failed in the same way
+    evidence: Evidence
+    progress: Shrinking = field(default_factory=Shrinking)
+    flaky: bool = False
+
+
+class Shrinker:
+    def __init__(
+        self,
+        candidate: Candidate,
+        verdict: Verdict,
+        build: Callable[[Draw], Case] | None,
+        judge: Judge,
+        avoid: Callable[[Features], bool],
+    ) -> None:
+        """`avoid` tells the cases that another bug explains, which are no evidence of this one."""
+        self._avoid = avoid
+        self._choices, self._build, self._judge = candidate.choices, build, judge
+        self._signature, self._original = verdict.signature, verdict.case
+        self._result = Shrunk(verdict, Evidence(plain_features(verdict.case)))
+        self._plainest: Features = {}
+        self._size = _size(verdict.case, candidate.choices or ())
+        self._deadline = 0.0
+
+    def run(self, budget: float, already_explained: Callable[[Features], bool]) -> Shrunk:
+        """Shrink for at most `budget` seconds. Neighbours are tried for a new bug only."""
+        start, result = time.monotonic(), self._result
+        if budget <= 0:
+            return result
+        self._deadline = start + budget * _SHRINK_SHARE
+        with contextlib.suppress(OutOfTimeError):
+            if self._build and self._choices is not None:
+                self._shrink(self._build)
+            if result.verdict.case is self._original:  # else it has recurred already
+                result.flaky = not self._fails(self._original, cached=False)
+            result.progress.finished = True
+        self._deadline = start + budget
+        smallest, plainest = result.evidence.smallest, self._plainest
+        result.evidence.unusual = {
+            key
+            for key in {**smallest, **plainest}
+            if plainest and smallest.get(key) != plainest.get(key)
+        }
+        if not result.flaky and not already_explained(result.evidence.smallest):
+            with contextlib.suppress(OutOfTimeError):
+                self._cut_feeds()
+                if self._build and self._choices is not None:
+                    self._probe(self._build, self._choices)
+        result.progress.seconds = round(time.monotonic() - start, 2)
+        return result
+
+    def _fails(self, case: Case, cached: bool = True) -> Verdict | None:
+        if time.monotonic() >= self._deadline:
+            raise OutOfTimeError
+        verdict = self._judge(case, self._deadline, cached)
+        self._result.progress.runs += not verdict.cached
+        return verdict if verdict.failed and verdict.signature == self._signature else None
+
+    def _shrink(self, build: Callable[[Draw], Case]) -> None:
+        # What is at its plainest must stay so, or the case could drift to another bug.
+        plainest = next((plain_features(case) for _, case in play(build, [Tape()])), {})
+        start, self._plainest = self._result.evidence.smallest, plainest
+        held = {
+            key: start.get(key)
+            for key in {**plainest, **start}
+            if start.get(key) == plainest.get(key) and key.partition(".")[2] in ("", "dtype")
+        }
+
+        def fails(case: Case, choices: Choices) -> bool:
+            features = plain_features(case)
+            if any(features.get(key) != value for key, value in held.items()):
+                return False
+            if self._avoid(features):
+                return False
+            verdict = self._fails(case)
+            if verdict and _size(case, choices) < self._size:
+                self._size, self._choices = _size(case, choices), choices
+                self._result.verdict, self._result.evidence.smallest = verdict, features
+            return verdict is not None
+
+        for settings in ((), ("precision", "mode", "values")):
+            if any(fails(*guess) for guess in self._guess(build, settings)):
+                break
+        shrink(build, self._choices or (), fails)
+
+    def _guess(
+        self, build: Callable[[Draw], Case], settings: tuple[str, ...]
+    ) -> list[tuple[Case, Choices]]:
+        """The smallest cases that resemble the failing one, found without running anything.
+
+        If one fails too, that run has done the work of dozens, each of which might crash.
+        """
+        start, attrs = self._result.evidence.smallest, keyed_attributes(self._original)
+        keys = [key for key in start if key in attrs or key in settings or "dtype" in key]
+        keys += [slot for slot in self._original.op.inputs if slot in start]
+        if "precision" not in settings:
+            keys = [key for key in keys if start[key] != "float16"]
+        alike = {key: kin(start[key]) for key in keys}
+        first = next(iter(self._original.feeds[0]))
+        roomy = math.prod(self._original.ranges[first].max) > 1  # a size of 1 hides most faults
+        found: list[tuple[Case, Choices]] = []
+
+        def resembles(case: Case) -> bool:
+            features = plain_features(case)
+            if any(kin(features.get(key, "")) != value for key, value in alike.items()):
+                return False
+            if self._avoid(features):
+                return False
+            single = first in case.feeds[0] and case.feeds[0][first].size < 2
+            return not (roomy and single and found)
+
+        def keep(case: Case, choices: Choices) -> bool:
+            if time.monotonic() >= self._deadline or len(found) >= _MAX_GUESS_STEPS:
+                raise Stop
+            if alike_enough := resembles(case):
+                found.append((case, choices))
+            return alike_enough
+
+        shrink(build, self._choices or (), keep)
+        best = min(found, key=lambda pair: _size(*pair), default=None)
+        if best is None or best[0].fingerprint == self._original.fingerprint:
+            return []
+        # Beside it, the same case with one size or axis changed, in case a size of 1 hid the fault.
+        roomier = [
+            (case, tuple(tape.played))
+            for tape, case in play(build, _one_step_from(build, best[1]))
+            if _ones(case) < _ones(best[0]) and resembles(case)
+        ]
+        return [best, *sorted(roomier, key=lambda pair: _size(*pair))[:1]]
+
+    def _cut_feeds(self) -> None:
+        """Keep the failing feed alone, or with the one before it if the failure needs that."""
+        verdict = self._result.verdict
+        feeds, index = verdict.case.feeds, verdict.feed
+        for kept in dict.fromkeys([(index,), (0, index), (max(index - 1, 0), index)]):
+            kept = tuple(dict.fromkeys(kept))
+            if len(kept) >= len(feeds):
+                return
+            fewer = replace(verdict.case, feeds=[feeds[position] for position in kept])
+            if smaller := self._fails(fewer):
+                self._result.verdict = smaller
+                return
+
+    def _probe(self, build: Callable[[Draw], Case], choices: Choices) -> None:
+        result = self._result
+        neighbours: dict[tuple[str, str | None], tuple[Case, Features]] = {}
+        for _, case in play(build, _one_step_from(build, choices)):
+            features = plain_features(case)
+            if key := single_change(result.evidence.smallest, features):
+                neighbours.setdefault((key, features.get(key)), (case, features))
+        # Each key gets one try before any gets two; attributes and dtypes come before shapes.
+        turn: Counter[str] = Counter()
+        queue = []
+        attrs = keyed_attributes(result.verdict.case)
+        for (key, _), neighbour in neighbours.items():
+            turn[key] += 1
+            if turn[key] <= _PROBES_A_KEY + key.endswith(".dtype"):
+                minor = key not in attrs and not key.endswith(".dtype")
+                queue.append(((turn[key], minor), neighbour))
+        queue.sort(key=lambda entry: entry[0])
+        crash = result.verdict.outcome == CRASH  # each neighbour that fails then costs a worker
+        for _, (case, features) in queue[: _MAX_PROBES // (1 + crash)]:
+            if self._fails(case):
+                result.evidence.failed.append(features)
+            elif self._judge(case, self._deadline, True).failed:
+                result.evidence.failed_otherwise.append(features)
+            result.evidence.probed = True
+
+
+def _one_step_from(build: Callable[[Draw], Case], choices: Choices) -> list[Tape]:
+    return [
+        Tape((*choices[:position], other, *choices[position + 1 :]))
+        for tape, _ in play(build, [Tape(choices)])
+        for position, options in enumerate(tape.options[: len(choices)])
+        for other in options[:16]
+        if other != choices[position]
+    ]
+
+
+def _ones(case: Case) -> int:
+    return sum(array.shape.count(1) for array in case.feeds[0].values())
+
+
+def _size(case: Case, choices: Choices) -> tuple[object, ...]:
+    """Hypothesis's order of simplicity, but with small tensors first."""
+    shapes = [span.max for span in case.ranges.values()] + [a.shape for a in case.weights.values()]
+    elements = max(8, *map(math.prod, shapes))
+    return (elements, len(choices), [abs(c) if isinstance(c, int | float) else 0 for c in choices])
