@@ -1,4 +1,4 @@
-"""What a crash costs while a spare is ready: the crash, and the delay of the case after it."""
+"""What a crash costs while another worker is ready: itself, and the delay of the next case."""
 
 import argparse
 import statistics
@@ -8,14 +8,16 @@ from pathlib import Path
 
 from trt_ut import Case
 from trt_ut.core.files import load_case
-from trt_ut.execute.executor import Lab
+from trt_ut.core.options import Options
+from trt_ut.execute.executor import Executor
+from trt_ut.workers.machine import Share
 
 DATA = Path(__file__).parents[1] / "tests" / "data" / "cases"
 
 
-def timed(lab: Lab, backend: str, case: Case, outcome: str) -> float:
-    prepared, start = lab.prepare(case), time.monotonic()
-    verdict = lab.judge(case, backend, prepared)
+def timed(executor: Executor, backend: str, case: Case, outcome: str) -> float:
+    prepared, start = executor.prepare(case), time.monotonic()
+    verdict = executor.judge(case, backend, prepared)
     if verdict.outcome != outcome:
         sys.exit(f"expected {outcome}, got {verdict.outcome}: {verdict.detail}")
     return time.monotonic() - start
@@ -29,16 +31,15 @@ def main() -> None:
     given = parser.parse_args()
     crash, healthy = load_case(Path(given.crash)), load_case(DATA / "healthy" / "reduce_sum.json")
     backend, costs = given.backend, []
-    with Lab([backend], max_spares=1) as lab:
-        pool = lab.pool(backend)
-        pool.expect_crashes()
-        timed(lab, backend, healthy, "pass")
+    with Executor(Options(backend=(backend,)), Share(lanes=2)) as executor:
+        pool = executor.pool(backend)
+        timed(executor, backend, healthy, "pass")
         for _ in range(given.crashes):
             while not pool.all_ready():
                 time.sleep(0.05)
-            usual = timed(lab, backend, healthy, "pass")
-            crashing = timed(lab, backend, crash, "crash")
-            costs.append(crashing + timed(lab, backend, healthy, "pass") - usual)
+            usual = timed(executor, backend, healthy, "pass")
+            crashing = timed(executor, backend, crash, "crash")
+            costs.append(crashing + timed(executor, backend, healthy, "pass") - usual)
     print(f"{len(costs)} crashes: median {statistics.median(costs):.2f} s, most {max(costs):.2f} s")
 
 

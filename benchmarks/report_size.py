@@ -17,6 +17,7 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 from trt_ut.core.case import Case, ShapeRange
+from trt_ut.core.outcomes import Outcome
 from trt_ut.core.program import OpConfig
 from trt_ut.core.results import Finding, OpResult, Results, Shrinking, Trigger
 from trt_ut.oracle.compare import Expectation, describe
@@ -52,7 +53,7 @@ def failure(number: int) -> tuple[Finding, Case]:
     assert difference is not None
     finding = Finding(
         op=op,
-        outcome="mismatch",
+        outcome=Outcome.MISMATCH,
         id=f"{op}-{number}",
         backend="paddle-trt",
         case=f"findings/{op}-{number}.json",
@@ -73,9 +74,11 @@ def large_page() -> str:
         OpResult(
             op=f"op_{number}",
             backend="paddle-trt",
-            outcomes={"pass": 18, "mismatch": 6, "declined": 6},
-            cells={cell: {"pass": 3, "mismatch": 1, "declined": 1} for cell in CELLS},
-            reasons={"declined": {f"op_{number} was left to Paddle": 6}},
+            outcomes={Outcome.PASS: 18, Outcome.MISMATCH: 6, Outcome.DECLINED: 6},
+            cells={
+                cell: {Outcome.PASS: 3, Outcome.MISMATCH: 1, Outcome.DECLINED: 1} for cell in CELLS
+            },
+            reasons={Outcome.DECLINED: {f"op_{number} was left to Paddle": 6}},
             tolerance_used={"fp32": 0.1, "fp16": 0.4, "int8": 0.9},
         )
         for number in range(OPS)

@@ -24,12 +24,11 @@ from typing import Any
 from in_tree_harness import MODULES
 
 from trt_ut.backends.base import DeclinedError, Job
-from trt_ut.backends.paddle.reference import Prepared
 from trt_ut.backends.registry import backend_class
 from trt_ut.core.errors import TrtUtError
-from trt_ut.engine.options import Options
-from trt_ut.execute.executor import Lab
-from trt_ut.targets.choose import chosen_subjects
+from trt_ut.core.options import Options
+from trt_ut.execute.executor import Executor
+from trt_ut.targets.choose import chosen_targets
 from trt_ut.workers.environment import worker_environment
 
 
@@ -80,13 +79,14 @@ def scan(folder: Path, arguments: list[str], *options: str) -> tuple[Rates, Any]
 def jobs_of(results: Any, options: Options) -> list[tuple[Job, bool]]:
     """The cases that the backend built and ran, or declined, and whether it declined each."""
     tried, jobs = {op["op"]: op["tried"] for op in results["ops"]}, []
-    with Lab(()) as lab:
-        for subject in chosen_subjects(options, []):
-            for entry in tried[subject.op]:
+    with Executor() as executor:
+        for target in chosen_targets(options, []):
+            pool = target.candidates().first_pool()
+            for entry in tried[target.op]:
                 ran = entry.get("built") and entry["outcome"] in ("pass", "mismatch", "blocked")
                 if ran or entry["outcome"] == "declined":
-                    prepared = lab.prepare(subject.candidates.first_pool()[entry["rank"]].case)
-                    assert isinstance(prepared, Prepared)
+                    prepared = executor.prepare(pool[entry["rank"]].case)
+                    assert prepared.job
                     jobs.append((prepared.job, not ran))
     return jobs
 
@@ -159,8 +159,8 @@ def main() -> None:
     arguments += [f"--precision={precision}" for precision in given.precision]
     options = Options(op=tuple(MODULES), precision=tuple(given.precision))
     try:
-        with Lab([given.backend], spares=0) as lab:
-            lab.facts()  # or the first contender alone would read the libraries from disk
+        with Executor(Options(backend=(given.backend,))) as executor:
+            executor.machine()  # or the first contender alone would read the libraries from disk
     except TrtUtError as error:
         sys.exit(str(error))
     with tempfile.TemporaryDirectory() as name:

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from trt_ut import Case, KnownBug
 from trt_ut.authoring.known import backends_of
-from trt_ut.authoring.loading import load_tests, suite_modules
-from trt_ut.cli.sample import first_cases
+from trt_ut.authoring.loading import suite_classes
 from trt_ut.core.files import load_case
-from trt_ut.engine.options import Options
-from trt_ut.targets.op_module import Subject
+from trt_ut.core.options import Options
+from trt_ut.engine.sample import first_cases
+from trt_ut.targets.choose import chosen_targets
 
 STORED = Path(__file__).parents[1] / "tests" / "data" / "cases" / "paddle-trt"
 
@@ -28,17 +28,17 @@ def bugs_to_find(stored_only: bool) -> dict[str, dict[str, list[KnownBug]]]:
     """By op and name. One bug has an entry for each of its outcomes."""
     found: dict[str, dict[str, list[KnownBug]]] = defaultdict(lambda: defaultdict(list))
     stored = {path.stem: load_case(path) for path in sorted(STORED.glob("*.json"))}
-    for op, path in suite_modules().items():
-        for bug in load_tests(path)[0].known_bugs:
+    for _, test in suite_classes():
+        for bug in test.known_bugs:
             if "paddle-trt" not in backends_of(bug):
                 continue
             names = [
                 name
                 for name, case in stored.items()
-                if case.op.type == op and case.note.startswith(bug.outcome) and bug.when(case)
+                if case.op.type == test.op and case.note.startswith(bug.outcome) and bug.when(case)
             ]
             for name in names if stored_only else [bug.cause]:
-                found[op][name].append(bug)
+                found[test.op][name].append(bug)
     return found
 
 
@@ -50,8 +50,8 @@ def main() -> None:
     hits: dict[str, set[int]] = defaultdict(set)
     for op, bugs in bugs_to_find(given.stored).items():
         for seed in given.seeds:
-            subject = Subject(load_tests(suite_modules()[op])[0], seed)
-            sample = list(first_cases(subject, Options(no_known_bugs=True)))
+            options = Options(op=(op,), seed=seed, no_known_bugs=True)
+            sample = list(first_cases(chosen_targets(options, [])[0], options))
             for name, entries in bugs.items():
                 held = any(triggers(bug, case) for bug in entries for case in sample)
                 hits[name].update([seed] if held else [])

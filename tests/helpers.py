@@ -11,6 +11,10 @@ import numpy as np
 
 from trt_ut import Case, OpConfig
 from trt_ut.core.case import ShapeRange
+from trt_ut.core.options import Options
+from trt_ut.execute.executor import Executor
+from trt_ut.targets.choose import chosen_targets
+from trt_ut.workers.machine import Share
 
 ROOT = Path(__file__).parents[1]
 CASES = ROOT / "tests" / "data" / "cases"
@@ -20,6 +24,15 @@ FAULTY = ROOT / "tests" / "faulty"
 def environment(**variables):
     """The environment of a run that can use the faulty backends."""
     return {**os.environ, "PYTHONPATH": str(FAULTY), **variables}
+
+
+def start(*backends, lanes=1, max_spares=4, **options):
+    return Executor(Options(backend=backends, **options), Share(None, lanes, max_spares))
+
+
+def built_in(op, **options):
+    (target,) = chosen_targets(Options(op=(op,), **options), [])
+    return target
 
 
 def write_module(folder, name, source):

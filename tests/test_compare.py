@@ -4,23 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import unary_case
+from helpers import start, unary_case
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from trt_ut import Case, OpConfig, Tolerance
-from trt_ut.execute.executor import Lab
 from trt_ut.oracle.compare import Expectation
 
 
 @pytest.fixture(scope="module")
-def lab():
-    with Lab(()) as lab:
-        yield lab
+def executor():
+    with start() as executor:
+        yield executor
 
 
-def differs(lab, case, actual):
-    prepared = lab.prepare(case)
+def differs(executor, case, actual):
+    prepared = executor.prepare(case)
     dtypes = prepared.job.output_dtypes
     expectation = Expectation(case, 0, prepared.expected[0], prepared.magnitudes[0], dtypes)
     if isinstance(actual, list | float):
@@ -28,64 +27,64 @@ def differs(lab, case, actual):
     return expectation.compare({"y": actual})[0]
 
 
-def test_cancellation_raises_no_alarm_but_a_dropped_term_does(lab):
+def test_cancellation_raises_no_alarm_but_a_dropped_term_does(executor):
     case = unary_case("reduce_sum", [1000.0, 0.25, -1000.0], dim=[0])
-    assert differs(lab, case, 0.2501) is None
-    assert differs(lab, case, 0.0).kind == "values"
+    assert differs(executor, case, 0.2501) is None
+    assert differs(executor, case, 0.0).kind == "values"
 
 
-def test_nudges_of_two_inputs_cannot_cancel(lab):
+def test_nudges_of_two_inputs_cannot_cancel(executor):
     """In x * s - 2 with x * s near 2, opposite nudges of x and s would hide the product's size."""
     feed = {"x": np.full(200, 2.0, np.float32), "s": np.ones(1, np.float32)}
     op = OpConfig("scale", {"X": ["x"], "ScaleTensor": ["s"]}, {"Out": ["y"]}, {"bias": -2.0})
-    prepared = lab.prepare(Case([op], ["y"], [feed]))
+    prepared = executor.prepare(Case([op], ["y"], [feed]))
     assert prepared.magnitudes[0]["y"] == pytest.approx(np.full(200, 3.0), abs=1.05)
 
 
-def test_a_tiny_wrong_output_still_shows(lab):
+def test_a_tiny_wrong_output_still_shows(executor):
     case = unary_case("relu", [1e-7, 5.0])
-    assert differs(lab, case, [0.0, 5.0]).worst[0].index == [0]
+    assert differs(executor, case, [0.0, 5.0]).worst[0].index == [0]
 
 
-def test_a_sigmoid_made_of_an_approximate_tanh_passes_and_a_coarser_one_does_not(lab):
+def test_a_sigmoid_made_of_an_approximate_tanh_passes_and_a_coarser_one_does_not(executor):
     x = np.float32([-12.0, -5.0, -0.5, 3.0])
     for op, gate in (("sigmoid", 1.0), ("silu", np.clip(x, -2, 2))):
         case, exact = unary_case(op, x), (x if op == "silu" else 1) / (1 + np.exp(-x))
-        assert differs(lab, case, np.float32(exact + 4e-6 * gate)) is None
-        assert differs(lab, case, np.float32(exact + 2e-5 * gate)).kind == "values"
+        assert differs(executor, case, np.float32(exact + 4e-6 * gate)) is None
+        assert differs(executor, case, np.float32(exact + 2e-5 * gate)).kind == "values"
 
 
-def test_a_jump_earns_no_allowance(lab):
+def test_a_jump_earns_no_allowance(executor):
     case = unary_case("floor", [1.0, 3.0], precision="fp16")
-    assert differs(lab, case, [0.0, 2.0]).wrong == 2
+    assert differs(executor, case, [0.0, 2.0]).wrong == 2
 
 
-def test_integers_shapes_and_dtypes_are_exact(lab):
+def test_integers_shapes_and_dtypes_are_exact(executor):
     big = np.array([2**30, 1], np.int32)
     case = unary_case("assign", big)
-    assert differs(lab, case, big) is None
-    assert differs(lab, case, big + np.int32([1, 0])).excess is None
-    assert differs(lab, case, big[None]).kind == "shape"
-    assert differs(lab, case, big.astype(np.int64)).kind == "dtype"
+    assert differs(executor, case, big) is None
+    assert differs(executor, case, big + np.int32([1, 0])).excess is None
+    assert differs(executor, case, big[None]).kind == "shape"
+    assert differs(executor, case, big.astype(np.int64)).kind == "dtype"
 
 
-def test_nan_and_infinity_must_match_in_place(lab):
+def test_nan_and_infinity_must_match_in_place(executor):
     case = unary_case("log", [-1.0, 0.0, 1.0])
-    assert differs(lab, case, [np.nan, -np.inf, 0.0]) is None
+    assert differs(executor, case, [np.nan, -np.inf, 0.0]) is None
     for wrong in ([0.0, -np.inf, 0.0], [np.nan, np.inf, 0.0], [np.nan, -np.inf, np.nan]):
-        assert differs(lab, case, wrong).wrong == 1
+        assert differs(executor, case, wrong).wrong == 1
 
 
-def test_half_inputs_give_half_outputs_that_may_overflow_only_past_halfs_range(lab):
+def test_half_inputs_give_half_outputs_that_may_overflow_only_past_halfs_range(executor):
     case = unary_case("exp", np.array([12.0, 10.0], np.float16), precision="fp16")
-    assert differs(lab, case, np.array([np.inf, 22026], np.float16)) is None
-    assert differs(lab, case, np.array([np.inf, np.inf], np.float16)).wrong == 1
-    assert differs(lab, case, np.array([162755, 22026], np.float32)).kind == "dtype"
+    assert differs(executor, case, np.array([np.inf, 22026], np.float16)) is None
+    assert differs(executor, case, np.array([np.inf, np.inf], np.float16)).wrong == 1
+    assert differs(executor, case, np.array([162755, 22026], np.float32)).kind == "dtype"
 
 
-def test_any_of_several_tied_indices_is_right(lab):
+def test_any_of_several_tied_indices_is_right(executor):
     case = unary_case("arg_max", [[3.0, 1.0, 3.0]], axis=1, dtype=2)
-    assert [differs(lab, case, [i]) is None for i in (0, 1, 2, 3, -1)] == [
+    assert [differs(executor, case, [i]) is None for i in (0, 1, 2, 3, -1)] == [
         True,
         False,
         True,
@@ -94,11 +93,11 @@ def test_any_of_several_tied_indices_is_right(lab):
     ]
     top = OpConfig("top_k_v2", {"X": ["x"]}, {"Out": ["v"], "Indices": ["y"]}, {"k": 2, "axis": 1})
     case = replace(case, ops=[top])
-    assert differs(lab, case, [[2, 0]]) is None
-    assert differs(lab, case, [[0, 0]]).kind == "values"
+    assert differs(executor, case, [[2, 0]]) is None
+    assert differs(executor, case, [[0, 0]]).kind == "values"
 
 
-def test_padded_detections_are_right_only_where_the_model_asks_for_them(lab):
+def test_padded_detections_are_right_only_where_the_model_asks_for_them(executor):
     def case(eta):
         attrs = {"background_label": -1, "score_threshold": 0.25, "nms_top_k": 3, "keep_top_k": 3}
         inputs = {"BBoxes": ["boxes"], "Scores": ["scores"]}
@@ -107,27 +106,29 @@ def test_padded_detections_are_right_only_where_the_model_asks_for_them(lab):
         return Case([op], ["y"], [feed])
 
     best, second, filler = [1, 0.75, 0, 0, 1, 1], [0, 0.5, 0, 0, 1, 1], [-1, 0, 0, 0, 0, 0]
-    assert differs(lab, case(1.1), np.float32([[best, second, filler]])) is None
-    assert differs(lab, case(1.1), np.float32([[best, filler, filler]])).kind == "shape"
-    assert differs(lab, case(1.1), np.float32([[best, best, filler]])).kind == "values"
-    assert differs(lab, case(1.0), np.float32([[best, second, filler]])).kind == "shape"
+    assert differs(executor, case(1.1), np.float32([[best, second, filler]])) is None
+    assert differs(executor, case(1.1), np.float32([[best, filler, filler]])).kind == "shape"
+    assert differs(executor, case(1.1), np.float32([[best, best, filler]])).kind == "values"
+    assert differs(executor, case(1.0), np.float32([[best, second, filler]])).kind == "shape"
 
 
 @settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(st.integers(2, 400), st.integers(0, 999), st.sampled_from([0.0, 1.0]))
-def test_a_sum_in_half_in_any_order_passes(lab, count, seed, shift):
+def test_a_sum_in_half_in_any_order_passes(executor, count, seed, shift):
     rng = np.random.default_rng(seed)
     x = (rng.uniform(-1, 1, count) + shift).astype(np.float16)
     total = np.float16(0)
     for term in rng.permutation(x):
         total += term
     case = unary_case("reduce_sum", x, precision="fp16", dim=[0])
-    assert differs(lab, case, np.asarray(total)) is None
+    assert differs(executor, case, np.asarray(total)) is None
 
 
-def test_an_override_needs_a_reason_and_replaces_the_table(lab):
+def test_an_override_needs_a_reason_and_replaces_the_table(executor):
     with pytest.raises(ValueError, match="reason"):
         Tolerance(0.1, 0.0, " ")
     case = unary_case("relu", [1.0])
-    assert 9 < differs(lab, case, [1.0001]).excess < 11
-    assert differs(lab, replace(case, tolerance=Tolerance(1e-3, 0.0, "a test")), [1.0001]) is None
+    assert 9 < differs(executor, case, [1.0001]).excess < 11
+    assert (
+        differs(executor, replace(case, tolerance=Tolerance(1e-3, 0.0, "a test")), [1.0001]) is None
+    )

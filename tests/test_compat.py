@@ -11,8 +11,8 @@ from helpers import ROOT, results_in, trt_ut
 from trt_ut.compat import harness
 from trt_ut.core.errors import UsageError
 from trt_ut.core.files import dump_case, parse_case
-from trt_ut.engine.options import Options
-from trt_ut.targets.choose import chosen_subjects
+from trt_ut.core.options import Options
+from trt_ut.targets.choose import chosen_targets
 
 pytest_plugins = ["pytester"]
 
@@ -67,12 +67,12 @@ def module(tmp_path):
     return write
 
 
-def subjects(path, **options):
-    return chosen_subjects(Options(**options), [str(path)])
+def targets(path, **options):
+    return chosen_targets(Options(**options), [str(path)])
 
 
 def cases(path, **options):
-    return [each.case for subject in subjects(path, **options) for each in subject.candidates]
+    return [each.case for target in targets(path, **options) for each in target.candidates()]
 
 
 def test_each_valid_program_and_config_becomes_a_case():
@@ -143,7 +143,7 @@ def test_an_endless_generator_is_cut_and_says_so(module, monkeypatch):
                 yield from self.one()
     """)
     assert len(cases(path)) == 70
-    assert "first 70 programs" in subjects(path)[0].skip_reason
+    assert "first 70 programs" in targets(path)[0].warning
 
 
 def test_input_type_applies_from_tensorrt_8_6_and_spares_the_no_cast_list(module, monkeypatch):
@@ -234,9 +234,9 @@ def test_a_method_under_hypothesis_passes_its_arguments_on(module):
     ],
 )
 def test_a_test_that_compares_nothing_says_why(module, body, reason):
-    (subject,) = subjects(module(body))
-    assert list(subject.candidates) == []
-    assert "compares nothing" in subject.skip_reason and reason in subject.skip_reason
+    (target,) = targets(module(body))
+    assert list(target.candidates()) == []
+    assert "compares nothing" in target.warning and reason in target.warning
 
 
 @pytest.mark.parametrize(
@@ -295,7 +295,7 @@ def test_strengthen_drops_what_the_reference_rejects(module):
 
 def test_strengthen_needs_an_in_tree_module():
     with pytest.raises(UsageError, match="in-tree"):
-        chosen_subjects(Options(strengthen=True), [])
+        chosen_targets(Options(strengthen=True), [])
 
 
 def test_a_folder_is_scanned_and_overrides_have_the_last_word(module, tmp_path):

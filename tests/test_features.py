@@ -4,22 +4,27 @@ from dataclasses import replace
 
 import pytest
 from helpers import unary_case
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import trt_ut as t
-from trt_ut.core.features import coverage_features, plain_features
+from trt_ut.core.features import Feature, Value, features_of
 from trt_ut.core.results import Finding
+from trt_ut.generate.coverage import coverage_features
 from trt_ut.report.text import finding_text
-from trt_ut.triage.snippet import known_bug_entry
+from trt_ut.triage.findings import known_bug_entry
 from trt_ut.triage.triggers import Evidence, infer
 
 
 @pytest.mark.parametrize(("shift", "past"), [(2, ""), (3, "+"), (-3, "-")])
 def test_a_bound_past_its_axis_is_a_feature(shift, past):
     case = unary_case("roll", [[1.0, 2.0]] * 5, axis=[-1], shifts=[shift])
-    assert coverage_features(case)["shifts.past"] == past
+    assert coverage_features(case)["shifts", "past"] == past
 
 
-@pytest.mark.parametrize("features", [coverage_features, plain_features])
+@pytest.mark.parametrize(
+    "features", [features_of, lambda case: {k[0]: v for k, v in coverage_features(case).items()}]
+)
 def test_an_attribute_named_mode_is_kept_apart_from_static_or_dynamic(features):
     case = unary_case("pad3d", [1.0], mode="reflect")
     dynamic, static = replace(case, profile=dict(case.ranges)), replace(case, profile=None)
@@ -30,12 +35,21 @@ def test_an_attribute_named_mode_is_kept_apart_from_static_or_dynamic(features):
 @pytest.mark.parametrize("name", ["mode", "values", "order"])
 def test_a_finding_names_the_attribute_that_it_needs_whatever_its_name(name):
     failing, passing = (unary_case("pad3d", [1.0], **{name: value}) for value in ("bad", "good"))
-    features = plain_features(failing)
-    trigger = infer(Evidence(features, probed=True), [plain_features(passing)])
-    finding = Finding(
-        op="pad3d", outcome="mismatch", known=False, case="", features=features, trigger=trigger
-    )
+    features = features_of(failing)
+    trigger = infer(Evidence(features, probed=True), [features_of(passing)])
+    finding = Finding(op="pad3d", outcome=t.Outcome.MISMATCH, features=features, trigger=trigger)
     assert f"{name}=bad; passes with" in finding_text(finding, None)
     finding.backend = "onnxruntime"
-    (entry,) = eval(known_bug_entry(finding, failing, {}), {"t": t})
+    (entry,) = eval(known_bug_entry(finding, {}), {"t": t})
     assert entry.when(failing) and not entry.when(passing)
+
+
+numbers = st.integers() | st.floats(allow_nan=False, allow_infinity=False)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(numbers | st.booleans() | st.lists(numbers), st.sampled_from(["axis", "mode", "Scale_x"]))
+def test_features_read_back_from_their_text_as_they_were(value, name):
+    for feature, own in features_of(unary_case("op", [1.0], **{name: value})).items():
+        assert vars(Feature(str(feature))) == vars(feature)
+        assert vars(Value(str(own))) == vars(own)

@@ -4,26 +4,20 @@ import random
 
 import numpy as np
 import pytest
-from helpers import trt_ut
+from helpers import built_in, trt_ut
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import trt_ut as t
-from trt_ut.authoring.loading import load_tests, suite_modules
 from trt_ut.authoring.values import MIXES
 from trt_ut.core.dims import resolve
-from trt_ut.core.features import coverage_features
 from trt_ut.core.validate import validate
 from trt_ut.generate.choices import Tape, play, shrink
+from trt_ut.generate.coverage import coverage_features
 from trt_ut.generate.feeds import make_tensor
-from trt_ut.targets.op_module import Subject
 
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 ranges = st.lists(st.integers(1, 9), min_size=3, max_size=3).map(lambda ends: t.Dim(*sorted(ends)))
-
-
-def subject(op, **keywords):
-    return Subject(load_tests(suite_modules()[op])[0], **keywords)
 
 
 @quick
@@ -57,7 +51,7 @@ def test_values_stay_in_their_domain(domain, gap, kind, dtype, half, seed):
 
 
 def test_every_candidate_is_consistent_and_its_indices_are_valid():
-    cases = [each.case for each in subject("gather_nd").candidates.first_pool()]
+    cases = [each.case for each in built_in("gather_nd").candidates().first_pool()]
     for case in cases:
         validate(case)
         assert len(case.feeds) >= 8
@@ -71,7 +65,7 @@ def test_every_candidate_is_consistent_and_its_indices_are_valid():
 
 
 def test_selection_covers_more_than_the_first_drawn():
-    candidates = subject("conv2d").candidates
+    candidates = built_in("conv2d").candidates()
 
     def covered(chosen):
         features = [sorted(coverage_features(each.case).items()) for each in chosen[:25]]
@@ -94,7 +88,7 @@ def test_the_ranked_list_depends_on_the_seed_alone(tmp_path):
 
 
 def test_more_examples_than_a_pool_are_all_different():
-    cases = [each.case for each in itertools.islice(subject("cumsum").candidates, 400)]
+    cases = [each.case for each in itertools.islice(built_in("cumsum").candidates(), 400)]
     assert len({case.fingerprint for case in cases}) == 400
 
 
@@ -122,7 +116,7 @@ def test_recorded_choices_build_the_same_value_and_shrink():
 
 @pytest.mark.parametrize("op", ["conv2d", "matmul_v2"])
 def test_int8_wraps_inputs_and_output_per_tensor_and_per_channel(op):
-    cases = [each.case for each in subject(op, precisions=["int8"]).candidates.first_pool()]
+    cases = [each.case for each in built_in(op, precision=("int8",)).candidates().first_pool()]
     for case in cases:
         validate(case)
         assert case.op.type == op
@@ -132,7 +126,7 @@ def test_int8_wraps_inputs_and_output_per_tensor_and_per_channel(op):
 
 
 def test_no_op_is_left_without_a_use_when_one_output_is_fetched():
-    cases = [each.case for each in subject("top_k_v2").candidates.first_pool()]
+    cases = [each.case for each in built_in("top_k_v2").candidates().first_pool()]
     assert {(len(case.ops), len(case.outputs)) for case in cases} == {
         (1, 1),
         (1, 2),

@@ -4,28 +4,22 @@ import itertools
 from dataclasses import replace
 
 import pytest
-from helpers import CASES, noted_outcome, results_in, trt_ut
+from helpers import CASES, built_in, noted_outcome, results_in, start, trt_ut
 
 from trt_ut import load_case
-from trt_ut.authoring.loading import load_tests, suite_modules
-from trt_ut.backends.paddle.reference import Prepared
-from trt_ut.execute.executor import Lab
-from trt_ut.targets.op_module import Subject
 
 pytestmark = pytest.mark.gpu
 BACKENDS = ["paddle-trt", "onnx-trt"]
 
 
 @pytest.fixture(scope="module")
-def lab():
-    with Lab(BACKENDS, spares=0) as lab:
-        yield lab
+def executor():
+    with start(*BACKENDS) as executor:
+        yield executor
 
 
 def candidates(op):
-    return (
-        each.case for each in Subject(load_tests(suite_modules()[op])[0]).candidates.first_pool()
-    )
+    return (each.case for each in built_in(op).candidates().first_pool())
 
 
 def is_plain(case):
@@ -47,18 +41,18 @@ def test_stored_cases_replay_to_their_noted_outcomes(tmp_path):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-def test_device_inputs_share_a_buffer_as_feeds_grow_and_shrink(lab, backend):
+def test_device_inputs_share_a_buffer_as_feeds_grow_and_shrink(executor, backend):
     case = load_case(CASES / "healthy" / "gather_nd.json")
     feeds = sorted(case.feeds, key=lambda feed: feed["x"].size)
     assert feeds[0]["x"].size < feeds[-1]["x"].size
     case = replace(case, feeds=[*feeds, *reversed(feeds)], device_inputs=("x", "i"))
-    verdict = lab.judge(case, backend)
+    verdict = executor.judge(case, backend)
     assert (verdict.outcome, verdict.comparisons) == ("pass", len(case.feeds)), verdict.detail
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("op", ["reshape2", "expand_v2", "slice"])
-def test_one_engine_runs_over_three_values_of_a_host_tensor(lab, op, backend):
+def test_one_engine_runs_over_three_values_of_a_host_tensor(executor, op, backend):
     def varies(case):
         hosts = [name for name, span in case.ranges.items() if span.min_value]
         return any(len({feed[name].tobytes() for feed in case.feeds}) >= 3 for name in hosts)
@@ -66,7 +60,7 @@ def test_one_engine_runs_over_three_values_of_a_host_tensor(lab, op, backend):
     cases = (case for case in candidates(op) if is_plain(case) and varies(case))
     seen = []
     for case in itertools.islice(cases, 8):
-        verdict = lab.judge(case, backend)
+        verdict = executor.judge(case, backend)
         seen.append((verdict.outcome, verdict.detail))
         if verdict.outcome == "pass":
             break
@@ -76,34 +70,36 @@ def test_one_engine_runs_over_three_values_of_a_host_tensor(lab, op, backend):
 
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("weight", [False, True])
-def test_gathers_axis_tensor_is_judged_or_declined(lab, backend, weight):
+def test_gathers_axis_tensor_is_judged_or_declined(executor, backend, weight):
     case = next(
         case
         for case in candidates("gather")
         if is_plain(case) and case.has("Axis") and case.input("Axis").weight == weight
     )
-    verdict = lab.judge(case, backend)
+    verdict = executor.judge(case, backend)
     print(backend, weight, verdict.outcome, verdict.detail)
     assert verdict.outcome in ("pass", "mismatch", "declined")
 
 
 @pytest.mark.parametrize("name", ["int8_matmul_v2", "int8_conv2d_rounded_filter"])
-def test_int8_passes_inside_one_engine_and_a_doubled_scale_is_caught(lab, name):
+def test_int8_passes_inside_one_engine_and_a_doubled_scale_is_caught(executor, name):
     case = load_case(CASES / "gpu" / f"{name}.json")
-    right = lab.prepare(case)
-    verdict = lab.judge(case, "paddle-trt", right)
+    right = executor.prepare(case)
+    verdict = executor.judge(case, "paddle-trt", right)
     assert (verdict.outcome, verdict.nodes) == ("pass", (1, 2)), verdict.detail
 
     # The engine gets an input that is dequantized with twice the scale it was quantized with.
     ops = list(case.ops)
     ops[1] = replace(ops[1], inputs={**ops[1].inputs, "Scale": ["doubled"]})
     weights = {**case.weights, "doubled": case.weights["s"] * 2}
-    wrong = lab.prepare(replace(case, ops=ops, weights=weights))
-    mixed = Prepared(wrong.job, right.expected, right.magnitudes)
-    assert lab.judge(case, "paddle-trt", mixed).outcome == "mismatch"
+    wrong = executor.prepare(replace(case, ops=ops, weights=weights))
+    mixed = replace(right, job=wrong.job)
+    assert executor.judge(case, "paddle-trt", mixed).outcome == "mismatch"
 
 
-def test_a_dequantized_filter_is_declined_before_tensorrt_8_6(lab):
+def test_a_dequantized_filter_is_declined_before_tensorrt_8_6(executor):
     case = load_case(CASES / "gpu" / "int8_conv2d_dequantized_filter.json")
-    version = tuple(map(int, lab.info("paddle-trt").versions["tensorrt"].split(".")))
-    assert lab.judge(case, "paddle-trt").outcome == ("declined" if version < (8, 6) else "pass")
+    version = tuple(map(int, executor.info("paddle-trt").versions["tensorrt"].split(".")))
+    assert executor.judge(case, "paddle-trt").outcome == (
+        "declined" if version < (8, 6) else "pass"
+    )

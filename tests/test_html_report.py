@@ -4,13 +4,12 @@ import os
 import shutil
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from trt_ut.core.case import Case, ShapeRange
 from trt_ut.core.files import load_case
+from trt_ut.core.outcomes import Outcome
 from trt_ut.core.program import OpConfig
 from trt_ut.core.results import (
     Finding,
@@ -20,10 +19,14 @@ from trt_ut.core.results import (
     Results,
     Shrinking,
     Trigger,
+    decode,
 )
 from trt_ut.oracle.compare import Expectation, describe
 from trt_ut.report.display import rounded_up, tensor_text
 from trt_ut.report.html import render_html
+
+playwright_api = pytest.importorskip("playwright.sync_api", reason="needs the dev extra")
+expect, sync_playwright = playwright_api.expect, playwright_api.sync_playwright
 
 CASES = Path(__file__).parent / "data" / "cases"
 OFFLINE = [
@@ -80,14 +83,14 @@ def mismatch(expected, actual, op="cumsum", name="out", **fields):
     expectation = Expectation(case, 0, {name: expected}, {}, {name: expected.dtype.name})
     difference, _ = expectation.compare({name: actual})
     fields = {"id": "one", "summary": describe(difference), "stage": "run", **fields}
-    return Finding(op=op, outcome="mismatch", difference=difference, **fields), case
+    return Finding(op=op, outcome=Outcome.MISMATCH, difference=difference, **fields), case
 
 
 def op_result(op, backend, cells, **fields):
     totals = {}
     for counts in cells.values():
         for outcome, count in counts.items():
-            totals[outcome] = totals.get(outcome, 0) + count
+            totals[Outcome(outcome)] = totals.get(outcome, 0) + count
     return OpResult(op=op, backend=backend, cells=cells, outcomes=totals, **fields)
 
 
@@ -106,12 +109,12 @@ def two_backends():
         known_bug_entry='KnownBug(\n    outcome="mismatch",\n)',
         trigger=Trigger(statement="needs reverse=True; passes with reverse=False"),
         shrinking=Shrinking(runs=31, seconds=4.2, finished=True),
-        elsewhere={ort: "pass"},
+        elsewhere={ort: Outcome.PASS},
         blame="Paddle's TensorRT converter",
     )
     crash = Finding(
         op="index_select",
-        outcome="crash",
+        outcome=Outcome.CRASH,
         id="index_select-77",
         backend=trt,
         known=True,
@@ -123,7 +126,7 @@ def two_backends():
         flaky=True,
         shrinking=Shrinking(runs=9, seconds=90),
     )
-    bug = KnownBugStatus(cause=crash.cause, outcome="crash", share=0.25, status="reproduced")
+    bug = KnownBugStatus(cause=crash.cause, outcome=Outcome.CRASH, share=0.25, status="reproduced")
     passing = {"fp32/dynamic": {"pass": 9}, "fp16/dynamic": {"pass": 8}, "fp32/static": {"pass": 8}}
     ops = [
         op_result("relu", trt, passing, tolerance_used={"fp32": 0.0, "fp16": 0.37}),
@@ -255,7 +258,9 @@ def test_the_users_text_stays_text(show):
     finding.log = odd + "\ud800"
     finding.replay = finding.known_bug_entry = finding.blame = finding.case = odd
     finding.difference.window.actual = [[odd]]
-    op = op_result(odd, odd, {odd: {odd: 1}}, reasons={odd: {odd: 1}}, problems=[odd])
+    op = op_result(
+        odd, odd, {odd: {"pass": 1}}, reasons={Outcome.BLOCKED: {odd: 1}}, problems=[odd]
+    )
     results = Results(ops=[op], findings=[finding], notes=[odd], errors=[odd], versions={odd: odd})
     page = show(results, {odd: case})
     expect(page.locator("#marked")).to_have_count(0)
@@ -270,7 +275,7 @@ def test_the_users_text_stays_text(show):
     ["../a.json", "a/../../b", "/a.json", "//host/a", "file:a", "javascript:f()", "a\\b", "%2e./a"],
 )
 def test_only_paths_inside_the_folder_are_linked(path):
-    page = render_html(Results(findings=[Finding(op="a", outcome="crash", case=path)]), {})
+    page = render_html(Results(findings=[Finding(op="a", outcome=Outcome.CRASH, case=path)]), {})
     assert f"<li>Case: <code>{path}</code></li>" in page
 
 
@@ -280,13 +285,15 @@ def test_minimal_results_render(show):
                  "outcomes": {"pass": 20, "mismatch": 5}}],
         "findings": [{"op": "cumsum", "outcome": "mismatch", "known": false,
                       "case": "findings/cumsum-3fa2.json"}]}"""
-    page = show(msgspec.json.decode(text, type=Results))
+    page = show(decode(text, Results))
     expect(page.locator(".matrix tbody")).to_contain_text("failed 20 pass 5 mismatch")
     expect(page.locator(".finding")).to_contain_text("The case file was not available")
 
 
 def test_a_run_without_ops_says_what_happened(show):
-    replayed = Replayed(file="a.json", backend="onnxruntime", outcome="blocked", detail="no kernel")
+    replayed = Replayed(
+        file="a.json", backend="onnxruntime", outcome=Outcome.BLOCKED, detail="no kernel"
+    )
     results = Results(complete=False, errors=["no GPU"], not_run=["relu"], replayed=[replayed])
     page = show(results)
     expect(page.locator("h1")).to_have_text("Not run in full: no GPU")

@@ -11,14 +11,12 @@ import threading
 import psutil
 import pytest
 from faulty_backends import bias
-from helpers import environment, results_in, trt_ut, write_module
+from helpers import environment, results_in, start, trt_ut, write_module
 from test_interrupts import alive, wait_for
 from test_scan import known_bug, scale_module, scan
 
 import trt_ut as t
-from trt_ut.engine import lanes as ahead
-from trt_ut.execute.executor import Lab
-from trt_ut.workers.machine import jobs_and_lanes
+from trt_ut.workers.machine import share_of_machine
 
 ONE_OP = """
     from faulty_backends import bias
@@ -36,16 +34,15 @@ def most_at_once(log):
 
 
 @pytest.mark.parametrize(
-    ("allowed", "ops", "expected"),
-    [(12, 163, (12, 1)), (12, 7, (7, 1)), (12, 4, (4, 3)), (12, 1, (1, 4)), (1, 1, (1, 1))],
+    ("allowed", "ops", "lanes"), [(12, 12, 1), (12, 7, 1), (12, 4, 2), (1, 1, 1)]
 )
-def test_lanes_use_only_the_room_that_jobs_leave(allowed, ops, expected):
-    assert jobs_and_lanes(allowed, ops) == expected
+def test_lanes_use_only_the_room_that_processes_leave(allowed, ops, lanes):
+    assert share_of_machine(0, ops, allowed).lanes == lanes
 
 
 def test_a_backend_on_the_cpu_keeps_to_one_lane():
-    with Lab(["faulty"], lanes=3) as lab:
-        assert lab.lanes == 1
+    with start("faulty", lanes=3) as executor:
+        assert executor.lanes == 1
 
 
 def test_lanes_change_no_result_and_build_nothing_extra(tmp_path, monkeypatch):
@@ -58,8 +55,8 @@ def test_lanes_change_no_result_and_build_nothing_extra(tmp_path, monkeypatch):
     module, seen = scale_module(sample_program=sample_program, known_bugs=bugs), []
     for lanes in (1, 3):
         monkeypatch.setenv("FAULTY_LOG", str(log := tmp_path / f"{lanes}.log"))
-        with Lab(["faulty-gpu"], spares=2, lanes=lanes) as lab:
-            op, report = scan(lab, module, examples=20, shrink_budget=0)
+        with start("faulty-gpu", lanes=lanes) as executor:
+            op, report = scan(executor, module, examples=20, shrink_budget=0)
         findings = [(finding.id, finding.count, finding.known) for finding in report.findings]
         seen.append((op.tried, op.outcomes, findings, len(log.read_text().splitlines())))
         assert min(lanes, 2) <= most_at_once(log) <= lanes
@@ -74,13 +71,13 @@ def test_lanes_lose_no_case_when_their_workers_are_killed(tmp_path, monkeypatch)
     def kill_at_random():
         while len(killed) < 6 and not done.wait(rng.uniform(0.3, 0.9)):
             with contextlib.suppress(IndexError, ProcessLookupError):
-                os.kill(pid := rng.choice(lab.pool("faulty-gpu").pids()), signal.SIGKILL)
+                os.kill(pid := rng.choice(executor.pool("faulty-gpu").pids()), signal.SIGKILL)
                 killed.append(pid)
 
-    with Lab(["faulty-gpu"], spares=2, lanes=3) as lab:
-        lab.facts()
+    with start("faulty-gpu", lanes=3) as executor:
+        executor.machine()
         threading.Thread(target=kill_at_random, daemon=True).start()
-        op, _ = scan(lab, scale_module("slow"), examples=30)
+        op, _ = scan(executor, scale_module("slow"), examples=30)
         done.set()
     assert len(killed) >= 3 and op.outcomes == {"pass": 30}
     assert [each.rank for each in op.tried] == list(range(30))
@@ -93,25 +90,13 @@ def test_a_convolution_gets_a_spare_and_is_built_one_case_at_a_time(tmp_path, mo
         return t.ProgramConfig([op], {"x": x}, ["y"])
 
     monkeypatch.setenv("FAULTY_LOG", str(log := tmp_path / "log"))
-    with Lab(["faulty-gpu"], spares=0, lanes=2) as lab:
-        op, _ = scan(lab, scale_module(op="conv2d", sample_program=sample_program))
-        assert len(lab.pool("faulty-gpu").pids()) == 2
+    with start("faulty-gpu", lanes=2) as executor:
+        op, _ = scan(executor, scale_module(op="conv2d", sample_program=sample_program))
+        assert len(executor.pool("faulty-gpu").pids()) == 2
     assert op.outcomes == {"pass": 12} and most_at_once(log) == 1
 
 
-@pytest.mark.parametrize(("fault", "workers"), [("busy", 2), ("slow", 1)])
-def test_a_lane_opens_for_builds_that_compute_and_not_for_those_that_wait(
-    tmp_path, monkeypatch, fault, workers
-):
-    monkeypatch.setenv("FAULTY_LOG", str(tmp_path / "log"))
-    monkeypatch.setattr(ahead, "_WORTH_A_LANE_CPU_SECONDS", 1.0)
-    with Lab(["faulty-gpu"], spares=0, lanes=2) as lab:
-        op, _ = scan(lab, scale_module(fault))
-        assert len(lab.pool("faulty-gpu").pids()) == workers
-    assert op.outcomes == {"pass": 12}
-
-
-def test_a_short_op_uses_its_spare_as_a_lane_and_starts_no_more(tmp_path):
+def test_the_command_line_gives_a_lone_op_two_lanes(tmp_path):
     module, log = write_module(tmp_path, "scale", ONE_OP.format("slow")), tmp_path / "log"
     arguments = [module, "--backend=faulty-gpu", "--examples=12", "--report=.", "-j4"]
     assert trt_ut(*arguments, cwd=tmp_path, env=environment(FAULTY_LOG=str(log))).returncode == 0
@@ -119,15 +104,15 @@ def test_a_short_op_uses_its_spare_as_a_lane_and_starts_no_more(tmp_path):
     assert most_at_once(log) == 2
 
 
-def test_a_long_op_opens_every_lane_and_ctrl_c_ends_them(tmp_path):
-    module = write_module(tmp_path, "scale", ONE_OP.format("spin"))
+def test_ctrl_c_ends_every_lane(tmp_path):
+    module = write_module(tmp_path, "scale", ONE_OP.format("hang"))
     command = [sys.executable, "-m", "trt_ut", module, "--backend=faulty-gpu", "-j3"]
     with subprocess.Popen(
         command, cwd=tmp_path, env=environment(), stderr=subprocess.PIPE, start_new_session=True
     ) as run:
         try:
             parent = psutil.Process(run.pid)
-            wait_for(lambda: sum("faulty-gpu" in c.cmdline() for c in parent.children()) == 3)
+            wait_for(lambda: sum("faulty-gpu" in c.cmdline() for c in parent.children()) == 2)
             family = parent.children(recursive=True)
             os.killpg(run.pid, signal.SIGINT)
             assert b"Traceback" not in run.communicate(timeout=60)[1]

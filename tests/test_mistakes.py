@@ -8,11 +8,12 @@ from helpers import CASES, ROOT, results_in, trt_ut, write_module
 
 import trt_ut as t
 from trt_ut.core.errors import UsageError
+from trt_ut.core.options import Options
 from trt_ut.core.results import Finding, OpReport, OpResult
 from trt_ut.report.collector import Collector
 from trt_ut.report.folder import read_run
 from trt_ut.report.verdict import verdict
-from trt_ut.targets.op_module import Subject
+from trt_ut.targets.op_module import OpTarget
 
 ORT = "--backend=onnxruntime"
 STORED = ROOT / "tests" / "data" / "report-format-1"
@@ -43,7 +44,7 @@ def files_in(folder):
 )
 def test_a_member_of_the_wrong_kind_is_named(members):
     with pytest.raises(UsageError, match=f"Mine.{next(iter(members))} must be"):
-        Subject(type("Mine", (t.TrtLayerAutoScanTest,), {"op": "relu", **members}))
+        OpTarget(type("Mine", (t.TrtLayerAutoScanTest,), {"op": "relu", **members}), Options())
 
 
 def test_a_misspelt_attribute_is_a_warning_and_a_skipped_module_says_so(tmp_path):
@@ -91,8 +92,8 @@ def test_a_finding_is_kept_when_the_folder_can_no_longer_be_written(tmp_path):
     collector = Collector(str(tmp_path))
     (tmp_path / "findings").touch()
     report = OpReport(
-        ops=[OpResult(op="cumsum", outcomes={"mismatch": 1})],
-        findings=[Finding(op="cumsum", outcome="mismatch", id="a")],
+        ops=[OpResult(op="cumsum", outcomes={t.Outcome.MISMATCH: 1})],
+        findings=[Finding(op="cumsum", outcome=t.Outcome.MISMATCH, id="a")],
         cases={"a": BUG.read_text()},
     )
     collector.add(report)

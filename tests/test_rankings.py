@@ -5,16 +5,14 @@ import random
 from collections import Counter
 
 import pytest
-from helpers import results_in, trt_ut, write_module
+from helpers import built_in, results_in, trt_ut, write_module
 
-from trt_ut.authoring.loading import load_tests, suite_modules
 from trt_ut.core.files import dump_case
 from trt_ut.generate.candidates import POOL
-from trt_ut.targets.op_module import Subject
 
 
 def candidates(recalled=()):
-    found = Subject(load_tests(suite_modules()["gather"])[0], seed=3).candidates
+    found = built_in("gather", seed=3).candidates()
     found.recalled = list(recalled)
     return found
 
@@ -48,11 +46,11 @@ def test_ranks_past_a_recalled_pool_come_from_the_next_pool(ranked):
 
 
 def test_a_ranking_that_names_a_rejected_draw_is_set_aside():
-    subject = Subject(load_tests(suite_modules()["conv2d"])[0], precisions=["int8"])
-    other = Subject(type(subject.test), precisions=["int8"]).candidates
+    target = built_in("conv2d", precision=("int8",))
+    other = target.candidates()
     kept = {each.place for each in other._draw(0, range(POOL))}
     other.recalled = [min(set(range(POOL)) - kept), min(kept)]
-    assert whole(other.between(0, 2)) == whole(subject.candidates.first_pool()[:2])
+    assert whole(other.between(0, 2)) == whole(target.candidates().first_pool()[:2])
 
 
 SOURCE = """
@@ -72,11 +70,11 @@ SOURCE = """
 
 
 @pytest.mark.parametrize("jobs", ["1", "2"])
-def test_a_job_draws_a_pool_once_at_most_and_not_one_that_another_has_ranked(tmp_path, jobs):
+def test_a_process_draws_a_pool_once_at_most_and_not_one_that_another_has_ranked(tmp_path, jobs):
     module = write_module(tmp_path, "six", SOURCE)
     arguments = ["--backend=faulty", "--time-budget=1h", "--examples=48", "--report=out"]
     assert trt_ut(module, *arguments, "-j", jobs, cwd=tmp_path).returncode == 0
-    draws = Counter((tmp_path / "draws.log").read_text().splitlines()).values()  # by op and job
+    draws = Counter((tmp_path / "draws.log").read_text().splitlines()).values()  # by op and process
     assert max(draws) <= POOL + 48
     assert any(count < POOL for count in draws) == (jobs == "2")
     for op in results_in(tmp_path / "out")["ops"]:

@@ -11,12 +11,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import start
 
 from trt_ut.core.case import Case, ShapeRange
 from trt_ut.core.files import load_case
+from trt_ut.core.outcomes import Outcome
 from trt_ut.core.program import OpConfig
 from trt_ut.core.results import Finding
-from trt_ut.execute.executor import Lab
 from trt_ut.oracle.compare import Expectation
 from trt_ut.report.reproducer import reproducer_script
 
@@ -55,8 +56,8 @@ def host_shape():
     )
 
 
-def finding_of(lab, case, backend):
-    verdict = lab.judge(case, backend)
+def finding_of(executor, case, backend):
+    verdict = executor.judge(case, backend)
     return Finding(
         op=case.op.type,
         backend=backend,
@@ -69,9 +70,9 @@ def finding_of(lab, case, backend):
 
 
 @pytest.fixture(scope="module")
-def cpu_lab():
-    with Lab(["onnxruntime"]) as lab:
-        yield lab
+def executor():
+    with start("onnxruntime") as executor:
+        yield executor
 
 
 @pytest.fixture
@@ -105,9 +106,9 @@ def run(tmp_path):
         ("gather_axis_tensor_input", "declined", "AssertionError: declined: [ERROR]"),
     ],
 )
-def test_a_script_fails_as_its_finding_says(cpu_lab, run, name, outcome, message):
+def test_a_script_fails_as_its_finding_says(executor, run, name, outcome, message):
     case = stored(f"onnxruntime/{name}")
-    finding = finding_of(cpu_lab, case, "onnxruntime")
+    finding = finding_of(executor, case, "onnxruntime")
     assert finding.outcome == outcome
     done = run(reproducer_script(finding, case))
     assert done.returncode == 1
@@ -115,7 +116,7 @@ def test_a_script_fails_as_its_finding_says(cpu_lab, run, name, outcome, message
 
 
 def test_a_crash_ends_the_script_with_its_signal(run):
-    finding = Finding(op="gather", outcome="crash", backend="onnxruntime")
+    finding = Finding(op="gather", outcome=Outcome.CRASH, backend="onnxruntime")
     done = run(reproducer_script(finding, stored("onnxruntime/gather_axis_tensor_input")))
     assert done.returncode == -signal.SIGABRT
 
@@ -129,22 +130,22 @@ def test_a_crash_ends_the_script_with_its_signal(run):
         pytest.param(host_shape(), id="scratch output"),
     ],
 )
-def test_a_healthy_case_exits_0(cpu_lab, run, case):
-    finding = finding_of(cpu_lab, case, "onnxruntime")
+def test_a_healthy_case_exits_0(executor, run, case):
+    finding = finding_of(executor, case, "onnxruntime")
     assert finding.outcome == "pass"
     done = run(reproducer_script(finding, case))
     assert done.returncode == 0, done.stderr
 
 
-def test_a_mismatch_script_passes_once_the_fault_is_gone(cpu_lab, run):
+def test_a_mismatch_script_passes_once_the_fault_is_gone(executor, run):
     case = stored("onnxruntime/cumsum_reverse")
-    source = reproducer_script(finding_of(cpu_lab, case, "onnxruntime"), case)
+    source = reproducer_script(finding_of(executor, case, "onnxruntime"), case)
     done = run(source.replace("'reverse': True", "'reverse': False"))
     assert done.returncode == 0, done.stderr
 
 
 def test_an_integer_that_is_off_by_one_fails(run):
-    finding = Finding(op="gather_nd", outcome="pass", backend="onnxruntime")
+    finding = Finding(op="gather_nd", outcome=Outcome.PASS, backend="onnxruntime")
     source = reproducer_script(finding, stored("healthy/gather_nd"))
     probe = "check('out', np.int64([2**62]), np.int64([2**62 + 1]), 'int64', {})"
     assert "out has wrong values" in run(source + probe).stderr
@@ -156,26 +157,30 @@ def test_atol_covers_the_neighbours_but_never_the_worst_element(error, atol):
     magnitudes = {"out": np.array([10.0, 1000.0])}
     expectation = Expectation(case, 0, {"out": expected}, magnitudes, {"out": "float64"})
     difference, _ = expectation.compare({"out": expected + np.array([error, 0])})
-    finding = Finding(op="a", outcome="mismatch", backend="onnxruntime", difference=difference)
+    finding = Finding(
+        op="a", outcome=Outcome.MISMATCH, backend="onnxruntime", difference=difference
+    )
     line = reproducer_script(finding, case).partition("RTOL, ATOL = ")[2].splitlines()[0]
     assert ast.literal_eval(line) == pytest.approx((1e-5, atol))
 
 
-def test_the_users_text_and_special_values_survive(cpu_lab, run):
+def test_the_users_text_and_special_values_survive(executor, run):
     odd = 'a\'b"""\n{c}\\é'
     x = np.float32([np.nan, np.inf, -np.inf, -0.0, 1e-30, *np.linspace(-3, 3, 40)])
     case = Case([OpConfig("abs", {"X": [odd]}, {"Out": [odd * 2]})], [odd * 2], [{odd: x}])
-    finding = finding_of(cpu_lab, case, "onnxruntime")
+    finding = finding_of(executor, case, "onnxruntime")
     finding.summary = odd
     probe = f"assert FEEDS[0][{odd!r}].tobytes() == {x.tobytes()!r} and FINDING.endswith({odd!r})"
     done = run(reproducer_script(finding, case) + probe)
     assert done.returncode == 0, done.stderr
 
 
-def test_a_script_builds_the_same_model_as_the_scan(cpu_lab, run):
+def test_a_script_builds_the_same_model_as_the_scan(executor, run):
     case = in_half(stored("healthy/conv2d"))
-    model = cpu_lab.prepare(case).job.model
-    source = reproducer_script(Finding(op="conv2d", outcome="pass", backend="paddle-trt"), case)
+    model = executor.prepare(case).job.model
+    source = reproducer_script(
+        Finding(op="conv2d", outcome=Outcome.PASS, backend="paddle-trt"), case
+    )
     definitions = source.partition('print("Reported:"')[0]
     done = run(f"{definitions}assert build(half=True)[0] == {(model.program, model.params)!r}")
     assert done.returncode == 0, done.stderr
@@ -185,7 +190,7 @@ def test_a_tensorrt_script_links_the_wheels_libraries(run, tmp_path):
     wheel = tmp_path / "hidden" / "tensorrt"
     wheel.mkdir()
     (wheel / "libnvinfer.so.8").write_text("from the wheel")
-    finding = Finding(op="conv2d", outcome="pass", backend="paddle-trt")
+    finding = Finding(op="conv2d", outcome=Outcome.PASS, backend="paddle-trt")
     launcher = reproducer_script(finding, stored("healthy/conv2d")).partition("import numpy")[0]
     probe = (
         "paths = os.environ['LD_LIBRARY_PATH'].split(':')\n"
@@ -214,7 +219,7 @@ def test_every_variant_defines_the_names_that_it_uses(tmp_path):
 
 
 def test_a_third_party_backend_has_no_script():
-    finding = Finding(op="conv2d", outcome="crash", backend="other")
+    finding = Finding(op="conv2d", outcome=Outcome.CRASH, backend="other")
     assert reproducer_script(finding, stored("healthy/conv2d")) is None
 
 
@@ -229,8 +234,8 @@ def test_a_third_party_backend_has_no_script():
 )
 def test_a_tensorrt_script_fails_as_its_finding_says(run, backend, name, code, message):
     case = stored(name)
-    with Lab([backend], spares=0, max_spares=0) as lab:
-        finding = finding_of(lab, case, backend)
+    with start(backend, max_spares=0) as executor:
+        finding = finding_of(executor, case, backend)
     done = run(reproducer_script(finding, case))
     assert done.returncode == code, done.stderr
     assert message in done.stderr
@@ -240,6 +245,6 @@ def test_a_tensorrt_script_fails_as_its_finding_says(run, backend, name, code, m
 @pytest.mark.parametrize("backend", ["paddle-trt", "onnx-trt"])
 def test_a_healthy_tensorrt_script_exits_0(run, backend):
     """In half, with a device input, a host shape tensor and a reload."""
-    finding = Finding(op="reshape2", outcome="pass", backend=backend, stage="reload")
+    finding = Finding(op="reshape2", outcome=Outcome.PASS, backend=backend, stage="reload")
     done = run(reproducer_script(finding, on_device(in_half(host_shape()))))
     assert done.returncode == 0, done.stderr

@@ -8,10 +8,11 @@ import psutil
 import pytest
 from helpers import ROOT, results_in, trt_ut, write_module
 
-from trt_ut.authoring.loading import shard_of, suite_modules
+from trt_ut.authoring.loading import suite_modules
+from trt_ut.core.options import Options
 from trt_ut.engine.budget import budgets
-from trt_ut.engine.options import Options
-from trt_ut.pytest_plugin.schedule import Pace
+from trt_ut.pytest_plugin.schedule import Schedule
+from trt_ut.targets.choose import shard_of
 
 OPS = ["cumsum", "gather", "gather_nd", "index_select"]
 SCAN = [
@@ -129,31 +130,17 @@ def test_under_a_time_budget_a_quick_op_overtakes_a_slow_one_and_no_rank_is_lost
 
 
 @pytest.fixture
-def pace():
-    pace = Pace(budgets(Options(time_budget=600, examples=96)))
-    pace.record("m.py::T[slow-round1]", 12.0)
-    pace.record("m.py::T[quick-round1]", 2.0)
-    return pace
+def schedule():
+    schedule = Schedule(budgets(Options(time_budget=600, examples=96)))
+    schedule.record("m.py::T[slow-round1]", 12.0)
+    schedule.record("m.py::T[quick-round1]", 2.0)
+    return schedule
 
 
-def test_rounds_are_ordered_by_the_time_that_each_op_will_have_had(pace):
+def test_rounds_are_ordered_by_the_time_that_each_op_will_have_had(schedule):
     waiting = ["slow-round2", "new-round2", "quick-round5", "quick-round4", "new-round1"]
-    waiting.sort(key=lambda name: pace.key(f"m.py::T[{name}]"))
+    waiting.sort(key=lambda name: schedule.key(f"m.py::T[{name}]"))
     assert waiting == ["new-round1", "quick-round4", "slow-round2", "quick-round5", "new-round2"]
-
-
-@pytest.mark.parametrize(
-    ("quick", "own", "crowded", "first"),
-    [
-        ("quick-round5", {"slow"}, False, "slow-round2"),
-        ("quick-round5", {"quick"}, False, "quick-round5"),
-        ("quick-round4", {"slow"}, False, "quick-round4"),
-        ("quick-round4", {"slow"}, True, "slow-round2"),
-    ],
-)
-def test_a_slow_op_stays_with_its_job_and_relieves_a_crowded_card(pace, quick, own, crowded, first):
-    keys = {n: pace.key_for_job(f"m.py::T[{n}]", own, crowded) for n in (quick, "slow-round2")}
-    assert min(keys, key=keys.get) == first
 
 
 def test_a_short_soak_loses_nothing():

@@ -4,28 +4,29 @@ from dataclasses import replace
 
 import pytest
 from faulty_backends import bias
-from helpers import unary_case
+from helpers import start, unary_case
 
 import trt_ut as t
 from trt_ut.core.files import dump_case, parse_case
+from trt_ut.core.options import Options
 from trt_ut.core.results import OpReport
+from trt_ut.engine import scan as engine
 from trt_ut.engine.budget import budgets
-from trt_ut.engine.options import Options
-from trt_ut.engine.scan import scan_op
-from trt_ut.execute.executor import Lab
+from trt_ut.engine.events import Finished, Found, Judged, Started
 from trt_ut.mutation.sharpness import measure
+from trt_ut.report.recorder import record
 from trt_ut.report.verdict import op_status, problems
-from trt_ut.targets.op_module import Subject
-from trt_ut.triage.attribution import blame
+from trt_ut.targets.op_module import OpTarget
+from trt_ut.triage.attribution import attribute
 from trt_ut.triage.history import History
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory):
+def executor(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FAULTY_MARKER", str(tmp_path_factory.mktemp("marker") / "failed"))
-        with Lab(["faulty"]) as lab:
-            yield lab
+        with start("faulty") as executor:
+            yield executor
 
 
 def scale_module(*faults, **members):
@@ -40,10 +41,10 @@ def scale_module(*faults, **members):
     return type("Scale", (Scale,), members)
 
 
-def scan(lab, module, history=None, **options):
-    report, options = OpReport(), Options(**{"examples": 12, **options})
-    known = not options.no_known_bugs
-    scan_op(Subject(module), lab, budgets(options)[0], report, known_bugs=known, history=history)
+def scan(executor, module, history=None, **options):
+    options = Options(**{"examples": 12, **options})
+    events = engine.scan(OpTarget(module, options), executor, budgets(options)[0], history)
+    report = record(events, OpReport())
     return report.ops[0], report
 
 
@@ -61,37 +62,37 @@ def known_bug(tmp_path, pinned, matching, outcome="mismatch", **keywords):
     )
 
 
-def test_declined_and_blocked_cases_do_not_use_up_examples(lab):
-    op, report = scan(lab, scale_module("none", "none", "decline", "block"))
+def test_declined_and_blocked_cases_do_not_use_up_examples(executor):
+    op, report = scan(executor, scale_module("none", "none", "decline", "block"))
     assert op.outcomes["pass"] == 12 and op.outcomes["declined"] and op.outcomes["blocked"]
     assert op.comparisons >= 8 * 12
     assert op_status(op, report.findings) == "passed"
 
 
 @pytest.mark.parametrize("fault", ["decline", "block"])
-def test_an_op_with_nothing_judged_is_a_skip_and_its_top_up_is_bounded(lab, fault):
-    op, report = scan(lab, scale_module(fault))
+def test_an_op_with_nothing_judged_is_a_skip_and_its_top_up_is_bounded(executor, fault):
+    op, report = scan(executor, scale_module(fault))
     assert op_status(op, report.findings) == "skipped"
     assert sum(op.outcomes.values()) <= 48 and op.comparisons == 0
 
 
-def test_a_decline_fails_where_the_op_must_convert(lab):
+def test_a_decline_fails_where_the_op_must_convert(executor):
     module = scale_module("none", "decline", must_convert=lambda self, case: case.dynamic)
-    (finding,) = scan(lab, module)[1].findings
+    (finding,) = scan(executor, module)[1].findings
     assert (finding.outcome, finding.mode) == ("declined", "dynamic")
 
 
-def test_invalid_cases_fail_the_op(lab):
+def test_invalid_cases_fail_the_op(executor):
     def sample_program(self, draw):
         return self.program(X=draw(t.tensors(rank=2)), axis=5)
 
-    op, _ = scan(lab, scale_module("none", op="softmax", sample_program=sample_program))
+    op, _ = scan(executor, scale_module("none", op="softmax", sample_program=sample_program))
     assert "native Paddle rejected" in problems(op)[0]
 
 
-def test_each_bug_is_one_small_finding_with_its_trigger_and_a_working_entry(lab):
+def test_each_bug_is_one_small_finding_with_its_trigger_and_a_working_entry(executor):
     module = scale_module("none", "none", "values", "shape", "segfault")
-    op, report = scan(lab, module, examples=20)
+    op, report = scan(executor, module, examples=20)
     by_bias = {finding.features["bias"]: finding for finding in report.findings}
     assert len(report.findings) == 3
     assert sum(finding.count for finding in report.findings) == 20 - op.outcomes["pass"]
@@ -99,7 +100,7 @@ def test_each_bug_is_one_small_finding_with_its_trigger_and_a_working_entry(lab)
         finding = by_bias[str(bias(fault))]
         case = parse_case(report.cases[finding.id])
         assert len(case.feeds) == 1 and case.feeds[0]["x"].size <= 2
-        assert lab.judge(case, "faulty").outcome == finding.outcome
+        assert executor.judge(case, "faulty").outcome == finding.outcome
         assert finding.shrinking.finished and not finding.flaky
         assert "passes with bias=0.0" in finding.trigger.statement
         (entry,) = eval(finding.known_bug_entry, {"t": t})
@@ -117,104 +118,105 @@ def test_shrinking_does_not_drift_to_a_bug_that_every_small_case_has(seed):
             x = draw(t.tensors(rank=(1, 4), dtypes=("float32", "int32")))
             return self.program(X=x, axis=draw.axis(x.rank), reverse=reverse, exclusive=exclusive)
 
-    report = OpReport()
-    with Lab(["faulty-cumsum"]) as lab:
-        scan_op(Subject(Cumsum, seed, ["fp32"]), lab, budgets(Options())[0], report)
+    with start("faulty-cumsum") as executor:
+        _, report = scan(executor, Cumsum, seed=seed, precision=("fp32",), examples=25)
     needs = sorted(finding.trigger.statement.partition(";")[0] for finding in report.findings)
     assert needs == ["needs X.rank=1", "needs exclusive=True", "needs reverse=True"]
 
 
-def test_a_failure_that_does_not_recur_is_flaky_and_still_reported(lab):
-    (finding,) = scan(lab, scale_module("once"))[1].findings
+def test_a_failure_that_does_not_recur_is_flaky_and_still_reported(executor):
+    (finding,) = scan(executor, scale_module("once"))[1].findings
     assert finding.flaky and not finding.known
 
 
-def test_when_the_shrink_budget_runs_out_a_failing_case_is_kept(lab):
-    report = scan(lab, scale_module("abort"), examples=1, shrink_budget=0.02)[1]
+def test_when_the_shrink_budget_runs_out_a_failing_case_is_kept(executor):
+    report = scan(executor, scale_module("abort"), examples=1, shrink_budget=0.02)[1]
     (finding,) = report.findings
     assert not finding.shrinking.finished
-    assert lab.judge(parse_case(report.cases[finding.id]), "faulty").outcome == "crash"
+    assert executor.judge(parse_case(report.cases[finding.id]), "faulty").outcome == "crash"
 
 
-def test_a_known_bug_gets_its_pinned_case_and_two_more(lab, tmp_path):
+def test_a_known_bug_gets_its_pinned_case_and_two_more(executor, tmp_path):
     module = scale_module("none", "values", known_bugs=[known_bug(tmp_path, "values", ["values"])])
-    op, report = scan(lab, module)
+    op, report = scan(executor, module)
     assert op.outcomes == {"mismatch": 3, "pass": 10}
     assert op_status(op, report.findings) == "known"
     assert op.known_bugs[0].status == "reproduced" and 0.4 < op.known_bugs[0].share < 0.6
     assert len(parse_case(report.cases[report.findings[0].id]).feeds) == 1  # the pinned case
-    op, report = scan(lab, module, no_known_bugs=True)
+    op, report = scan(executor, module, no_known_bugs=True)
     assert op_status(op, report.findings) == "failed"
 
 
-def test_skipping_known_bugs_runs_none_of_their_cases_and_hides_no_other(lab, tmp_path):
+def test_skipping_known_bugs_runs_none_of_their_cases_and_hides_no_other(executor, tmp_path):
     bugs = [known_bug(tmp_path, "values", ["values"])]
-    op, _ = scan(lab, scale_module("none", "values", known_bugs=bugs), skip_known_bugs=True)
+    op, _ = scan(executor, scale_module("none", "values", known_bugs=bugs), skip_known_bugs=True)
     assert op.outcomes == {"pass": 12} and op.known_bugs[0].status == "not-run"
     module = scale_module("none", "values", "build", known_bugs=bugs)
-    findings = scan(lab, module, skip_known_bugs=True, shrink_budget=0)[1].findings
+    findings = scan(executor, module, skip_known_bugs=True, shrink_budget=0)[1].findings
     assert {(finding.outcome, finding.known) for finding in findings} == {("build-error", False)}
     rounds = budgets(Options(time_budget=600, skip_known_bugs=True))
     assert not any(each.pinned or each.known for each in rounds)
 
 
-def test_a_known_bug_of_other_versions_does_not_apply(lab, tmp_path):
+def test_a_known_bug_of_other_versions_does_not_apply(executor, tmp_path):
     bug = known_bug(tmp_path, "values", ["values"], versions={"faulty": "<1"})
-    op, report = scan(lab, scale_module("values", known_bugs=[bug]))
+    op, report = scan(executor, scale_module("values", known_bugs=[bug]))
     assert op_status(op, report.findings) == "failed"
 
 
-def test_a_fixed_bug_fails_the_scan_and_a_wide_predicate_warns(lab, tmp_path):
+def test_a_fixed_bug_fails_the_scan_and_a_wide_predicate_warns(executor, tmp_path):
     op, _ = scan(
-        lab,
+        executor,
         scale_module("none", "slow", known_bugs=[known_bug(tmp_path, "none", ["none"])]),
         examples=4,
     )
     assert "delete the known bug" in op.problems[0] and not op.warnings
     wide = known_bug(tmp_path, "values", ["none", "values"])
-    op, _ = scan(lab, scale_module("none", "slow", known_bugs=[wide]), examples=4)
+    op, _ = scan(executor, scale_module("none", "slow", known_bugs=[wide]), examples=4)
     assert "too wide" in op.warnings[0] and not op.problems
 
 
-def test_a_matching_case_that_fails_otherwise_is_new(lab, tmp_path):
+def test_a_matching_case_that_fails_otherwise_is_new(executor, tmp_path):
     bug = known_bug(tmp_path, "values", ["values", "build"])
-    findings = scan(lab, scale_module("none", "build", known_bugs=[bug]))[1].findings
+    findings = scan(executor, scale_module("none", "build", known_bugs=[bug]))[1].findings
     assert {(f.outcome, f.known) for f in findings} == {("mismatch", True), ("build-error", False)}
 
 
-def test_a_pinned_case_that_fails_otherwise_is_new_unless_an_entry_foresees_that(lab, tmp_path):
+def test_a_pinned_case_that_fails_otherwise_is_new_unless_an_entry_foresees_that(
+    executor, tmp_path
+):
     crash = known_bug(tmp_path, "values", ["values"], "crash")
     for bugs, known in (([crash], False), ([crash, replace(crash, outcome="mismatch")], True)):
-        findings = scan(lab, scale_module("none", known_bugs=bugs), examples=1)[1].findings
+        findings = scan(executor, scale_module("none", known_bugs=bugs), examples=1)[1].findings
         assert [(each.outcome, each.known) for each in findings] == [("mismatch", known)]
 
 
-def test_a_new_finding_does_not_shrink_into_a_known_bug(lab, tmp_path):
+def test_a_new_finding_does_not_shrink_into_a_known_bug(executor, tmp_path):
     low = replace(known_bug(tmp_path, "values", []), when=lambda case: case.input("X").rank < 3)
-    findings = scan(lab, scale_module("values", known_bugs=[low]))[1].findings
+    findings = scan(executor, scale_module("values", known_bugs=[low]))[1].findings
     assert [each.features["X.rank"] for each in findings if not each.known] == ["3"]
 
 
-def test_the_next_scan_tries_earlier_findings_until_they_pass(lab, tmp_path):
+def test_the_next_scan_tries_earlier_findings_until_they_pass(executor, tmp_path):
     history = History(tmp_path)
-    first = scan(lab, scale_module("none", "values"), history)[1]
+    first = scan(executor, scale_module("none", "values"), history)[1]
     history.update(first)
-    second = scan(lab, scale_module("none"), history)[1]
+    second = scan(executor, scale_module("none"), history)[1]
     assert [finding.id for finding in second.findings] == [first.findings[0].id]
     case = parse_case(first.cases[first.findings[0].id])
     mended = replace(case, ops=[replace(case.op, attrs={**case.attrs, "bias": 0.0})])
     first.cases[first.findings[0].id] = dump_case(mended)
     history.update(first)
-    history.update(scan(lab, scale_module("none"), history)[1])
-    assert list(history.entries("scale", "faulty")) == []
+    history.update(scan(executor, scale_module("none"), history)[1])
+    assert list(history.findings("scale", "faulty")) == []
 
 
-def test_an_unshrunk_finding_says_so_and_is_shrunk_by_the_next_scan(lab, tmp_path):
+def test_an_unshrunk_finding_says_so_and_is_shrunk_by_the_next_scan(executor, tmp_path):
     history, module = History(tmp_path), scale_module("none", "values")
-    first = scan(lab, module, history, shrink_budget=0)[1]
+    first = scan(executor, module, history, shrink_budget=0)[1]
     assert "a guess" in first.findings[0].trigger.statement
     history.update(first)
-    (finding,) = scan(lab, module, history)[1].findings
+    (finding,) = scan(executor, module, history)[1].findings
     assert finding.shrinking.finished and "a guess" not in finding.trigger.statement
 
 
@@ -231,25 +233,59 @@ def test_rounds_cover_the_ranked_list_once_and_the_first_does_not_shrink():
     [
         (("mismatch", "pass", "pass"), "Paddle's TensorRT converter"),
         (("pass", "mismatch", "mismatch"), "Paddle2ONNX"),
-        (("pass", "crash", "pass"), "TensorRT or its ONNX parser"),
+        (("pass", "crash", "pass"), "TensorRT's ONNX parser"),
+        (("mismatch", "mismatch", "pass"), "TensorRT"),
+        (("mismatch", "skipped", "pass"), "Paddle's TensorRT converter or TensorRT"),
+        (
+            ("mismatch", "skipped", "mismatch"),
+            "Paddle's TensorRT converter and Paddle2ONNX; "
+            "or else native Paddle, since no backend agrees with it",
+        ),
         (("mismatch", "declined", "skipped"), ""),
     ],
 )
 def test_blame(seen, fault):
-    assert blame(dict(zip(("paddle-trt", "onnx-trt", "onnxruntime"), seen, strict=True))) == fault
+    backends = ("paddle-trt", "onnx-trt", "onnxruntime")
+    assert attribute(dict(zip(backends, map(t.Outcome, seen), strict=True))) == fault
 
 
-def test_mutation_names_what_a_blunt_module_misses(lab):
+def test_mutation_names_what_a_blunt_module_misses(executor):
     class Blunt(t.TrtLayerAutoScanTest):
         op = "cumsum"
+        no_effect = {"flatten": "a test", "reverse": "untrue"}
 
         def sample_program(self, draw):
             x = t.TensorConfig((2, 3), values=t.Values(low=0))
             return self.program(X=x, axis=draw.integer(0, 1), reverse=draw.flag())
 
-    cases = [each.case for each in Subject(Blunt).candidates.first_pool()[:10]]
-    result = measure("cumsum", cases, {"flatten": "a test", "reverse": "untrue"}, lab)
+    target = OpTarget(Blunt, Options())
+    cases = [each.case for each in target.candidates().first_pool()[:10]]
+    result = measure(target, cases, executor)
     assert (result.caught, list(result.excused)) == (["axis", "reverse"], ["flatten"])
     assert result.needless_excuses == ["reverse"]
     missed = {text.partition(":")[0] for text in result.missed}
     assert missed == {"negative axis", "exclusive", "negative values", "changing shapes"}
+
+
+def test_a_scan_yields_its_events_in_order(executor):
+    options = Options(examples=4, shrink_budget=0)
+    target = OpTarget(scale_module("values"), options)
+    kinds = list(map(type, engine.scan(target, executor, budgets(options)[0])))
+    assert kinds == [Started, *[Judged] * 4, Found, Finished]
+
+
+def test_a_ctrl_c_that_lands_between_two_events_loses_no_finding(executor):
+    def interrupt(_, event):
+        if isinstance(event, Judged):
+            raise KeyboardInterrupt
+
+    report, target = OpReport(), OpTarget(scale_module("values"), Options())
+    with pytest.raises(KeyboardInterrupt):
+        record(engine.scan(target, executor, budgets(Options())[0]), report, interrupt)
+    assert len(report.findings) == 1 and report.ops[0].cut_short
+
+
+def test_a_failure_that_only_a_used_worker_shows_is_flaky(executor):
+    executor.judge(unary_case("scale", [1.0], scale=1.0, bias=0.0), "faulty")
+    findings = scan(executor, scale_module("stale"), examples=2)[1].findings
+    assert findings and all(finding.flaky for finding in findings)

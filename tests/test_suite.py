@@ -9,29 +9,25 @@ from packaging.specifiers import SpecifierSet
 from trt_ut.test_cases.versions import PADDLE_2
 
 import trt_ut
-from trt_ut.authoring.loading import load_tests, suite_modules
-from trt_ut.targets.op_module import Subject
+from trt_ut.authoring.loading import suite_classes, suite_modules
 
 MODULES = suite_modules()
 
 
 def test_each_module_is_named_after_its_one_op_and_most_are_short():
-    assert {op: [test.op for test in load_tests(p)] for op, p in MODULES.items()} == {
-        op: [op] for op in MODULES
-    }
+    assert [(test.op, path) for path, test in suite_classes()] == list(MODULES.items())
     assert len(MODULES) >= 160
     assert statistics.median(len(p.read_text().splitlines()) for p in MODULES.values()) < 40
 
 
 def test_each_known_bug_matches_its_pinned_case_and_no_case_is_orphaned():
     pinned, unmatched = set(), []
-    for path in MODULES.values():
-        subject = Subject(load_tests(path)[0])
-        for bug in subject.test.known_bugs:
+    for path, test in suite_classes():
+        for bug in test.known_bugs:
             pinned.add(ROOT / "test_cases" / path.parent.name / bug.case)
             if not PADDLE_2 and "3.3" not in SpecifierSet(bug.versions.get("paddle", "")):
                 continue  # its predicate may follow the installed Paddle's arithmetic
-            unmatched += [] if subject.matches(bug, subject.pinned_case(bug)) else [bug.case]
+            unmatched += [] if bug.when(trt_ut.load_case(path.parent / bug.case)) else [bug.case]
     assert unmatched == []
     assert pinned == set(ROOT.glob("test_cases/*/known/*.json"))
 

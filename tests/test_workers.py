@@ -7,16 +7,15 @@ from dataclasses import replace
 import psutil
 import pytest
 from faulty_backends import bias
-from helpers import unary_case
+from helpers import start, unary_case
 from test_interrupts import wait_for
 
 from trt_ut.backends.gpus import parse_gpus
 from trt_ut.backends.paddle.trt import _paddle_plugins
 from trt_ut.core.errors import UnavailableError
-from trt_ut.execute.executor import Lab
 from trt_ut.workers import pool
 from trt_ut.workers.environment import link_libraries
-from trt_ut.workers.machine import JOBS_A_GPU, auto_jobs
+from trt_ut.workers.machine import PROCESSES_A_GPU, auto_processes
 from trt_ut.workers.process import Worker
 from trt_ut.workers.survival import MAX_SURVIVALS
 
@@ -26,9 +25,9 @@ def case_with(fault):
 
 
 @pytest.fixture(scope="module")
-def lab():
-    with Lab(["faulty"], timeout=4) as lab:
-        yield lab
+def executor():
+    with start("faulty", timeout=4) as executor:
+        yield executor
 
 
 @pytest.mark.parametrize(
@@ -50,100 +49,116 @@ def lab():
         ("block", "blocked", "reload", "no kernels here"),
     ],
 )
-def test_a_fault_costs_one_case(lab, fault, outcome, stage, detail):
-    verdict = lab.judge(replace(case_with(fault), device_inputs=("x",)), "faulty")
+def test_a_fault_costs_one_case(executor, fault, outcome, stage, detail):
+    verdict = executor.judge(replace(case_with(fault), device_inputs=("x",)), "faulty")
     assert (verdict.outcome, verdict.stage) == (outcome, stage)
     assert detail in verdict.detail
-    healthy = lab.judge(case_with("none"), "faulty")
+    healthy = executor.judge(case_with("none"), "faulty")
     assert (healthy.outcome, healthy.comparisons) == ("pass", 2)
 
 
-def test_a_missing_precision_is_skipped_and_a_rejected_case_invalid(lab):
-    skipped = lab.judge(replace(case_with("none"), precision="int8"), "faulty")
+def test_a_missing_precision_is_skipped_and_a_rejected_case_invalid(executor):
+    skipped = executor.judge(replace(case_with("none"), precision="int8"), "faulty")
     assert (skipped.outcome, skipped.detail) == ("skipped", "faulty has no int8")
-    assert lab.judge(unary_case("softmax", [1.0], axis=3), "faulty").outcome == "invalid"
+    assert executor.judge(unary_case("softmax", [1.0], axis=3), "faulty").outcome == "invalid"
 
 
-def test_workers_stay_warm_until_their_memory_grows(lab, monkeypatch):
-    lab.judge(case_with("none"), "faulty")
-    first = lab.pool("faulty").pids()[0]
-    lab.judge(case_with("none"), "faulty")
-    assert lab.pool("faulty").pids()[0] == first
+def test_workers_stay_warm_until_their_memory_grows(executor, monkeypatch):
+    executor.judge(case_with("none"), "faulty")
+    first = executor.pool("faulty").pids()[0]
+    executor.judge(case_with("none"), "faulty")
+    assert executor.pool("faulty").pids()[0] == first
     monkeypatch.setattr(pool, "MAX_GROWTH_BYTES", -(1 << 40))
-    assert lab.judge(case_with("none"), "faulty").outcome == "pass"
-    assert first not in lab.pool("faulty").pids() and not psutil.pid_exists(first)
+    assert executor.judge(case_with("none"), "faulty").outcome == "pass"
+    assert first not in executor.pool("faulty").pids() and not psutil.pid_exists(first)
 
 
-def workers_used(lab, faults):
+def workers_used(executor, faults):
     """For each crash, the process that judges the healthy case after it."""
     pids = []
     for fault in faults:
-        assert lab.judge(case_with(fault), "faulty").outcome == "crash"
-        assert lab.judge(case_with("none"), "faulty").outcome == "pass"
-        pids.append(lab.pool("faulty").pids()[0])
+        assert executor.judge(case_with(fault), "faulty").outcome == "crash"
+        assert executor.judge(case_with("none"), "faulty").outcome == "pass"
+        pids.append(executor.pool("faulty").pids()[0])
     return pids
 
 
 def test_a_worker_outlives_a_bounded_number_of_failed_builds():
-    with Lab(["faulty"]) as lab:
-        first = lab.pool("faulty").pids()[0]
-        *kept, last = workers_used(lab, ["failed-build"] * (MAX_SURVIVALS + 1))
+    with start("faulty") as executor:
+        first = executor.pool("faulty").pids()[0]
+        *kept, last = workers_used(executor, ["failed-build"] * (MAX_SURVIVALS + 1))
     assert set(kept) == {first} and last != first
 
 
 @pytest.mark.parametrize("fault", ["segfault", "segfault-later", "abort"])
-def test_a_survivor_dies_of_any_other_crash(lab, fault):
-    before, after = workers_used(lab, ["failed-build", fault])
+def test_a_survivor_dies_of_any_other_crash(executor, fault):
+    before, after = workers_used(executor, ["failed-build", fault])
     assert before != after
 
 
 @pytest.mark.parametrize(("fault", "death"), [("segfault", "SIGSEGV"), ("abort", "SIGABRT")])
 def test_a_crash_whose_handler_never_returns_is_not_a_timeout(monkeypatch, fault, death):
     monkeypatch.setenv("FAULTY_STUCK_HANDLERS", "1")
-    with Lab(["faulty"], timeout=30) as lab:
-        verdict = lab.judge(case_with(fault), "faulty")
+    with start("faulty", timeout=30) as executor:
+        verdict = executor.judge(case_with(fault), "faulty")
     assert (verdict.outcome, verdict.detail.split()[0]) == ("crash", death)
 
 
 def test_no_survivor_is_kept_once_one_has_failed_its_checks():
-    with Lab(["faulty"], timeout=4) as lab:
-        first = lab.pool("faulty").pids()[0]
-        assert len({first, *workers_used(lab, ["failed-build-locked", "failed-build"])}) == 3
+    with start("faulty", timeout=4) as executor:
+        first = executor.pool("faulty").pids()[0]
+        assert len({first, *workers_used(executor, ["failed-build-locked", "failed-build"])}) == 3
 
 
-@pytest.mark.parametrize(("before", "after"), [(0, 1), (1, 1), (2, 2)])
-def test_a_death_adds_a_spare_only_if_none_was_ready(before, after):
-    with Lab(["faulty-gpu"], spares=before) as lab:
-        lab.facts()
-        workers = lab.pool("faulty-gpu")
+@pytest.mark.parametrize(("lanes", "workers_after"), [(1, 2), (2, 2)])
+def test_a_death_adds_a_spare_only_if_no_worker_was_ready(lanes, workers_after):
+    with start("faulty-gpu", lanes=lanes) as executor:
+        executor.machine()
+        workers = executor.pool("faulty-gpu")
         wait_for(workers.all_ready)
-        assert lab.judge(case_with("segfault"), "faulty-gpu").outcome == "crash"
-        assert len(workers.pids()) == 1 + after
+        assert len(workers.pids()) == lanes
+        assert executor.judge(case_with("segfault"), "faulty-gpu").outcome == "crash"
+        assert len(workers.pids()) == workers_after
 
 
-def test_a_kill_from_outside_is_not_blamed_on_the_case(lab):
+def test_without_crash_survival_a_failed_build_costs_the_worker():
+    with start("faulty", no_crash_survival=True) as executor:
+        first = executor.pool("faulty").pids()[0]
+        assert workers_used(executor, ["failed-build"]) != [first]
+
+
+def test_a_fresh_worker_leaves_the_warm_one_in_place():
+    with start("faulty") as executor:
+        executor.judge(case_with("none"), "faulty")
+        before = executor.pool("faulty").pids()
+        assert executor.judge(case_with("stale"), "faulty").outcome == "mismatch"
+        assert executor.judge(case_with("stale"), "faulty", fresh=True).outcome == "pass"
+        assert executor.pool("faulty").pids() == before
+
+
+def test_a_kill_from_outside_is_not_blamed_on_the_case(executor):
     for service in ("faulty", "reference"):
-        lab.judge(case_with("none"), "faulty")
-        os.kill(lab.pool(service).pids()[0], signal.SIGKILL)
-        assert lab.judge(case_with("none"), "faulty").outcome == "pass"
+        executor.judge(case_with("none"), "faulty")
+        os.kill(executor.pool(service).pids()[0], signal.SIGKILL)
+        assert executor.judge(case_with("none"), "faulty").outcome == "pass"
 
 
 def test_workers_killed_as_they_start_are_replaced_for_a_while(monkeypatch):
-    start, kills = Worker.__init__, [12]
+    original, kills = Worker.__init__, [12]
 
     def start_and_kill(worker, *arguments):
-        start(worker, *arguments)
+        original(worker, *arguments)
         if kills[0]:
             kills[0] -= 1
             worker.kill()
 
     monkeypatch.setattr(Worker, "__init__", start_and_kill)
-    with Lab(()) as lab:
-        assert "paddle" in lab.info("reference").versions and kills == [0]
+    with start() as executor:
+        assert "paddle" in executor.info("reference").versions and kills == [0]
         kills[0] = 100
         monkeypatch.setattr(pool, "_RESTART_SECONDS", 0)
         with pytest.raises(UnavailableError, match="want of memory"):
-            lab.info("faulty")
+            executor.info("faulty")
 
 
 def test_wheel_libraries_get_bare_names_and_a_system_install_is_left_alone(tmp_path):
@@ -162,10 +177,10 @@ def test_only_paddles_plugins_are_found_in_a_saved_engine(tmp_path):
     assert _paddle_plugins(tmp_path) == ["pool_plugin_dynamic"]
 
 
-def test_auto_jobs_follow_cards_cores_and_memory():
+def test_auto_processes_follow_cards_cores_and_memory():
     listing = "0, GPU-aa, 80000, Big\n1, GPU-bb, 80000, Big\n2, GPU-cc, 7000, Small\n"
-    assert auto_jobs(parse_gpus(listing, "0,GPU-bb"), 64, 1 << 20) == 2 * JOBS_A_GPU
-    assert auto_jobs(parse_gpus(listing, "2"), 64, 1 << 20) == 2
-    assert auto_jobs(parse_gpus(listing, "0"), 6, 1 << 20) == 4
-    assert auto_jobs(parse_gpus(listing, "0"), 64, 7000) == 1
-    assert auto_jobs(parse_gpus(listing, ""), 3, 1 << 20) == 3
+    assert auto_processes(parse_gpus(listing, "0,GPU-bb"), 64, 1 << 20) == 2 * PROCESSES_A_GPU
+    assert auto_processes(parse_gpus(listing, "2"), 64, 1 << 20) == 2
+    assert auto_processes(parse_gpus(listing, "0"), 6, 1 << 20) == 4
+    assert auto_processes(parse_gpus(listing, "0"), 64, 7000) == 1
+    assert auto_processes(parse_gpus(listing, ""), 3, 1 << 20) == 3

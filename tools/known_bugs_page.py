@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from trt_ut.authoring.known import backends_of
-from trt_ut.authoring.loading import load_tests, suite_modules
+from trt_ut.authoring.loading import suite_classes
 
 PAGE = Path(__file__).parents[1] / "docs" / "known-bugs.md"
 INTRODUCTION = """# Known bugs
@@ -21,11 +21,11 @@ def page() -> str:
         "Paddle-TRT": defaultdict(list),
         "The ONNX route": defaultdict(list),
     }
-    for op, path in suite_modules().items():
-        for bug in load_tests(path)[0].known_bugs:
+    for path, test in suite_classes():
+        for bug in test.known_bugs:
             title = "Paddle-TRT" if "paddle-trt" in backends_of(bug) else "The ONNX route"
             link = f"../test_cases/{path.parent.name}/{bug.case}"
-            tables[title][bug.cause].append((op, bug.outcome, link))
+            tables[title][bug.cause].append((test.op, bug.outcome, link))
     lines = [INTRODUCTION]
     for title, bugs in tables.items():
         ops = {op for entries in bugs.values() for op, _, _ in entries}

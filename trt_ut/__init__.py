@@ -9,7 +9,10 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from .core.version import VERSION
+
 if TYPE_CHECKING:
+    from .api import ScanResult, check_case, scan_op
     from .authoring.base import TrtLayerAutoScanTest
     from .authoring.known import KnownBug
     from .authoring.strategies import (
@@ -29,20 +32,25 @@ if TYPE_CHECKING:
     from .core.dims import Dim
     from .core.errors import UnavailableError, UsageError
     from .core.files import load_case
+    from .core.outcomes import Outcome
     from .core.program import Feed, OpConfig, ProgramConfig, TensorConfig
+    from .core.results import Finding, OpResult, Trigger
+    from .core.verdict import Verdict
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 __all__ = [
     "ANY_DTYPE", "FLOAT", "INDEX_DTYPES", "INTEGER", "NUMERIC", "Backend", "BackendInfo", "Case",
-    "DeclinedError", "Dim", "Draw", "Engine", "Feed", "Indices", "Job", "KnownBug", "OpConfig",
-    "ProgramConfig", "TensorConfig", "Tolerance", "TrtLayerAutoScanTest", "UnavailableError",
-    "UsageError", "Values", "constant", "dims", "load_case", "shapes", "tensors",
+    "DeclinedError", "Dim", "Draw", "Engine", "Feed", "Finding", "Indices", "Job", "KnownBug",
+    "OpConfig", "OpResult", "Outcome", "ProgramConfig", "ScanResult", "TensorConfig", "Tolerance",
+    "Trigger", "TrtLayerAutoScanTest", "UnavailableError", "UsageError", "Values", "Verdict",
+    "check_case", "constant", "dims", "load_case", "scan_op", "shapes", "tensors",
 ]  # fmt: skip
 
 _HOMES = (
     "core.errors", "core.dims", "core.program", "core.case", "core.files", "backends.base",
     "authoring.values", "authoring.strategies", "authoring.known", "authoring.base",
+    "core.results", "core.verdict", "api",
 )  # fmt: skip
 
 

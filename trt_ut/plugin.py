@@ -1,24 +1,20 @@
-"""The pytest plugin. In a project without op modules it adds options and does nothing else."""
+"""The pytest plugin's entry point.
+
+In a project without op modules it adds options and does nothing else, so it imports the rest only
+once that is needed.
+"""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Generator
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
 from .core.errors import UsageError
-from .engine.budget import budgets
-from .engine.options import FLAGS, Options, parse_options
-
-if TYPE_CHECKING:
-    from .pytest_plugin.controller import Controller
-
-OPTIONS = pytest.StashKey[Options]()
-CONTROLLER = "trt_ut-controller"
-_PACE = "trt_ut-pace"
+from .core.options import FLAGS, Options, parse_options
+from .pytest_plugin.settings import SETTINGS, Settings
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -30,38 +26,30 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    given = {
-        flag.field: config.getoption(f"trt_{flag.field}")
-        or config.getini(f"trt_{flag.field}")
-        or None
-        for flag in FLAGS
-    }
-    if worker_input := getattr(config, "workerinput", None):
-        given["seed"] = str(worker_input["trt_ut"]["seed"])  # "random" is drawn once
     try:
-        config.stash[OPTIONS] = options = parse_options(given, "--trt-")
-        if not worker_input:
-            config.pluginmanager.register(_Relay(config), "trt_ut-relay")
-            if options.time_budget:
-                from .pytest_plugin.rankings import RankingRelay
-                from .pytest_plugin.schedule import Pace
-
-                config.pluginmanager.register(Pace(budgets(options)), _PACE)
-                config.pluginmanager.register(RankingRelay(), "trt_ut-rankings")
-            if options.report and not config.option.collectonly:
-                controller(config)
+        if sent := getattr(config, "workerinput", {}).get("trt_ut"):
+            config.stash[SETTINGS] = Settings(**{**sent, "options": Options(**sent["options"])})
+        else:
+            _configure_controller(config)
     except UsageError as error:
         raise pytest.UsageError(str(error)) from None
+    # As arguments, files would make xdist insist on copying them to remote workers.
+    config.args = list(config.stash[SETTINGS].files) or config.args
 
 
-def controller(config: pytest.Config) -> Controller:
-    """The plugin that gathers results, made on first need."""
-    if not config.pluginmanager.has_plugin(CONTROLLER):
-        from .pytest_plugin.controller import Controller
+def _configure_controller(config: pytest.Config) -> None:
+    if SETTINGS not in config.stash:
+        names = {flag.field: f"trt_{flag.field}" for flag in FLAGS}
+        given = {
+            k: config.getoption(name) or config.getini(name) or None for k, name in names.items()
+        }
+        config.stash[SETTINGS] = Settings(parse_options(given, "--trt-"))
+    options = config.stash[SETTINGS].options
+    config.pluginmanager.register(_Relay(config), "trt_ut-relay")
+    if (options.time_budget or options.report) and not config.option.collectonly:
+        from .pytest_plugin.controller import controller
 
-        config.pluginmanager.register(Controller(config.stash[OPTIONS]), CONTROLLER)
-    found: Any = config.pluginmanager.get_plugin(CONTROLLER)
-    return found  # type: ignore[no-any-return]
+        controller(config)
 
 
 class _Relay:
@@ -72,40 +60,32 @@ class _Relay:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        node.workerinput["trt_ut"] = {"seed": self._config.stash[OPTIONS].seed}
+        node.workerinput["trt_ut"] = asdict(self._config.stash[SETTINGS])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if hasattr(report, "trt_ut"):
-            received = controller(self._config).receive(report)
-            if pace := self._config.pluginmanager.get_plugin(_PACE):
-                pace.record(report.nodeid, sum(op.seconds for op in received.ops))
+            from .pytest_plugin.controller import controller
+
+            controller(self._config).receive(report)
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> Any:
-    if not parent.config.stash[OPTIONS].compat:
-        return None
-    from .compat.detect import is_in_tree
-    from .pytest_plugin.collect import InTreeModule
+@pytest.hookimpl(wrapper=True)
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Any:
+    collectors = yield
+    settings = parent.config.stash[SETTINGS]
+    if str(file_path) in settings.files or (settings.options.compat and collectors):
+        from .pytest_plugin.collect import file_collectors
 
-    return InTreeModule.from_parent(parent, path=module_path) if is_in_tree(module_path) else None
+        return file_collectors(file_path, parent, collectors)
+    return collectors
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pycollect_makeitem(collector: Any, name: str, obj: object) -> Any:
-    base = sys.modules.get("trt_ut.authoring.base")
-    if not (base and isinstance(obj, type) and issubclass(obj, base.TrtLayerAutoScanTest)):
+    bases = obj.__mro__ if isinstance(obj, type) else ()
+    if not any(base.__module__ == "trt_ut.authoring.base" for base in bases):
         return None
-    from .pytest_plugin.items import collect_class
+    from .pytest_plugin.collect import class_items
 
-    return collect_class(collector, name, obj)
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_collection_modifyitems(
-    config: pytest.Config, items: list[pytest.Item]
-) -> Generator[None, None, None]:
-    yield
-    if module := sys.modules.get("trt_ut.pytest_plugin.items"):
-        module.arrange(config, items)
+    return class_items(collector, name, obj)

@@ -18,7 +18,7 @@ from trt_ut import Backend, BackendInfo, DeclinedError, Engine
 FAULTS = [
     "none", "segfault", "abort", "hang", "build", "run", "values", "shape", "dtype", "reload",
     "decline", "block", "overwrite", "once", "slow", "hang-later", "failed-build",
-    "failed-build-locked", "segfault-later", "no-library", "busy", "spin",
+    "failed-build-locked", "segfault-later", "no-library", "stale",
 ]  # fmt: skip
 
 
@@ -42,7 +42,7 @@ class Cumsum(Backend):
 
 class Faulty(Backend):
     _harmless_segfault = "no network was built"
-    locked = False
+    locked = used = False
 
     def start(self):
         time.sleep(3600 * self.locked)
@@ -55,6 +55,9 @@ class Faulty(Backend):
     def build(self, job, folder):
         case = job.case
         fault = FAULTS[int(case.attrs["bias"])]
+        if fault == "stale" and self.used:
+            fault = "values"
+        self.used = True
         if fault == "segfault":
             print("E0101 00:00:00.0 1 helper.h:1] Error Code 4: bad layer", file=sys.stderr)
             os.kill(os.getpid(), signal.SIGSEGV)
@@ -77,9 +80,6 @@ class Faulty(Backend):
             fault = "hang" if marker.exists() else "none"
             (marker.with_suffix(".hanging") if marker.exists() else marker).touch()
         time.sleep({"hang": 3600, "slow": 0.3}.get(fault, 0))
-        until = time.process_time() + {"spin": 3600, "busy": 0.3}.get(fault, 0)
-        while time.process_time() < until:
-            pass
         inputs = {}
 
         def run(feed, fault=fault):

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from packaging.specifiers import SpecifierSet
 
-from ..core import outcomes
 from ..core.case import Case
+from ..core.outcomes import Outcome
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +27,7 @@ class KnownBug:
     versions: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        allowed = (*outcomes.FAILURES, outcomes.DECLINED)
+        allowed = [each for each in Outcome if each.failure or each is Outcome.DECLINED]
         if self.outcome not in allowed:
             raise ValueError(f"a known bug's outcome is one of {', '.join(allowed)}")
         if not self.cause.strip():

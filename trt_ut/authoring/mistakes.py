@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-import difflib
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import contextlib
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
-from ..backends.paddle.reference import OpProto
-from ..core.case import PRECISIONS, Case, Tolerance
-from ..core.errors import UsageError
+from hypothesis.errors import UnsatisfiedAssumption
+
+from ..core.case import PRECISIONS, Tolerance
+from ..core.errors import TrtUtError, UsageError
 from .base import TrtLayerAutoScanTest
 from .known import KnownBug
 
+_PACKAGE = Path(__file__).parents[1]
 
-def check_members(test: TrtLayerAutoScanTest) -> None:
+
+def check_class(test: TrtLayerAutoScanTest) -> None:
     """Raise `TypeError` for the first member of the wrong kind."""
     checks = {
         "outputs": (
@@ -36,24 +40,31 @@ def check_members(test: TrtLayerAutoScanTest) -> None:
             raise TypeError(f"{type(test).__name__}.{member} must be {wanted}")
 
 
-def misspelt_attributes(cases: Iterable[Case], describe: Callable[[str], OpProto]) -> list[str]:
-    """Paddle ignores an attribute that it does not know.
+@contextlib.contextmanager
+def users_code(op: str, path: Path) -> Iterator[None]:
+    """Report an exception as a fault of the op's module, with the line that it came from."""
+    try:
+        yield
+    except (UnsatisfiedAssumption, TrtUtError):
+        raise
+    except (Exception, SystemExit) as error:
+        raise UsageError(f"{op}: {describe_error(error, path)}") from None
 
-    Some that converters read are in no proto, so only a near miss of a declared name is reported.
-    """
-    drawn: defaultdict[str, set[str]] = defaultdict(set)
-    for case in cases:
-        drawn[case.op.type].update(case.attrs)
-    warnings = []
-    for op, names in drawn.items():
-        try:
-            declared = set(describe(op).types)
-        except UsageError:  # no such op, as each of its cases will say
-            continue
-        for name in sorted(names - declared):
-            for near in difflib.get_close_matches(name, declared - names, 1, 0.75):
-                warnings.append(f"Paddle ignores the attribute {name!r}. Did you mean {near!r}?")
-    return warnings
+
+def describe_error(error: BaseException, fallback: Path) -> str:
+    """An exception in one line, with the innermost place that is the user's own code."""
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if "test_cases" in frame.filename
+        or not (
+            Path(frame.filename).is_relative_to(_PACKAGE)
+            or "/lib/python" in frame.filename
+            or frame.filename.startswith("<")
+        )
+    ]
+    where = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else fallback
+    return f"{where}: {type(error).__name__}: {error}"
 
 
 def _list_of(value: object, kind: type) -> bool:

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from ..core.case import Arrays, Case
 
+WORKSPACE_BYTES = 64 << 20  # what TensorRT may use while it builds and runs
+
 
 class DeclinedError(Exception):
     """The backend does not take this case.
@@ -89,6 +91,12 @@ class Backend(ABC):
 
     #: Whether workers get the GPU, the pip-installed NVIDIA libraries and more spares.
     needs_gpu = False
+    #: The steps between Paddle and a result. Set beside other routes, they say where a fault lies.
+    route: tuple[str, ...] = ()
+    #: The names in `BackendInfo.versions` that identify the converters under test.
+    converter_packages: tuple[str, ...] = ()
+    #: A Jinja template of a finding's standalone script, which extends "reproducer.py.j2".
+    script_template: Path | None = None
     # Part of the last line that `build` logs before a segfault which its process can outlive.
     _harmless_segfault = ""
 

@@ -4,31 +4,33 @@ from __future__ import annotations
 
 import platform
 import sys
+from argparse import Namespace
 from pathlib import Path
 
-from .. import __version__
 from ..backends.gpus import visible_gpus
 from ..backends.registry import backend_names
 from ..core.errors import EXIT_OK, EXIT_UNAVAILABLE, TrtUtError
-from ..execute.executor import Lab
+from ..core.options import Options
+from ..core.version import VERSION
+from ..execute.executor import Executor
 from ..report.terminal import Terminal
 from ..workers.environment import wheel_folders
 from ..workers.serve import REFERENCE
 
 
-def run() -> int:
+def run(options: Options, given: Namespace) -> int:
     """Exits 3 if a scan with the default backend could not run."""
     say = Terminal().say
-    say(f"trt_ut {__version__}, Python {platform.python_version()}")
+    say(f"trt_ut {VERSION}, Python {platform.python_version()}")
     gpus = [f"{gpu.name} ({gpu.free_mib} MiB free)" for gpu in visible_gpus()]
     say(f"GPU: {', '.join(gpus) or 'nvidia-smi shows none'}")
     wheels = ", ".join(map(str, wheel_folders(map(Path, sys.path))))
     say(f"NVIDIA libraries: {wheels or 'no wheels, so those on the system library path'}\n")
     working = set()
-    with Lab(spares=0) as lab:
+    with Executor(options) as executor:
         for name in (REFERENCE, *backend_names()):
             try:
-                info = lab.info(name)
+                info = executor.info(name)
             except TrtUtError as error:
                 say(f"no   {error}", "red")
                 continue
@@ -39,6 +41,6 @@ def run() -> int:
                 say(f"     {note}", "yellow")
         if REFERENCE not in working:
             return EXIT_UNAVAILABLE
-        default = lab.backends[0]
+        default = executor.backends[0]
     say(f"\n--backend auto takes {default}.")
     return EXIT_OK if default in working else EXIT_UNAVAILABLE

@@ -3,38 +3,42 @@
 from __future__ import annotations
 
 import argparse
+import importlib
 import os
 import signal
 import sys
 from collections.abc import Sequence
 from typing import Any
 
-from .. import __version__
 from ..core.errors import EXIT_INTERRUPTED, TrtUtError, UsageError
-from ..engine.options import FLAGS, parse_options, positive_integer
+from ..core.options import FLAGS, parse_options, positive_integer
+from ..core.version import VERSION
 from ..workers import interrupts
 
 _EVERY_FLAG = tuple(flag.name for flag in FLAGS if flag.name != "compat")
-# Each command's summary, its scan flags, and the name and number of its positional arguments.
-_COMMANDS: dict[str, tuple[str, tuple[str, ...], str, str]] = {
-    "scan": ("compare ops with native Paddle (the default)", _EVERY_FLAG, "PATH", "*"),
-    "replay": ("run case files", ("backend", "report", "timeout", "reference"), "FILE", "+"),
-    "sample": ("print the cases that a scan would try first", _EVERY_FLAG, "PATH", "*"),
-    "list": ("show the op modules", (), "", ""),
-    "mutate": (
-        "measure how sharp op modules are",
-        ("op", "examples", "seed", "shard"),
-        "PATH",
-        "*",
-    ),
-    "report": ("merge runs and render them", ("report",), "DIR", "+"),
-    "doctor": ("show what this machine can run, and how to mend the rest", (), "", ""),
+_MUTATE_FLAGS = ("op", "examples", "seed", "shard")
+_JOBS = ("-j", "--jobs"), {"default": "auto", "metavar": "N", "help": "a number, or auto"}
+_JSON = ("--json",), {"action": "store_true", "help": "print JSON"}
+_TX_HELP = "a pytest-xdist worker, such as ssh=HOST; may repeat, and replaces -j"
+_TX = ("--tx",), {"action": "append", "default": [], "metavar": "SPEC", "help": _TX_HELP}
+_PATHS = ("paths",), {"nargs": "*", "metavar": "PATH"}
+_FILES = ("paths",), {"nargs": "+", "metavar": "FILE"}
+_FOLDERS = ("paths",), {"nargs": "+", "metavar": "DIR"}
+# Each command's summary, its scan flags and its other arguments. A module of its name runs it.
+_COMMANDS: dict[str, tuple[str, Sequence[str], Sequence[Any]]] = {
+    "scan": ("compare ops with native Paddle (the default)", _EVERY_FLAG, (_PATHS, _JOBS, _TX)),
+    "replay": ("run case files", ("backend", "report", "timeout", "reference"), (_FILES,)),
+    "sample": ("print the cases that a scan would try first", _EVERY_FLAG, (_PATHS, _JOBS)),
+    "list": ("show the op modules", (), (_JSON,)),
+    "mutate": ("measure how sharp op modules are", _MUTATE_FLAGS, (_PATHS, _JOBS, _JSON)),
+    "report": ("merge runs and render them", ("report",), (_FOLDERS,)),
+    "doctor": ("show what this machine can run, and how to mend the rest", (), ()),
 }
 
 
 def _parser(command: str) -> argparse.ArgumentParser:
-    summary, flags, positional, count = _COMMANDS[command]
-    commands = "\n".join(f"  {name:<8} {entry[0]}" for name, entry in _COMMANDS.items())
+    summary, flags, others = _COMMANDS[command]
+    commands = "\n".join(f"  {name:<8} {about[0]}" for name, about in _COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="python -m trt_ut" + ("" if command == "scan" else f" {command}"),
         description=summary,
@@ -43,61 +47,23 @@ def _parser(command: str) -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.add_argument("--version", action="version", version=f"trt_ut {__version__}")
-    if positional:
-        parser.add_argument("paths", nargs=count, metavar=positional)
+    parser.add_argument("--version", action="version", version=f"trt_ut {VERSION}")
     for flag in FLAGS:
         if flag.name in flags:
             parser.add_argument(f"--{flag.name}", **flag.argparse_keywords())
-    if command in ("scan", "sample", "mutate"):
-        parser.add_argument("-j", "--jobs", default="auto", metavar="N", help="a number, or auto")
-    if command == "scan":
-        parser.add_argument(
-            "--tx",
-            action="append",
-            default=[],
-            metavar="SPEC",
-            help="a pytest-xdist worker, such as ssh=HOST; may repeat, and replaces -j",
-        )
-    if command in ("list", "mutate"):
-        parser.add_argument("--json", action="store_true", help="print JSON")
+    for names, keywords in others:
+        parser.add_argument(*names, **keywords)
     return parser
 
 
-def _dispatch(command: str, given: Any) -> int:
-    options = parse_options(vars(given))
+def _dispatch(command: str, given: argparse.Namespace) -> int:
+    options, jobs = parse_options(vars(given)), getattr(given, "jobs", "auto")
     try:
-        jobs = None if getattr(given, "jobs", "auto") == "auto" else positive_integer(given.jobs)
+        given.processes = None if jobs == "auto" else positive_integer(jobs)
     except ValueError as error:
-        raise UsageError(f'-j {given.jobs!r}: {error}, or "auto"') from None
-    # Each command imports only what it needs.
-    if command == "scan":
-        from . import scan
-
-        return scan.run(options, given.paths, jobs, given.tx)
-    if command == "replay":
-        from . import replay
-
-        return replay.run(options, given.paths)
-    if command == "sample":
-        from . import sample
-
-        return sample.run(options, given.paths)
-    if command == "mutate":
-        from . import mutate
-
-        return mutate.run(options, given.paths, jobs, given.json)
-    if command == "report":
-        from . import report
-
-        return report.run(given.paths, options.report)
-    if command == "list":
-        from . import listing
-
-        return listing.run(given.json)
-    from . import doctor
-
-    return doctor.run()
+        raise UsageError(f'-j {jobs!r}: {error}, or "auto"') from None
+    # Only now, so that --help and a usage error are quick.
+    return int(importlib.import_module(f".{command}", __package__).run(options, given))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

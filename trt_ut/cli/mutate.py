@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import multiprocessing
+from argparse import Namespace
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -11,44 +12,41 @@ from functools import partial
 import msgspec
 
 from ..core.errors import EXIT_FINDINGS, EXIT_OK, UnavailableError
-from ..engine.options import Options
-from ..execute.executor import Lab
+from ..core.options import Options
+from ..engine.sample import first_cases
+from ..execute.executor import Executor
 from ..mutation.sharpness import Sharpness, measure
 from ..report.terminal import Terminal
-from ..targets.choose import EMPTY_SHARD, chosen_subjects
-from ..workers.machine import auto_jobs
-from .sample import first_cases
+from ..targets.choose import EMPTY_SHARD, chosen_targets
+from ..workers.machine import auto_processes
 
 _TIMEOUT = 20.0
 
 
-def run(options: Options, paths: Sequence[str], jobs: int | None, as_json: bool) -> int:
-    options = replace(options, no_known_bugs=True)
-    jobs = min(jobs or auto_jobs([]), len(chosen_subjects(options, paths)))
-    if not jobs:
+def run(options: Options, given: Namespace) -> int:
+    options, paths = replace(options, no_known_bugs=True), given.paths
+    processes = min(given.processes or auto_processes([]), len(chosen_targets(options, paths)))
+    if not processes:
         raise UnavailableError(EMPTY_SHARD)
-    if jobs == 1:
+    if processes == 1:
         results = _measure_share(options, paths, 1, 0)
     else:
-        with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
-            shares = pool.map(partial(_measure_share, options, paths, jobs), range(jobs))
+        with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
+            shares = pool.map(partial(_measure_share, options, paths, processes), range(processes))
             results = sorted((each for share in shares for each in share), key=lambda r: r.op)
-    if as_json:
+    if given.json:
         print(msgspec.json.encode(results).decode())
     else:
         _show(results)
     return EXIT_FINDINGS if any(result.missed for result in results) else EXIT_OK
 
 
-def _measure_share(options: Options, paths: Sequence[str], jobs: int, job: int) -> list[Sharpness]:
-    subjects, results = chosen_subjects(options, paths)[job::jobs], []
-    with Lab((), timeout=_TIMEOUT) as lab:
-        while subjects:
-            subject = subjects.pop()  # and its candidates are freed
-            with subject.blame():
-                cases = first_cases(subject, options)
-                results.append(measure(subject.op, cases, subject.test.no_effect, lab))
-    return results[::-1]
+def _measure_share(options: Options, paths: Sequence[str], of: int, number: int) -> list[Sharpness]:
+    with Executor(Options(backend=(), timeout=_TIMEOUT)) as executor:
+        return [
+            measure(target, first_cases(target, options), executor)
+            for target in chosen_targets(options, paths)[number::of]
+        ]
 
 
 def _show(results: Sequence[Sharpness]) -> None:

@@ -2,67 +2,59 @@
 
 from __future__ import annotations
 
+from argparse import Namespace
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from ..core import outcomes
 from ..core.errors import UsageError
 from ..core.files import load_case
-from ..core.results import OpReport, OpResult, Replayed
-from ..engine.options import Options
-from ..execute.executor import Lab
+from ..core.options import Options
+from ..core.outcomes import Outcome
+from ..core.results import OpReport, Replayed
+from ..engine.events import Event, Judged
+from ..engine.scan import check
+from ..execute.executor import Executor
 from ..report.collector import Collector
 from ..report.folder import FINDINGS, RESULTS
-from ..report.recorder import count
+from ..report.recorder import record
 from ..report.terminal import Terminal, print_errors
-from ..triage.attribution import blame
-from ..triage.grouping import make_finding
 from ..workers.machine import share_of_machine
 
 
-def run(options: Options, paths: Sequence[str]) -> int:
-    cases = [(file, load_case(file)) for file in _files(paths)]
+def run(options: Options, given: Namespace) -> int:
+    cases = [(file, load_case(file)) for file in _files(given.paths)]
     if options.report:
         _refuse_own_findings([file for file, _ in cases], options.report)
     collector, terminal = Collector(options.report), Terminal()
     results, complete = collector.results, False
-    spares = min(share_of_machine(0, 1)[1], len(cases) - 1, 3)
-    with Lab(
-        options.backend, reference=options.reference, timeout=options.timeout, spares=spares
-    ) as lab:
-        machine = lab.facts()
+
+    def show(file: Path, _: OpReport, event: Event) -> None:
+        if isinstance(event, Judged):
+            name, outcome, detail = event.backend, event.verdict.outcome, event.verdict.detail
+            results.replayed.append(
+                Replayed(file=str(file), backend=name, outcome=outcome, detail=detail)
+            )
+            where = f" on {name}" if len(executor.backends) > 1 else ""
+            terminal.say(f"{file}: {outcome}{where}" + (f": {detail}" if detail else ""))
+            if outcome is Outcome.CRASH:
+                terminal.say("\n".join(f"    {x}" for x in event.verdict.log.splitlines()[:4]))
+
+    with Executor(options, share_of_machine()) as executor:
+        executor.machine()  # a backend that cannot start leaves no report
         try:
             for file, case in cases:
-                prepared, report = lab.prepare(case), OpReport(machine=machine)
-                verdicts = {name: lab.judge(case, name, prepared) for name in lab.backends}
-                seen = {name: verdict.outcome for name, verdict in verdicts.items()}
-                for name, verdict in verdicts.items():
-                    outcome, detail = verdict.outcome, verdict.detail
-                    results.replayed.append(
-                        Replayed(file=str(file), backend=name, outcome=outcome, detail=detail)
-                    )
-                    where = f" on {name}" if len(verdicts) > 1 else ""
-                    terminal.say(f"{file}: {outcome}{where}" + (f": {detail}" if detail else ""))
-                    if outcome == outcomes.CRASH:
-                        terminal.say("\n".join(f"    {x}" for x in verdict.log.splitlines()[:4]))
-                    report.ops.append(OpResult(op=case.op.type, backend=name))
-                    count(report.ops[-1], verdict)
-                    if verdict.failed:
-                        finding, report.cases[finding.id] = make_finding(
-                            case.op.type, name, verdict
-                        )
-                        finding.elsewhere = {k: v for k, v in seen.items() if k != name}
-                        finding.blame = blame(seen)
-                        report.findings.append(finding)
-                collector.add(report)
+                collector.add(record(check(case, executor), OpReport(), partial(show, file)))
             complete = True
         finally:
             collector.finish(complete=complete)
     terminal.summary(results, collector.folder.path if collector.folder else None)
     print_errors(results)
-    for entry in results.replayed:
-        if entry.outcome == outcomes.INVALID:
-            raise UsageError(f"{entry.file}: ops: native Paddle rejects the case: {entry.detail}")
+    for replayed in results.replayed:
+        if replayed.outcome is Outcome.INVALID:
+            raise UsageError(
+                f"{replayed.file}: ops: native Paddle rejects the case: {replayed.detail}"
+            )
     return collector.exit_code()
 
 

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from argparse import Namespace
 from pathlib import Path
 
 from ..core.errors import UsageError
+from ..core.options import Options
 from ..report.folder import ReportFolder, read_run
 from ..report.merge import merge
 from ..report.terminal import Terminal, print_errors
 from ..report.verdict import verdict
 
 
-def run(sources: Sequence[str], target: str | None) -> int:
+def run(options: Options, given: Namespace) -> int:
+    sources, target = given.paths, options.report
     if target is None and (len(sources) > 1 or not Path(sources[0]).is_dir()):
         raise UsageError("give the folder for the merged report with --report DIR")
     if len({Path(source).resolve() for source in sources}) < len(sources):

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from ..core.case import Arrays
-from ..execute.classify import Check
+from ..core.verdict import Check
 from .inference import Config, PrecisionType, Shapes
 from .programs import OpConfig, ProgramConfig
 

@@ -7,10 +7,10 @@ import os
 import re
 from functools import cache
 
-from ..backends.paddle.reference import Prepared
+from ..backends.paddle.reference import BUILT_WITH_TENSORRT
 from ..core.case import Arrays, Case
 from ..core.errors import UsageError
-from ..execute.executor import Lab
+from ..execute.executor import Executor
 from ..workers.serve import REFERENCE
 
 VERSION_VARIABLE = "TRT_UT_TENSORRT_VERSION"
@@ -26,18 +26,18 @@ def tensorrt_version() -> tuple[int, ...]:
 
 @cache
 def _compiled_version() -> str:
-    with Lab(()) as lab:
-        return lab.info(REFERENCE).versions.get("paddle-built-with-tensorrt", _WITHOUT_TENSORRT)
+    with Executor() as executor:
+        return executor.info(REFERENCE).versions.get(BUILT_WITH_TENSORRT, _WITHOUT_TENSORRT)
 
 
 def native_outputs(case: Case) -> Arrays | None:
     """Native Paddle's outputs for the first feed, or None if it rejects the case."""
-    prepared = _lab().prepare(case, magnitudes=False)
-    return prepared.expected[0] if isinstance(prepared, Prepared) else None
+    prepared = _executor().prepare(case, magnitudes=False)
+    return prepared.expected[0] if prepared.job else None
 
 
 @cache
-def _lab() -> Lab:
-    lab = Lab(())
-    atexit.register(lab.close)
-    return lab
+def _executor() -> Executor:
+    executor = Executor()
+    atexit.register(executor.close)
+    return executor

@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.case import Case
-from ..core.program import Array, OpConfig
+from ..core.program import Array
 from ..core.schema import FieldError
+from ..generate.quantize import through_int8
 
 _LEVELS = 127
 # For inputs of -1 to 1. A power of two, so that every implementation rounds alike.
@@ -25,18 +26,10 @@ def quantized(case: Case) -> Case:
         if name in weights and weights[name].dtype.kind == "f" and weights[name].ndim > 1:
             weights[name] = _rounded(weights[name])
         elif name in feed and feed[name].dtype == np.float32 and feed[name].ndim:
-            scale, zero, small = f"{name}_scale", f"{name}_zero", f"{name}_int8"
-            weights[scale] = np.array([_LEVELS * _INPUT_STEP], np.float32)
-            weights[zero] = np.zeros(1, np.float32)
+            weights[f"{name}_scale"] = np.array([_LEVELS * _INPUT_STEP], np.float32)
+            weights[f"{name}_zero"] = np.zeros(1, np.float32)
             renamed[name] = f"{name}_dequantized"
-            attrs = {"quant_axis": -1, "bit_length": 8, "round_type": 0}
-            before += [
-                OpConfig(kind, {"X": [x], "Scale": [scale], "ZeroPoint": [zero]}, {"Y": [y]}, attrs)
-                for kind, x, y in (
-                    ("quantize_linear", name, small),
-                    ("dequantize_linear", small, renamed[name]),
-                )
-            ]
+            before += through_int8(name, renamed[name])
     if not before:
         raise FieldError("quant=True", f"{op.type} has no float32 input to quantize")
     if case.expected_nodes and not case.expected_nodes[0]:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from ..core.errors import UsageError
 from ..generate.candidates import POOL
 from ..generate.selection import rank
-from .survey import Entry
+from .survey import Sketch
 
 SHARE_VARIABLE = "TEST_NUM_PERCENT_CASES"
 _ENGINES_IN_A_ROW = 4  # then comes a case that expects Paddle to keep the op
@@ -28,13 +28,13 @@ def share_of_programs() -> float:
     return min(share, 1.0)
 
 
-def sample(entries: Sequence[Entry], seed: int) -> list[Entry]:
-    """The entries to try, best first. The first expects an engine, if any does."""
+def sample(sketches: Sequence[Sketch], seed: int) -> list[Sketch]:
+    """The sketches to try, best first. The first expects an engine, if any does."""
     rng = random.Random(seed)
-    kept = _thin(entries, share_of_programs(), rng)
+    kept = _thin(sketches, share_of_programs(), rng)
     rng.shuffle(kept)
-    engines = _ranked([entry for entry in kept if entry.expects_engine])
-    others = _ranked([entry for entry in kept if not entry.expects_engine])
+    engines = _ranked([sketch for sketch in kept if sketch.expects_engine])
+    others = _ranked([sketch for sketch in kept if not sketch.expects_engine])
     order = []
     for turn in range(max(len(engines), len(others))):
         order += engines[turn * _ENGINES_IN_A_ROW : (turn + 1) * _ENGINES_IN_A_ROW]
@@ -42,27 +42,27 @@ def sample(entries: Sequence[Entry], seed: int) -> list[Entry]:
     return order
 
 
-def _thin(entries: Sequence[Entry], share: float, rng: random.Random) -> list[Entry]:
+def _thin(sketches: Sequence[Sketch], share: float, rng: random.Random) -> list[Sketch]:
     """Keep a share of the programs, each with all its configs, and one at least with an engine."""
-    grouped = itertools.groupby(entries, lambda entry: (entry.method, entry.place[0]))
+    grouped = itertools.groupby(sketches, lambda sketch: (sketch.method, sketch.place[0]))
     programs = [list(group) for _, group in grouped]
     rng.shuffle(programs)
     count = math.ceil(share * len(programs))
     kept = programs[:count]
-    if not any(entry.expects_engine for program in kept for entry in program):
-        with_engine = [each for each in programs if any(entry.expects_engine for entry in each)]
+    if not any(sketch.expects_engine for program in kept for sketch in program):
+        with_engine = [each for each in programs if any(sketch.expects_engine for sketch in each)]
         kept = kept[:-1] + (with_engine or programs)[:1]
-    return [entry for program in kept for entry in program]
+    return [sketch for program in kept for sketch in program]
 
 
-def _ranked(entries: list[Entry]) -> list[Entry]:
+def _ranked(sketches: list[Sketch]) -> list[Sketch]:
     """One pool by coverage, led by the best of each test method, precision and mode."""
-    one_of_each = {entry.method: entry for entry in entries}
-    entries = list(dict.fromkeys([*one_of_each.values(), *entries]))
-    ranked = [entries[index] for index in rank([entry.outline for entry in entries[:POOL]])]
-    leaders: dict[object, Entry] = {}
-    for entry in ranked:
-        leaders.setdefault(entry.method, entry)
-    for entry in [*leaders.values(), *ranked]:
-        leaders.setdefault((entry.outline.precision, entry.outline.dynamic), entry)
-    return list(dict.fromkeys([*leaders.values(), *ranked, *entries[POOL:]]))
+    one_of_each = {sketch.method: sketch for sketch in sketches}
+    sketches = list(dict.fromkeys([*one_of_each.values(), *sketches]))
+    ranked = [sketches[index] for index in rank([sketch.outline for sketch in sketches[:POOL]])]
+    leaders: dict[object, Sketch] = {}
+    for sketch in ranked:
+        leaders.setdefault(sketch.method, sketch)
+    for sketch in [*leaders.values(), *ranked]:
+        leaders.setdefault((sketch.outline.precision, sketch.outline.dynamic), sketch)
+    return list(dict.fromkeys([*leaders.values(), *ranked, *sketches[POOL:]]))

@@ -105,6 +105,10 @@ class Case:
         """Whether the case has a profile, even one whose min equals its max."""
         return self.profile is not None
 
+    @property
+    def mode(self) -> str:
+        return "dynamic" if self.dynamic else "static"
+
     def has(self, slot: str) -> bool:
         """Whether the op under test is given this input."""
         return bool(self.op.inputs.get(slot))

@@ -1,92 +1,137 @@
-"""Features of a case: short facts, derived from the case alone, that tell cases apart."""
+"""Features of a case: short facts, derived from the case alone, in which triggers are stated.
+
+A feature and a value are each the text that results.json holds, with its parts at hand.
+"""
 
 from __future__ import annotations
 
+import ast
+import contextlib
+from enum import Enum
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from .case import Case, Operand
-
-Features = dict[str, str]
 
 AXIS_ATTRIBUTES = frozenset(
     {"axis", "axes", "dim", "dims", "start_axis", "stop_axis", "begin_norm_axis", "decrease_axis"}
 )
-ATTRIBUTE_PREFIX = "attr:"
 _SETTINGS = frozenset({"precision", "mode", "placement", "values", "fetched", "program"})
+_ATTRIBUTE_PREFIX = "attr:"
 
 
-def keyed_attributes(case: Case) -> dict[str, Any]:
-    """The attributes by feature key. One named like a setting, as pad3d's mode is, has a prefix."""
-    return {
-        ATTRIBUTE_PREFIX + name if name in _SETTINGS else name: value
-        for name, value in case.attrs.items()
-    }
+class Aspect(Enum):
+    """What a feature tells of its attribute or input."""
+
+    ITSELF = ""  # an attribute's value, or whether an input is fed or a weight
+    DTYPE = "dtype"
+    RANK = "rank"
+    DYNAMIC = "dynamic"
+    SHAPE = "shape"
+    VALUES = "values"
+    SETTING = "setting"  # it belongs to neither, but to the whole case
 
 
-def plain_features(case: Case) -> Features:
-    """The facts that a trigger is stated in: attributes, then inputs, then settings."""
-    features = {key: str(value) for key, value in keyed_attributes(case).items()}
-    for slot, operands in _operands(case).items():
+class Feature(str):
+    """Such as `axis`, `X.dtype` or `precision`."""
+
+    name: str
+    aspect: Aspect
+
+    def __init__(self, text: str) -> None:
+        name, _, detail = text.rpartition(".")
+        if name and detail in _DETAILS:
+            self.name, self.aspect = name, _DETAILS[detail]
+        else:
+            self.name = text.removeprefix(_ATTRIBUTE_PREFIX)
+            self.aspect = Aspect.SETTING if text in _SETTINGS else Aspect.ITSELF
+
+    @classmethod
+    def of(cls, name: str, aspect: Aspect = Aspect.ITSELF) -> Feature:
+        """An attribute that is named like a setting, as pad3d's mode is, gets a prefix."""
+        if aspect is Aspect.ITSELF:
+            return cls(_ATTRIBUTE_PREFIX + name if name in _SETTINGS else name)
+        return cls(f"{name}.{aspect.value}")
+
+    @property
+    def of_shape(self) -> bool:
+        return self.aspect in (Aspect.RANK, Aspect.DYNAMIC, Aspect.SHAPE)
+
+    @property
+    def open_ended(self) -> bool:
+        """Whether it has too many values for any to be worth stating."""
+        return self.aspect in (Aspect.SHAPE, Aspect.VALUES)
+
+
+_DETAILS = {aspect.value: aspect for aspect in Aspect if aspect is not Aspect.SETTING}
+PRECISION, MODE, MIX = Feature("precision"), Feature("mode"), Feature("values")
+
+
+class Value(str):
+    """A feature's value. `numbers` holds a number or a list of them, and is None for the rest."""
+
+    numbers: tuple[float, ...] | None
+
+    def __init__(self, value: Any) -> None:
+        if isinstance(value, str) and value[:1] in "[-0123456789":
+            with contextlib.suppress(ValueError, SyntaxError, RecursionError):
+                value = ast.literal_eval(value)
+        self.is_list = isinstance(value, list)
+        items = value if self.is_list else [value]
+        numeric = all(isinstance(item, int | float) and type(item) is not bool for item in items)
+        self.numbers = tuple(items) if numeric else None
+
+    @property
+    def negative(self) -> bool:
+        return any(number < 0 for number in self.numbers or ())
+
+    def resembles(self, other: Value) -> bool:
+        """Numbers do if both are negative, zero, one or other; lists, if their numbers do."""
+        if self.numbers is None or other.numbers is None:
+            return self == other
+        return _classes(self.numbers) == _classes(other.numbers)
+
+
+def _classes(numbers: tuple[float, ...]) -> set[float]:
+    return {-1 if number < 0 else number if number in (0, 1) else 2 for number in numbers}
+
+
+ABSENT = Value("absent")  # of a feature that a case lacks
+Features = dict[Feature, Value]
+_known: WeakKeyDictionary[Case, Features] = WeakKeyDictionary()
+
+
+def features_of(case: Case) -> Features:
+    """Attributes, then inputs, then settings."""
+    if case not in _known:
+        _known[case] = {feature: Value(value) for feature, value in _facts(case).items()}
+    return _known[case]
+
+
+def _facts(case: Case) -> dict[Feature, Any]:
+    facts = {Feature.of(name): value for name, value in case.attrs.items()}
+    for slot, operands in operands_of(case).items():
         first = operands[0]
-        features[slot] = ", ".join("weight" if each.weight else "input" for each in operands)
-        features[f"{slot}.dtype"] = first.dtype
-        features[f"{slot}.rank"] = str(first.rank)
-        features[f"{slot}.dynamic"] = str([i for i, size in enumerate(first.shape) if size < 0])
-        features[f"{slot}.shape"] = str(list(case.weights.get(first.name, _opt(case, first)).shape))
-        if (values := _small_integers(case, first)) is not None:
-            features[f"{slot}.values"] = str(values)
-    features["precision"] = case.precision
-    features["mode"] = mode(case)
-    features["placement"] = "device" if case.device_inputs else "host"
-    features["values"] = case.value_mix or "given"
-    features["fetched"] = ", ".join(case.outputs)
-    features["program"] = ", ".join(op.type for op in case.ops)
-    return features
-
-
-def coverage_features(case: Case) -> Features:
-    """The facts that selection covers. Open-ended values are put in classes."""
-    features = {
-        "precision": case.precision,
-        "mode": mode(case),
-        "placement": "device" if case.device_inputs else "host",
-        "fetched": str(len(case.outputs)) if len(case.outputs) > 1 else case.outputs[0],
-        "program": " ".join(op.type for op in case.ops),
+        aspects = {
+            Aspect.ITSELF: ", ".join("weight" if each.weight else "input" for each in operands),
+            Aspect.DTYPE: first.dtype,
+            Aspect.RANK: first.rank,
+            Aspect.DYNAMIC: [index for index, size in enumerate(first.shape) if size < 0],
+            Aspect.SHAPE: list((case.weights if first.weight else case.feeds[0])[first.name].shape),
+            Aspect.VALUES: small_integers(case, first),
+        }
+        facts |= {Feature.of(slot, a): value for a, value in aspects.items() if value is not None}
+    return facts | {
+        PRECISION: case.precision,
+        MODE: case.mode,
+        Feature("placement"): "device" if case.device_inputs else "host",
+        MIX: case.value_mix or "given",
+        Feature("fetched"): ", ".join(case.outputs),
+        Feature("program"): ", ".join(op.type for op in case.ops),
     }
-    operands = _operands(case)
-    main = next((group[0] for group in operands.values()), None)
-    shape = main.shape if main else ()
-    for key, value in keyed_attributes(case).items():
-        features.update(_value_features(key, value, shape))
-    if main and not main.weight:
-        features.update(_bound_features(case.attrs, case.ranges[main.name].max))
-    for slot, group in operands.items():
-        first = group[0]
-        features[slot] = "+".join(sorted({"weight" if each.weight else "input" for each in group}))
-        features[f"{slot}.dtype"] = first.dtype
-        values = _small_integers(case, first)
-        if values is not None and first is not main:
-            features[f"{slot}.signs"] = _signs(values)
-            span = case.ranges.get(first.name)
-            features[f"{slot}.varies"] = str(bool(span and span.min_value != span.max_value))
-            continue
-        features[f"{slot}.count"] = str(len(group))
-        features[f"{slot}.rank"] = str(first.rank)
-        dynamic = [index for index, size in enumerate(first.shape) if size < 0]
-        features[f"{slot}.dynamic"] = _positions(dynamic, first.rank)
-        ones = [index for index, size in enumerate(first.shape) if size == 1]
-        features[f"{slot}.ones"] = _positions(ones, first.rank) if len(ones) > 1 else str(len(ones))
-        features[f"{slot}.last"] = _size_class(first.shape[-1]) if first.shape else "none"
-        if main and first is not main:
-            features[f"{slot}.rank-difference"] = _signs([first.rank - main.rank])
-    return features
 
 
-def mode(case: Case) -> str:
-    return "dynamic" if case.dynamic else "static"
-
-
-def _operands(case: Case) -> dict[str, list[Operand]]:
+def operands_of(case: Case) -> dict[str, list[Operand]]:
     return {
         slot: [case.input(slot, position) for position in range(len(names))]
         for slot, names in case.op.inputs.items()
@@ -94,11 +139,7 @@ def _operands(case: Case) -> dict[str, list[Operand]]:
     }
 
 
-def _opt(case: Case, operand: Operand) -> Any:
-    return case.feeds[0].get(operand.name)
-
-
-def _small_integers(case: Case, operand: Operand) -> list[int] | None:
+def small_integers(case: Case, operand: Operand) -> list[int] | None:
     """The values of a tensor that stands for an attribute, such as a shape or an axis."""
     if operand.dtype not in ("int32", "int64") or operand.rank != 1 or operand.shape[0] > 8:
         return None
@@ -108,58 +149,3 @@ def _small_integers(case: Case, operand: Operand) -> list[int] | None:
     if span.opt_value or (not case.dynamic and operand.shape[0] > 0):
         return list(case.feeds[0][operand.name].tolist())
     return None
-
-
-def _signs(values: list[Any]) -> str:
-    return "".join(sorted({"-" if v < 0 else "0" if v == 0 else "+" for v in values}))
-
-
-def _size_class(size: int) -> str:
-    return "dynamic" if size < 0 else "one" if size == 1 else "several"
-
-
-def _positions(indices: list[int], rank: int) -> str:
-    if len(indices) == 1 and rank > 1:
-        return "first" if indices[0] == 0 else str(indices[0] - rank)
-    return "none" if not indices else "all" if len(indices) == rank else "several"
-
-
-def _bound_features(attrs: dict[str, Any], shape: tuple[int, ...]) -> Features:
-    """For lists that run beside a list of axes, as bounds and shifts do: which ends they pass."""
-    lists = {
-        name: value
-        for name, value in attrs.items()
-        if isinstance(value, list) and value and all(type(item) is int for item in value)
-    }
-    axes = lists.get("axes") or lists.get("axis") or []
-    if not all(-len(shape) <= axis < len(shape) for axis in axes):
-        return {}
-    return {
-        f"{name}.past": _signs(
-            [v * (abs(v) > shape[a]) for v, a in zip(values, axes, strict=True)]
-        ).replace("0", "")
-        for name, values in lists.items()
-        if name not in AXIS_ATTRIBUTES and len(values) == len(axes)
-    }
-
-
-def _value_features(name: str, value: Any, shape: tuple[int, ...]) -> Features:
-    rank = len(shape)
-    items = value if isinstance(value, list) else [value]
-    if any(isinstance(item, bool | str) for item in items):
-        return {name: str(value)}
-    features = {}
-    if name in AXIS_ATTRIBUTES and items and all(-rank <= item < rank for item in items):
-        axes = [int(item) % rank for item in items]
-        features[name] = "-1" if items == [-1] else _signs(items)
-        features[f"{name}.position"] = _positions(axes, rank)
-        features[f"{name}.size"] = "+".join(sorted({_size_class(shape[axis]) for axis in axes}))
-    elif isinstance(value, list):
-        features[name] = _signs(items) + (">1" if any(item > 1 for item in items) else "")
-        features[f"{name}.uniform"] = str(len(set(items)) <= 1)
-    else:
-        return {name: "large" if isinstance(value, int) and value > 4 else str(value)}
-    if isinstance(value, list):
-        features[f"{name}.length"] = str(len(items))
-        features[f"{name}.length-to-rank"] = _signs([len(items) - rank])
-    return features

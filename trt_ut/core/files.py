@@ -27,6 +27,11 @@ from .schema import (
 from .validate import validate
 
 MAX_FILE_BYTES = 256 << 20
+# What a case and its file hold in the same form.
+_PLAIN_FIELDS = {
+    "note", "subject", "outputs", "output_dtypes", "max_batch_size", "tolerance", "lod",
+    "expected_nodes", "declared_shapes", "value_mix",
+}  # fmt: skip
 
 
 def read_json_text(path: Path) -> str:
@@ -71,26 +76,17 @@ def dump_case(case: Case, expected: Sequence[Arrays] = ()) -> str:
     profile = case.profile
     document = CaseJson(
         format=FORMAT,
-        note=case.note,
         ops=[
             OpJson(op.type, op.inputs, op.outputs, {k: json_number(v) for k, v in op.attrs.items()})
             for op in case.ops
         ],
-        subject=case.subject,
-        outputs=list(case.outputs),
-        output_dtypes=dict(case.output_dtypes),
-        precision=case.precision,  # type: ignore[arg-type]
         profile=None if profile is None else {k: RangeJson(**asdict(profile[k])) for k in profile},
-        max_batch_size=case.max_batch_size,
-        device_inputs=list(case.device_inputs),
-        tolerance=case.tolerance,
-        lod=dict(case.lod),
-        expected_nodes=case.expected_nodes,
-        declared_shapes=dict(case.declared_shapes),
-        value_mix=case.value_mix,
         weights=_encode(case.weights),
         feeds=[_encode(feed) for feed in case.feeds],
         expected=[_encode(outputs) for outputs in expected],
+        precision=case.precision,  # type: ignore[arg-type]
+        device_inputs=list(case.device_inputs),
+        **{name: getattr(case, name) for name in _PLAIN_FIELDS},
     )
     fields = msgspec.json.decode(msgspec.json.encode(document), type=dict[str, msgspec.Raw])
     fields.setdefault("profile", msgspec.Raw(b"null"))
@@ -109,21 +105,12 @@ def _from_json(document: CaseJson) -> Case:
     profile = document.profile
     return Case(
         ops=[OpConfig(op.type, op.inputs, op.outputs, op.attrs) for op in document.ops],
-        outputs=document.outputs,
         feeds=[_decode(feed, f"feeds[{index}]") for index, feed in enumerate(document.feeds)],
         weights=_decode(document.weights or {}, "weights"),
         precision=document.precision or "fp32",
         profile=None
         if profile is None
         else {name: ShapeRange(**msgspec.structs.asdict(span)) for name, span in profile.items()},
-        subject=document.subject,
-        max_batch_size=document.max_batch_size,
         device_inputs=tuple(document.device_inputs),
-        output_dtypes=document.output_dtypes,
-        tolerance=document.tolerance,
-        lod=document.lod,
-        expected_nodes=document.expected_nodes,
-        declared_shapes=document.declared_shapes,
-        value_mix=document.value_mix,
-        note=document.note,
+        **{name: getattr(document, name) for name in _PLAIN_FIELDS},
     )

@@ -1,19 +1,40 @@
 """What can become of a case."""
 
-PASS = "pass"
-MISMATCH = "mismatch"
-BUILD_ERROR = "build-error"
-RUN_ERROR = "run-error"
-CRASH = "crash"
-TIMEOUT = "timeout"
-DECLINED = "declined"
-BLOCKED = "blocked"
-SKIPPED = "skipped"
-INVALID = "invalid"
+from enum import Enum
+from typing import NamedTuple
 
-FAILURES = (MISMATCH, BUILD_ERROR, RUN_ERROR, CRASH, TIMEOUT)
-JUDGED = (PASS, *FAILURES)
-UNJUDGED = (DECLINED, BLOCKED, SKIPPED, INVALID)
-ALL = (*JUDGED, *UNJUDGED)
 
-MAX_INVALID_SHARE = 0.05
+class Outcome(str, Enum):
+    """docs/commands.md gives the meaning of each. It compares equal to its name in results.json."""
+
+    PASS = "pass"
+    MISMATCH = "mismatch"
+    BUILD_ERROR = "build-error"
+    RUN_ERROR = "run-error"
+    CRASH = "crash"
+    TIMEOUT = "timeout"
+    DECLINED = "declined"
+    BLOCKED = "blocked"
+    SKIPPED = "skipped"
+    INVALID = "invalid"
+
+    __str__ = str.__str__
+
+    @property
+    def judged(self) -> bool:
+        return self not in (Outcome.DECLINED, Outcome.BLOCKED, Outcome.SKIPPED, Outcome.INVALID)
+
+    @property
+    def failure(self) -> bool:
+        return self.judged and self is not Outcome.PASS
+
+
+class Fault(NamedTuple):
+    """The way in which a case fails. A known bug leaves open, as None, what it does not state."""
+
+    outcome: Outcome
+    stage: str | None = None
+    kind: str | None = None  # of the difference
+
+    def __str__(self) -> str:
+        return "/".join(part or "" for part in self)

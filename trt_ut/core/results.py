@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
+import msgspec
 from msgspec import Meta, Struct
 
+from .case import Case
+from .features import ABSENT, Feature, Features, Value, features_of
+from .outcomes import Fault, Outcome
+
 FORMAT = 1
-ABSENT = "absent"  # the value of a feature that a case lacks
+T = TypeVar("T")
 
 # A tensor element. NaN and the infinities are the strings "nan", "inf" and "-inf".
 Number = bool | int | float | Literal["nan", "inf", "-inf"]
@@ -57,29 +61,28 @@ class Difference(Struct, kw_only=True):
 
 
 class Trigger(Struct, kw_only=True):
-    """What a failure needs, from the cases that ran. Keys and values are features of a case."""
+    """What a failure needs, from the cases that ran."""
 
     statement: str = ""
-    needs: dict[str, list[str]] = {}
-    passes_with: dict[str, list[str]] = {}
+    needs: dict[Feature, list[Value]] = {}
+    passes_with: dict[Feature, list[Value]] = {}
 
-    def admits(self, features: dict[str, str]) -> bool:
+    def __post_init__(self) -> None:
+        self.needs, self.passes_with = (
+            {Feature(feature): list(map(Value, values)) for feature, values in table.items()}
+            for table in (self.needs, self.passes_with)
+        )
+
+    def __call__(self, case: Case | Features) -> bool:
         """Whether a case has, for each need, a value like a failing one and no passing one."""
-        for key, failing in self.needs.items():
-            value = features.get(key, ABSENT)
-            if value in self.passes_with.get(key, ()):
+        features = features_of(case) if isinstance(case, Case) else case
+        for feature, failing in self.needs.items():
+            value = features.get(feature, ABSENT)
+            if value in self.passes_with.get(feature, ()):
                 return False
-            if not key.endswith((".shape", ".values")) and kin(value) not in map(kin, failing):
+            if not feature.open_ended and not any(map(value.resembles, failing)):
                 return False
         return True
-
-
-def kin(value: str) -> object:
-    """Numbers are alike if both are negative, zero, one or other; lists, if their numbers are."""
-    if not re.fullmatch(r"[-\[\]\d., e]+", value):
-        return value
-    numbers = map(float, re.findall(r"-?\d+(?:\.\d+)?(?:e-?\d+)?", value))
-    return {"-" if number < 0 else number if number in (0, 1) else "+" for number in numbers}
 
 
 class Shrinking(Struct, kw_only=True):
@@ -92,7 +95,7 @@ class Finding(Struct, kw_only=True):
     """One bug of one op on one backend."""
 
     op: str
-    outcome: str
+    outcome: Outcome
     known: bool = False
     case: str = ""  # the case file, relative to the report folder
     id: str = ""  # made of a-z, 0-9, "_" and "-" only
@@ -107,27 +110,31 @@ class Finding(Struct, kw_only=True):
     feed: int = 0  # the failing feed in the case file
     difference: Difference | None = None
     signature: str = ""
-    features: dict[str, str] = {}
+    features: Features = {}
     trigger: Trigger | None = None
     shrinking: Shrinking | None = None
     flaky: bool = False
-    elsewhere: dict[str, str] = {}  # the same case's outcome on the run's other backends
+    elsewhere: dict[str, Outcome] = {}  # the case's outcome on the run's other backends
     blame: str = ""
     reproducer: str = ""  # the standalone script, relative to the report folder
     replay: str = ""
     known_bug_entry: str = ""
 
+    @property
+    def fault(self) -> Fault:
+        return Fault(self.outcome, self.stage, self.difference.kind if self.difference else "")
+
 
 class KnownBugStatus(Struct, kw_only=True):
     cause: str
-    outcome: str
+    outcome: Outcome
     share: float  # of the op's candidates that its predicate matches
     status: str  # "reproduced", "fixed", "too-wide" or "not-run"
 
 
 class Tried(Struct, omit_defaults=True):
     rank: int  # the case's line in the output of `sample`, from 0
-    outcome: str
+    outcome: Outcome
     detail: str = ""  # of a failure
     built: bool = False
 
@@ -139,9 +146,9 @@ class OpResult(Struct, kw_only=True):
     backend: str = ""
     engines: int = 0
     comparisons: int = 0
-    outcomes: dict[str, int] = {}
-    cells: dict[str, dict[str, int]] = {}  # "fp16/dynamic" -> outcome -> count
-    reasons: dict[str, dict[str, int]] = {}  # outcome without a verdict -> reason -> count
+    outcomes: dict[Outcome, int] = {}
+    cells: dict[str, dict[Outcome, int]] = {}  # "fp16/dynamic" -> outcome -> count
+    reasons: dict[Outcome, dict[str, int]] = {}  # outcome without a verdict -> reason -> count
     tolerance_used: dict[str, float] = {}  # precision -> largest error over allowance that passed
     tried: list[Tried] = []
     known_bugs: list[KnownBugStatus] = []
@@ -151,6 +158,15 @@ class OpResult(Struct, kw_only=True):
     seconds: float = 0.0
 
 
+class Machine(Struct, kw_only=True):
+    """What the started workers say of themselves."""
+
+    backends: list[str]
+    versions: dict[str, str]
+    gpu: str | None
+    notes: list[str]
+
+
 class OpReport(Struct, kw_only=True):
     """What the scan of one op sends to the process that writes the results."""
 
@@ -158,7 +174,7 @@ class OpReport(Struct, kw_only=True):
     findings: list[Finding] = []
     cases: dict[str, str] = {}  # finding id -> case file text
     resolved: list[str] = []  # ids of earlier findings that now pass
-    machine: dict[str, Any] = {}  # fields of `Results`
+    machine: Machine | None = None
     warm_at: float = 0.0  # when its workers were ready, in seconds since the epoch
     error: str = ""
     error_code: int = 0
@@ -167,7 +183,7 @@ class OpReport(Struct, kw_only=True):
 class Replayed(Struct, kw_only=True):
     file: str
     backend: str
-    outcome: str
+    outcome: Outcome
     detail: str = ""
 
 
@@ -190,3 +206,11 @@ class Results(Struct, kw_only=True):
     ops: list[OpResult] = []
     findings: list[Finding] = []
     replayed: list[Replayed] = []
+
+
+def encode(value: object) -> str:
+    return msgspec.json.encode(value, enc_hook=str).decode()
+
+
+def decode(text: str | bytes, kind: type[T]) -> T:
+    return msgspec.json.decode(text, type=kind, dec_hook=lambda wanted, raw: wanted(str(raw)))

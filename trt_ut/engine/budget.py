@@ -1,11 +1,12 @@
-"""How much of an op's ranked list one pytest item runs."""
+"""How much of an op's ranked list one scan runs."""
 
 from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass
 
-from .options import DEFAULT_EXAMPLES, Options
+from ..core.options import DEFAULT_EXAMPLES, Options
+from ..core.outcomes import Outcome
 
 _KNOWN_CASES = 2
 # The rank at which each round of a time budget ends. The first is short, so that a GPU which builds
@@ -26,6 +27,33 @@ class Budget:
     known: int  # cases that match each known bug
     shrink_seconds: float
     pinned: bool  # whether the pinned case of each known bug is run
+    known_bugs: bool  # whether they apply at all
+
+
+@dataclass
+class Spent:
+    budget: Budget
+    judged: int = 0
+    tries: int = 0
+    blocked: int = 0
+    foreseen_blocked: int = 0
+
+    def add(self, outcome: Outcome, *, foreseen: bool) -> None:
+        self.tries += outcome is not Outcome.SKIPPED
+        self.judged += outcome.judged
+        if outcome is Outcome.BLOCKED:
+            self.foreseen_blocked += foreseen
+            self.blocked += not foreseen
+
+    @property
+    def examples_left(self) -> int:
+        return self.budget.examples - self.judged
+
+    @property
+    def wants_more(self) -> bool:
+        budget = self.budget
+        within = self.tries < budget.tries and self.blocked < budget.blocked + self.judged
+        return within and self.examples_left > 0
 
 
 def budgets(options: Options) -> list[Budget]:
@@ -44,6 +72,7 @@ def budgets(options: Options) -> list[Budget]:
                 known=known,
                 shrink_seconds=options.shrink_budget,
                 pinned=not options.skip_known_bugs,
+                known_bugs=not options.no_known_bugs,
             )
         ]
     stops = sorted({min(end, options.examples or end) for end in _ROUND_ENDS})
@@ -60,6 +89,7 @@ def budgets(options: Options) -> list[Budget]:
             known=0 if start else known,
             shrink_seconds=shrink if start else 0.0,
             pinned=not options.skip_known_bugs and stop == max(stops[:2]),
+            known_bugs=not options.no_known_bugs,
         )
         for start, stop in itertools.pairwise([0, *stops])
     ]

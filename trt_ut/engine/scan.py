@@ -1,80 +1,112 @@
-"""The scan of one op: the same candidates, in step, on each backend."""
+"""The scan of one target: the same candidates, in step, on each backend."""
 
 from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Generator, Iterator, Sequence
 
-from ..authoring.mistakes import misspelt_attributes
-from ..core.results import OpReport
-from ..execute.executor import Lab
-from ..targets.op_module import Subject
-from ..triage.attribution import blame
+from ..core.case import Case
+from ..core.errors import TrtUtError
+from ..execute.executor import Executor
+from ..generate.candidates import Candidates
+from ..triage.attribution import attribute
+from ..triage.findings import make_finding
 from ..triage.history import History
-from ..workers.pool import OutOfTimeError
+from ..workers.pool import HaltedError
 from .backend_scan import BackendScan
 from .budget import Budget
+from .events import Event, Finished, Found, Judged, Started
 from .lanes import in_turn
+from .spelling import misspelt_attributes
+from .target import Target
 
-Progress = Callable[[str], None]
+Events = Generator[Event, None, None]
 
 
-def scan_op(
-    subject: Subject,
-    lab: Lab,
+def scan(
+    target: Target,
+    executor: Executor,
     budget: Budget,
-    report: OpReport,
-    *,
-    known_bugs: bool = True,
     history: History | None = None,
-    deadline: float | None = None,
-    progress: Progress = lambda _: None,
-) -> None:
-    """Scan into `report`, which holds the results so far even if an exception ends the scan."""
-    report.machine = lab.facts()
-    start, report.warm_at = time.monotonic(), time.time()
-    scans = [
-        BackendScan(subject, lab, backend, budget, deadline, known_bugs) for backend in lab.backends
-    ]
-    finished = False
+    candidates: Candidates | None = None,
+) -> Events:
+    """Halting the executor cuts the scan short, and it yields what it has found so far.
+
+    So does Ctrl-C or a mistake of the target's, which is then raised.
+    """
+    candidates = candidates or target.candidates()
+    candidates.prepare(budget.stop)  # the first time, while the workers start
+    yield Started(target.op, executor.machine())
+    start, stopped, cut_short = time.monotonic(), None, True
+    scans = [BackendScan(target, candidates, executor, name, budget) for name in executor.backends]
     try:
-        with contextlib.suppress(OutOfTimeError):
-            for scan in scans:
-                if history and budget.start == 0:
-                    scan.run_history(history)
-            if budget.start == 0 and subject.candidates.build:
-                cases = [each.case for each in subject.candidates.first_pool()]
-                scans[0].result.warnings += misspelt_attributes(cases, lab.describe)
-            _run_candidates(subject, lab, budget, scans, progress)
-            # Last, since many of them kill a worker, and a spare takes a while to start.
-            for scan in scans if budget.pinned else ():
-                scan.run_pinned()
-            finished = True
-            progress("grouping and shrinking")
-            for scan in scans:
-                scan.group_failures(shrink=True)
-    finally:
-        new = []
-        for scan in scans:
-            scan.group_failures(shrink=False)
-            scan.result.cut_short = not finished
-            scan.result.seconds = round((time.monotonic() - start) / len(scans), 2)
-            scan.result.warnings += [subject.skip_reason] if subject.skip_reason else []
-            new += scan.report_into(report)
-    with contextlib.suppress(OutOfTimeError):
-        for finding, case in new:
-            for other in scans:
-                if other.backend != finding.backend:
-                    finding.elsewhere[other.backend] = other.judge(case).outcome
-            finding.blame = blame({finding.backend: finding.outcome, **finding.elsewhere})
+        yield from _judge_cases(target, candidates, executor, budget, history, scans)
+        cut_short = False
+        for each in scans:
+            each.group_failures(run=True)
+    except HaltedError:
+        pass
+    except (KeyboardInterrupt, TrtUtError) as error:
+        stopped = error
+    drawn = [each.case for each in candidates.drawn]  # none, if an earlier round has drawn them
+    for each in scans:
+        each.group_failures(run=False)
+        for found in each.findings():
+            if not (found.finding.known or stopped):
+                _try_elsewhere(found, scans)
+            yield found
+        yield each.finish(drawn, (time.monotonic() - start) / len(scans), cut_short)
+    if stopped:
+        raise stopped
 
 
-def _run_candidates(
-    subject: Subject, lab: Lab, budget: Budget, scans: Sequence[BackendScan], progress: Progress
-) -> None:
-    with contextlib.closing(in_turn(subject, lab, budget, scans)) as candidates:
-        for rank, candidate, done in candidates:
-            for scan in scans:
-                scan.offer(rank, candidate, done.prepared, done.verdicts.get(scan.backend))
-            progress(f"{sum(scans[0].result.outcomes.values())} cases")
+def _judge_cases(
+    target: Target,
+    candidates: Candidates,
+    executor: Executor,
+    budget: Budget,
+    history: History | None,
+    scans: Sequence[BackendScan],
+) -> Iterator[Judged]:
+    if budget.start == 0:
+        for each in scans:
+            yield from each.run_history(history) if history else ()
+        if candidates.build:
+            cases = [each.case for each in candidates.first_pool()]
+            scans[0].warnings += misspelt_attributes(cases, executor.describe)
+    ranked = enumerate(candidates.between(budget.start, budget.stop), budget.start)
+    lanes = executor.lanes if target.concurrent else 1
+    with contextlib.closing(in_turn(ranked, executor, scans, lanes)) as turns:
+        for turn in turns:
+            for each in scans:
+                early = turn.verdicts.get(each.backend)
+                yield from each.offer(turn.rank, turn.candidate, turn.prepared, early)
+    # Last, since many of them kill a worker, and another takes a while to start.
+    for each in scans if budget.pinned else ():
+        yield from each.run_pinned()
+
+
+def _try_elsewhere(found: Found, scans: Sequence[BackendScan]) -> None:
+    finding = found.finding
+    with contextlib.suppress(HaltedError):
+        for other in scans:
+            if other.backend != finding.backend:
+                finding.elsewhere[other.backend] = other.judge(found.verdict.case).outcome
+        finding.blame = attribute({finding.backend: finding.outcome, **finding.elsewhere})
+
+
+def check(case: Case, executor: Executor) -> Events:
+    """One case as it stands, on each backend. No known bug applies, and nothing is shrunk."""
+    yield Started(case.op.type, executor.machine())
+    start, prepared = time.monotonic(), executor.prepare(case)
+    verdicts = {name: executor.judge(case, name, prepared) for name in executor.backends}
+    seen = {name: verdict.outcome for name, verdict in verdicts.items()}
+    for name, verdict in verdicts.items():
+        yield Judged(name, verdict)
+        if verdict.failed:
+            finding = make_finding(case.op.type, name, verdict)
+            finding.elsewhere = {other: seen[other] for other in seen if other != name}
+            finding.blame = attribute(seen)
+            yield Found(finding, verdict)
+        yield Finished(name, (time.monotonic() - start) / len(verdicts))

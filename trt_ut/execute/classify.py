@@ -3,51 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
 
 from ..backends.base import BackendInfo
 from ..backends.paddle.reference import Prepared
-from ..core import outcomes
-from ..core.case import Arrays, Case
+from ..core.case import Case
+from ..core.outcomes import Outcome
 from ..core.results import Difference
+from ..core.verdict import Check, Verdict
 from ..oracle.compare import Expectation, describe
 from ..workers.logs import error_lines, first_error, headline
 from ..workers.process import Reply
 from ..workers.serve import Execution
-
-#: A module's own comparison of actual with expected outputs. It returns its objection, if any.
-Check = Callable[[Arrays, Arrays], str | None]
-
-
-@dataclass
-class Verdict:
-    """What became of one case on one backend."""
-
-    case: Case
-    outcome: str
-    detail: str = ""
-    stage: str = ""
-    feed: int = 0
-    log: str = ""
-    difference: Difference | None = None
-    built: bool = False
-    comparisons: int = 0
-    used: float = 0.0
-    excused: bool = False  # declined, but not by the converter
-    unwanted: bool = False  # declined, although the module says that it must convert
-    nodes: tuple[int, int] | None = None
-    cached: bool = False
-    expected: list[Arrays] = field(default_factory=list)  # kept for failures only
-
-    @property
-    def failed(self) -> bool:
-        return self.outcome in outcomes.FAILURES or self.unwanted
-
-    @property
-    def signature(self) -> str:
-        """The kind of failure. It ignores messages, whose wording varies within one bug."""
-        return "/".join((self.outcome, self.stage, self.difference.kind if self.difference else ""))
 
 
 def skip_reason(case: Case, backend: str, info: BackendInfo) -> str | None:
@@ -63,11 +29,11 @@ def classify(
 ) -> Verdict:
     execution: Execution = reply.value or Execution(error=reply.error and ": ".join(reply.error))
     stage, _, feed = reply.stage.partition(" ")
-    verdict = Verdict(prepared.job.case, outcomes.PASS, stage=stage, feed=int(feed or 0))
+    verdict = Verdict(prepared.case, Outcome.PASS, stage=stage, feed=int(feed or 0))
     verdict.built, verdict.nodes = stage in ("run", "reload") or execution.built, execution.nodes
     said = f"{reply.log}\n{execution.error or ''}"
 
-    def conclude(outcome: str, detail: str) -> Verdict:
+    def conclude(outcome: Outcome, detail: str) -> Verdict:
         verdict.outcome, verdict.detail = outcome, detail
         if verdict.failed:
             verdict.log, verdict.expected = error_lines(said), prepared.expected
@@ -75,26 +41,26 @@ def classify(
 
     if refusal := info.refusal and re.search(info.refusal, said):
         verdict.built, verdict.excused = False, True
-        return conclude(outcomes.DECLINED, _without_names(refusal[0]))
+        return conclude(Outcome.DECLINED, _without_names(refusal[0]))
     wanted, nodes = verdict.case.expected_nodes, execution.nodes
     if wanted and nodes and wanted != nodes:
         verdict.stage, verdict.unwanted = "build", nodes[0] < wanted[0]
         counts = "the engines and other ops number {} and {}, not {} and {}".format(*nodes, *wanted)
-        return conclude(outcomes.DECLINED if verdict.unwanted else outcomes.MISMATCH, counts)
+        return conclude(Outcome.DECLINED if verdict.unwanted else Outcome.MISMATCH, counts)
     if execution.declined is not None:
         verdict.excused = execution.excused
-        return conclude(outcomes.DECLINED, execution.declined)
+        return conclude(Outcome.DECLINED, execution.declined)
     lack = re.search(info.machine_fault or "(?!)", said)
     if lack and (reply.timed_out or reply.fatal or execution.error):
         reason = next(iter(execution.blocked.values()), f"this machine cannot run it: {lack[0]}")
-        return conclude(outcomes.BLOCKED, reason)
+        return conclude(Outcome.BLOCKED, reason)
     if reply.timed_out:
-        return conclude(outcomes.TIMEOUT, f"no answer in {timeout:g} s, during {stage or 'start'}")
+        return conclude(Outcome.TIMEOUT, f"no answer in {timeout:g} s, during {stage or 'start'}")
     if reply.fatal:
         cause = first_error(reply.log)
-        return conclude(outcomes.CRASH, f"{reply.fatal} during {stage}" + (cause and f": {cause}"))
+        return conclude(Outcome.CRASH, f"{reply.fatal} during {stage}" + (cause and f": {cause}"))
     if execution.error:
-        outcome = outcomes.RUN_ERROR if execution.built else outcomes.BUILD_ERROR
+        outcome = Outcome.RUN_ERROR if execution.built else Outcome.BUILD_ERROR
         return conclude(outcome, headline(execution.error))
     difference = _compare(prepared, execution, verdict)
     if check and (not difference or difference.kind in ("shape", "values")):
@@ -102,19 +68,20 @@ def classify(
             difference = None
         elif not difference:
             verdict.stage, verdict.feed = "run", objection[0]
-            return conclude(outcomes.MISMATCH, objection[1])
+            return conclude(Outcome.MISMATCH, objection[1])
     if difference:
         verdict.difference, verdict.feed = difference, difference.feed
         verdict.stage = "reload" if difference.reloaded else "run"
-        return conclude(outcomes.MISMATCH, describe(difference))
+        return conclude(Outcome.MISMATCH, describe(difference))
     if execution.blocked:
-        return conclude(outcomes.BLOCKED, next(iter(execution.blocked.values())))
+        return conclude(Outcome.BLOCKED, next(iter(execution.blocked.values())))
     return verdict
 
 
 def _compare(prepared: Prepared, execution: Execution, verdict: Verdict) -> Difference | None:
     """The first difference. Also counts the comparisons into `verdict`."""
     job, first = prepared.job, None
+    assert job
     expectations = [
         Expectation(job.case, index, expected, sizes, job.output_dtypes)
         for index, (expected, sizes) in enumerate(

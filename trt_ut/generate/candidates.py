@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import random
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -30,7 +29,6 @@ class Candidates:
     def __init__(self, build: Callable[[Draw], Case] | None, key: object) -> None:
         self.build, self._key = build, key
         self._first: list[Candidate] | None = None
-        self._drawing = threading.Lock()
         #: The places of the first pool's candidates, best first, if another scan has ranked them.
         self.recalled: list[int] = []
 
@@ -58,10 +56,9 @@ class Candidates:
         return itertools.islice(self, start, stop)
 
     def first_pool(self) -> list[Candidate]:
-        with self._drawing:
-            if self._first is None:
-                self._first = self._pool(0)
-            return self._first
+        if self._first is None:
+            self._first = self._pool(0)
+        return self._first
 
     def __iter__(self) -> Iterator[Candidate]:
         seen: set[str] = set()

@@ -11,7 +11,6 @@ import contextlib
 import math
 import random
 import sys
-import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -47,7 +46,7 @@ class Tape:
         return value
 
 
-class _State(threading.local):
+class _State:
     tape: Tape | None = None
 
 

@@ -29,8 +29,8 @@ def feed_sizes(varying: Sequence[Dim], index: int, seed: int) -> Sizes:
         every = range(dim.min, dim.max + 1)
         fitting = [size for size in every if index > 4 or size % 2 == index % 2]
         # Size 1 hides most faults, and the min feed has it already.
-        roomy = [size for size in fitting if size > 1] if index <= 4 else fitting
-        sizes[dim] = rng.choice(roomy or fitting or every)
+        larger = [size for size in fitting if size > 1] if index <= 4 else fitting
+        sizes[dim] = rng.choice(larger or fitting or every)
     return sizes
 
 

@@ -29,6 +29,16 @@ class _OnGrid:
         return np.asarray(np.clip(np.rint(values / self.steps), -127, 127) * self.steps)
 
 
+def through_int8(source: str, target: str, axis: int = -1) -> list[OpConfig]:
+    """A quantize and a dequantize op, which read the weights SOURCE_scale and SOURCE_zero."""
+    steps = {"Scale": [f"{source}_scale"], "ZeroPoint": [f"{source}_zero"]}
+    middle, attrs = f"{source}_int8", {"quant_axis": axis, "bit_length": 8, "round_type": 0}
+    return [
+        OpConfig("quantize_linear", {"X": [source], **steps}, {"Y": [middle]}, attrs),
+        OpConfig("dequantize_linear", {"X": [middle], **steps}, {"Y": [target]}, attrs),
+    ]
+
+
 def quantize(program: ProgramConfig, slots: Mapping[str, int | None], draw: Draw) -> ProgramConfig:
     """Wrap the given inputs and the first output. `slots` gives each input's channel axis, if any.
 
@@ -40,17 +50,9 @@ def quantize(program: ProgramConfig, slots: Mapping[str, int | None], draw: Draw
     before: list[OpConfig] = []
 
     def pair(source: str, target: str, steps: list[float], axis: int) -> list[OpConfig]:
-        scale, zero, middle = f"{source}_scale", f"{source}_zero", f"{source}_int8"
-        tensors[scale] = constant([127 * step for step in steps], "float32", weight=True)
-        tensors[zero] = constant([0.0] * len(steps), "float32", weight=True)
-        attrs = {"quant_axis": axis, "bit_length": 8, "round_type": 0}
-        return [
-            OpConfig(name, {"X": [x], "Scale": [scale], "ZeroPoint": [zero]}, {"Y": [y]}, attrs)
-            for name, x, y in (
-                ("quantize_linear", source, middle),
-                ("dequantize_linear", middle, target),
-            )
-        ]
+        tensors[f"{source}_scale"] = constant([127 * s for s in steps], "float32", weight=True)
+        tensors[f"{source}_zero"] = constant([0.0] * len(steps), "float32", weight=True)
+        return through_int8(source, target, axis)
 
     for slot, channel in slots.items():
         name = op.inputs[slot][0]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.case import Case
-from ..core.features import Features, coverage_features
+from .coverage import Coverage, coverage_features
 
 # What is left of a feature's worth once a case has covered it. One case is seldom enough: another
 # bug, a refusal or a size of 1 may hide the feature's effect.
@@ -60,18 +60,16 @@ def chance_of_verdict(case: Case) -> float:
     return chance
 
 
-def _matrix(features: Sequence[Features]) -> tuple[np.ndarray, np.ndarray]:
+def _matrix(features: Sequence[Coverage]) -> tuple[np.ndarray, np.ndarray]:
     """Which case has which feature, and each feature's worth. Constant features are left out."""
-    values: dict[str, dict[str, None]] = {key: {} for each in features for key in each}
+    values: dict[tuple[str, str], dict[str, None]] = {key: {} for each in features for key in each}
     for each in features:
         for key, seen in values.items():
-            if key in each or "." not in key:  # to lack an input is one feature, not several
+            if key in each or not key[1]:  # to lack an input is one feature, not several
                 seen[each.get(key, "")] = None
     columns = [(key, value) for key, seen in values.items() if len(seen) > 1 for value in seen]
     has = np.array([[each.get(k, "") == v for k, v in columns] for each in features], np.float64)
     # An attribute or an optional input counts for more than a detail of one, and a feature with
     # many values must not crowd out one with two.
-    worth = [
-        (0.5 if "." in key else 1.0) * min(1.0, 4 / len(values[key])) ** 0.5 for key, _ in columns
-    ]
+    worth = [(0.5 if key[1] else 1.0) * min(1.0, 4 / len(values[key])) ** 0.5 for key, _ in columns]
     return has.reshape(len(features), len(columns)), np.array(worth, np.float64)

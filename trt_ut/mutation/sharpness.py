@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
 from ..backends.paddle.reference import Prepared
 from ..core.case import Case
-from ..execute.executor import Lab
+from ..core.outcomes import Outcome
+from ..engine.target import Target
+from ..execute.executor import Executor
 from ..oracle.compare import Expectation
 from .mutants import Mutant, mutants
 
@@ -23,17 +25,17 @@ class Sharpness(Struct):
     needless_excuses: list[str] = []  # for a mutant that was caught, or that does not exist
 
 
-def measure(op: str, cases: Iterable[Case], excuses: Mapping[str, str], lab: Lab) -> Sharpness:
-    result, valid = Sharpness(op), []
+def measure(target: Target, cases: Iterable[Case], executor: Executor) -> Sharpness:
+    result, excuses, valid = Sharpness(target.op), target.no_effect, []
     for case in cases:
-        prepared = lab.prepare(case)
+        prepared = executor.prepare(case)
         result.cases += 1
-        if isinstance(prepared, Prepared):
+        if prepared.job:
             valid.append(prepared)
-        elif prepared.outcome == "invalid":
+        elif prepared.outcome is Outcome.INVALID:
             result.invalid.append(prepared.detail)
-    for mutant in mutants(lab.describe(op)):
-        if _is_caught(mutant, valid, lab):
+    for mutant in mutants(executor.describe(target.op)):
+        if _is_caught(mutant, valid, executor):
             result.caught.append(mutant.key)
         elif excuses.get(mutant.key, "").strip():
             result.excused[mutant.key] = excuses[mutant.key]
@@ -43,14 +45,14 @@ def measure(op: str, cases: Iterable[Case], excuses: Mapping[str, str], lab: Lab
     return result
 
 
-def _is_caught(mutant: Mutant, cases: Sequence[Prepared], lab: Lab) -> bool:
+def _is_caught(mutant: Mutant, cases: Sequence[Prepared], executor: Executor) -> bool:
     for right in cases:
-        case = right.job.case
+        case = right.case
         mutated = mutant.apply(case)
         if mutated is None:
             continue
-        wrong = lab.prepare(mutated, magnitudes=False)
-        if not isinstance(wrong, Prepared):
+        wrong = executor.prepare(mutated, magnitudes=False)
+        if not wrong.job:
             return True  # a converter that raises or dies on a valid case is a finding too
         for index, outputs in enumerate(wrong.expected):
             expected = right.expected[index]

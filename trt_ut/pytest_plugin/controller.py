@@ -7,19 +7,31 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import pytest
 
-from ..core.errors import EXIT_UNAVAILABLE
-from ..core.results import OpReport
-from ..engine.options import Options
+from ..core.errors import EXIT_UNAVAILABLE, EXIT_USAGE
+from ..core.options import Options
+from ..core.results import OpReport, decode
+from ..engine.budget import budgets
 from ..report.collector import Collector
 from ..report.folder import PAGE
 from ..report.terminal import Terminal
+from ..report.text import failure_text
 from ..report.verdict import judged, verdict
 from ..triage.history import History
-from .items import failure_text
 from .node_ids import op_and_round
+from .rankings import RankingRelay
+from .schedule import Schedule
+from .settings import SETTINGS
+
+CONTROLLER = pytest.StashKey["Controller"]()
+
+
+def controller(config: pytest.Config) -> Controller:
+    """It is made on first need."""
+    if CONTROLLER not in config.stash:
+        Controller(config.stash[SETTINGS].options).attach(config)
+    return config.stash[CONTROLLER]
 
 
 class Controller:
@@ -32,10 +44,17 @@ class Controller:
         self.collector = Collector(options.report, options.seed, recorded)
         if options.shard:
             self.collector.results.shards = ["{}/{}".format(*options.shard)]
+        self._schedule = Schedule(budgets(options))
         self._unavailable = False
         self._expired = 0
         self.collected = 0
         self.interrupted = False
+
+    def attach(self, config: pytest.Config) -> None:
+        config.stash[CONTROLLER] = self
+        rounds = [self._schedule, RankingRelay()] if self._options.time_budget else []
+        for plugin in (self, *rounds):
+            config.pluginmanager.register(plugin)
 
     def expect(self, node_ids: Sequence[str]) -> None:
         ops = [found[0] for node in node_ids if (found := op_and_round(node))]
@@ -46,9 +65,10 @@ class Controller:
         if self._terminal:
             self._terminal.expect(len(ops))
 
-    def status(self, text: str) -> None:
+    def show_progress(self, report: OpReport, _: object) -> None:
         if self._terminal:
-            self._terminal.status(text)
+            first = report.ops[0]
+            self._terminal.status(f"{first.op}: {sum(first.outcomes.values())} cases")
 
     def add(self, report: OpReport) -> None:
         if self._history:
@@ -57,10 +77,11 @@ class Controller:
             self._terminal.advance(report)
         self.collector.add(report)
 
-    def receive(self, test: Any) -> OpReport:
-        report = msgspec.json.decode(test.trt_ut, type=OpReport)
+    def receive(self, test: Any) -> None:
+        report = decode(test.trt_ut, OpReport)
         del test.trt_ut  # pytest keeps its reports to the end
         self.add(report)
+        self._schedule.record(test.nodeid, sum(op.seconds for op in report.ops))
         self._unavailable |= report.error_code == EXIT_UNAVAILABLE
         self._expired += not report.ops and not report.error
         if test.failed and report.findings:
@@ -69,7 +90,11 @@ class Controller:
             test.longrepr = failure_text(report, folder.path if folder else None) + hint
         elif test.failed and not failure_text(report, None):
             self.collector.add(OpReport(error=f"{test.nodeid}: {test.longreprtext}"))
-        return report
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed and self._terminal:  # which shows none of pytest's own output
+            cause = report.longreprtext.strip().splitlines()[-1].removeprefix("E").strip()
+            self.collector.add(OpReport(error=f"{report.nodeid}: {cause}", error_code=EXIT_USAGE))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:

@@ -11,18 +11,15 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Generator
-from typing import TYPE_CHECKING
 
 import psutil
 import pytest
 
 from ..workers import interrupts
-
-if TYPE_CHECKING:
-    from .controller import Controller
+from .controller import Controller
 
 
-class LocalJobs:
+class LocalProcesses:
     """The controller's side, as a pytest plugin."""
 
     def __init__(self, controller: Controller) -> None:
@@ -35,7 +32,7 @@ class LocalJobs:
         with interrupts.blocked():
             yield
         if self._controller.interrupted:
-            self._stop()  # again, for the jobs that had not started
+            self._stop()  # again, for those that had not started
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
@@ -43,13 +40,13 @@ class LocalJobs:
 
     def _stop(self) -> None:
         self._controller.interrupted = True
-        for job in psutil.Process().children():
+        for process in psutil.Process().children():
             with contextlib.suppress(psutil.Error):
-                job.send_signal(signal.SIGINT)
+                process.send_signal(signal.SIGINT)
 
 
 def follow_controller(stop: Callable[[], None]) -> None:
-    """A job's side: call `stop` on a signal, and exit at once if the controller is killed."""
+    """A scan process's side: call `stop` on a signal, and exit if the controller is killed."""
     if not any("sys.stdin.readline()" in part for part in psutil.Process().cmdline()):
         return  # a socket worker, whose parent is not the controller
     parent = os.getppid()

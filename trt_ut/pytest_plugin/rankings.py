@@ -1,4 +1,4 @@
-"""Passes an op's ranking from one round of a time budget to the next, on whichever job that runs.
+"""Passes an op's ranking from one round of a time budget to the next, in whichever process.
 
 To draw and rank a pool takes about a second, which on a CPU backend is more than the round's cases.
 A round that starts before the ranking has arrived draws the pool itself, with the same result.
@@ -19,7 +19,7 @@ _CHANNEL = "trt_ut_rankings"
 
 
 class Rankings:
-    """A job's side."""
+    """A scan process's side."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._known: dict[str, list[int]] = {}
@@ -27,15 +27,15 @@ class Rankings:
         if self._channel:
             self._channel.setcallback(self._known.update)
 
-    def recall(self, node_id: str, candidates: Candidates) -> None:
-        candidates.recalled = self._known.get(without_round(node_id), [])
-
-    def remember(self, node_id: str, candidates: Candidates) -> None:
-        name, ranking = without_round(node_id), candidates.ranking
-        if ranking and name != node_id and name not in self._known:
+    def prepared(self, node_id: str, candidates: Candidates, stop: int) -> Candidates:
+        name = without_round(node_id)
+        candidates.recalled = self._known.get(name, [])
+        candidates.prepare(stop)
+        if (ranking := candidates.ranking) and name != node_id and name not in self._known:
             self._known[name] = ranking
             if self._channel:
                 self._channel.send({name: ranking})
+        return candidates
 
 
 class RankingRelay:

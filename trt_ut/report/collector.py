@@ -9,9 +9,9 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from .. import __version__
 from ..core.errors import EXIT_USAGE, UsageError
 from ..core.results import OpReport, Results
+from ..core.version import VERSION
 from .folder import ReportFolder
 from .merge import add_finding, add_op
 from .verdict import verdict
@@ -22,7 +22,7 @@ class Collector:
         self._start = time.monotonic()
         started = datetime.now(timezone.utc).isoformat(timespec="seconds")
         self.results = Results(seed=seed, options=options or {}, started=started, complete=False)
-        self.results.versions["trt_ut"] = __version__
+        self.results.versions["trt_ut"] = VERSION
         self.usage_errors: list[str] = []
         self.folder = None if folder is None else ReportFolder(Path(folder))
 
@@ -32,11 +32,11 @@ class Collector:
     def add(self, report: OpReport) -> None:
         results, machine = self.results, report.machine
         if machine:
-            results.backends = list(dict.fromkeys([*results.backends, *machine["backends"]]))
+            results.backends = list(dict.fromkeys([*results.backends, *machine.backends]))
             results.backend = results.backends[0]
-            results.versions.update(machine["versions"])
-            results.notes = list(dict.fromkeys([*results.notes, *machine["notes"]]))
-            results.gpu = results.gpu or machine["gpu"]
+            results.versions.update(machine.versions)
+            results.notes = list(dict.fromkeys([*results.notes, *machine.notes]))
+            results.gpu = results.gpu or machine.gpu
         if report.warm_at:
             after = round(time.monotonic() - self._start - (time.time() - report.warm_at), 2)
             results.warm_after = min(results.warm_after or after, after)

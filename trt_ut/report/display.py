@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core import outcomes
+from ..core.outcomes import Outcome
 from ..core.program import Array, OpConfig
 from ..core.results import Element, Finding, Number
 from ..core.schema import json_number
@@ -43,10 +43,9 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.1f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
-def in_order(by_outcome: Mapping[str, Any]) -> list[tuple[str, Any]]:
-    """The entries that are not empty, in the usual order of outcomes."""
-    names = dict.fromkeys((*outcomes.ALL, *by_outcome))
-    return [(name, by_outcome[name]) for name in names if by_outcome.get(name)]
+def in_order(by_outcome: Mapping[Outcome, Any]) -> list[tuple[Outcome, Any]]:
+    """The items that are not empty, in the usual order of outcomes."""
+    return [(name, by_outcome[name]) for name in Outcome if by_outcome.get(name)]
 
 
 def op_text(op: OpConfig) -> str:

@@ -15,7 +15,9 @@ import msgspec
 from ..core.case import Case
 from ..core.errors import UsageError
 from ..core.files import parse_case, read_json_text
-from ..core.results import FORMAT, Finding, Results
+from ..core.results import FORMAT, Finding, Results, decode, encode
+from .html import render_html
+from .reproducer import reproducer_script
 
 RESULTS, PAGE, MANIFEST = "results.json", "index.html", ".trt_ut-files.json"
 FINDINGS = "findings"
@@ -44,8 +46,6 @@ class ReportFolder:
 
     def add_finding(self, finding: Finding, case_text: str) -> None:
         """Write a finding's files, and fill in its paths and replay command."""
-        from .reproducer import reproducer_script
-
         finding.id = re.sub(r"[^a-z0-9_-]", "_", finding.id or _digest(case_text.encode())[:8])
         stem = f"{FINDINGS}/{finding.id}"
         while not all(map(self._is_free, (f"{stem}.json", f"{stem}.py"))):
@@ -61,7 +61,7 @@ class ReportFolder:
 
     def save(self, results: Results) -> None:
         """Write results.json, and remove what an earlier run or a merged finding left behind."""
-        self._write(RESULTS, msgspec.json.encode(results).decode() + "\n")
+        self._write(RESULTS, encode(results) + "\n")
         keep = {RESULTS, *(name for f in results.findings for name in (f.case, f.reproducer))}
         with self._errors():
             for name in set(self._written) - keep:
@@ -71,8 +71,6 @@ class ReportFolder:
             self._save_manifest()
 
     def finish(self, results: Results) -> None:
-        from .html import render_html
-
         self.save(results)
         self._write(PAGE, render_html(results, self._cases))
 
@@ -132,7 +130,7 @@ def read_run(folder: Path) -> tuple[Results, dict[int, str]]:
         version = msgspec.json.decode(text, type=_Version).format
         if version != FORMAT:
             raise UsageError(f"{path}: format: is {version}, but this release reads {FORMAT}")
-        results = msgspec.json.decode(text, type=Results)
+        results = decode(text, Results)
     except msgspec.DecodeError as error:
         raise UsageError(f"{path}: {error}") from None
     cases = {}

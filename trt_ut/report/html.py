@@ -14,8 +14,8 @@ import jinja2
 from markupsafe import Markup
 from msgspec.structs import replace
 
-from ..core import outcomes
 from ..core.case import Case
+from ..core.outcomes import Outcome
 from ..core.results import Finding, Results
 from . import display
 from .matrix import STATUSES, build_matrix
@@ -31,7 +31,7 @@ def render_html(results: Results, cases: Mapping[str, Case]) -> str:
     findings = sorted(results.findings, key=lambda found: (found.known, found.op, -found.count))
     anchored = dict(zip(_anchors(findings), findings, strict=True))
     matrix = build_matrix(results, anchored)
-    totals: Counter[str] = Counter()
+    totals: Counter[Outcome] = Counter()
     for op in results.ops:
         totals.update(op.outcomes)
     code, sentence = verdict(results)
@@ -53,7 +53,7 @@ def render_html(results: Results, cases: Mapping[str, Case]) -> str:
 
 
 def _with_backends(results: Results) -> Results:
-    """Entries that name no backend belong to the run's first."""
+    """Results that name no backend belong to the run's first."""
     first = results.backend or next(iter(results.backends), "")
     ops = [replace(op, backend=op.backend or first) for op in results.ops]
     findings = [replace(found, backend=found.backend or first) for found in results.findings]
@@ -86,7 +86,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.tests["linkable"] = lambda path: bool(_RELATIVE_PATH.fullmatch(path))
-    environment.globals.update(outcomes=outcomes, STATUSES=STATUSES)
+    environment.globals.update(STATUSES=STATUSES)
     environment.filters.update(
         count=display.count,
         duration=display.duration,

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..core.case import PRECISIONS
+from ..core.outcomes import Outcome
 from ..core.results import Finding, OpResult, Results
 from .verdict import op_status, problems
 
@@ -16,12 +17,12 @@ _UNSPLIT = ""  # the column of results that have no cells
 
 
 @dataclass(frozen=True)
-class Entry:
+class Side:
     """One op on one backend."""
 
     result: OpResult
     status: str
-    cells: dict[str, dict[str, int]]
+    cells: dict[str, dict[Outcome, int]]
     problems: list[str]
     findings: dict[str, Finding]  # by anchor
 
@@ -35,24 +36,24 @@ class Entry:
 @dataclass(frozen=True)
 class Row:
     op: str
-    entries: dict[str, Entry]  # by backend
+    sides: dict[str, Side]  # by backend
 
     @property
     def status(self) -> str:
-        return min((entry.status for entry in self.entries.values()), key=list(STATUSES).index)
+        return min((side.status for side in self.sides.values()), key=list(STATUSES).index)
 
     @property
     def facets(self) -> list[list[str]]:
         """What the filters match: status, backend, precision, mode and outcome."""
         found = []
-        for backend, entry in self.entries.items():
+        for backend, side in self.sides.items():
             kinds = [
-                (*cell.partition("/")[::2], outcome)
-                for cell, counts in entry.cells.items()
+                (*cell.partition("/")[::2], str(outcome))
+                for cell, counts in side.cells.items()
                 for outcome in counts
                 if counts[outcome]
             ]
-            found += [[entry.status, backend, *kind] for kind in kinds or [("", "", "")]]
+            found += [[side.status, backend, *kind] for kind in kinds or [("", "", "")]]
         return found
 
 
@@ -76,11 +77,11 @@ def build_matrix(results: Results, findings: Mapping[str, Finding]) -> Matrix:
     for op in results.ops:
         own = by_op.get((op.op, op.backend), {})
         cells = op.cells or ({_UNSPLIT: op.outcomes} if op.outcomes else {})
-        if op.op not in latest or op.backend in latest[op.op].entries:
+        if op.op not in latest or op.backend in latest[op.op].sides:
             rows.append(Row(op.op, {}))
             latest[op.op] = rows[-1]
         status = op_status(op, list(own.values()))
-        latest[op.op].entries[op.backend] = Entry(op, status, cells, problems(op), own)
+        latest[op.op].sides[op.backend] = Side(op, status, cells, problems(op), own)
         used.setdefault(op.backend, set()).update(cells)
     rows.sort(key=lambda row: (list(STATUSES).index(row.status), row.op))
     columns = {
@@ -96,7 +97,7 @@ def build_matrix(results: Results, findings: Mapping[str, Finding]) -> Matrix:
         columns,
         precisions=list(dict.fromkeys(parts[0] for parts in split)),
         modes=sorted({parts[2] for parts in split}),
-        statuses=Counter(s for row in rows for s in {e.status for e in row.entries.values()}),
+        statuses=Counter(s for row in rows for s in {e.status for e in row.sides.values()}),
     )
 
 

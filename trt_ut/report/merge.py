@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import TypeVar
 
 from ..core.errors import UsageError
 from ..core.results import Finding, OpResult, Results
+from ..triage.identity import same_bug
 
+K = TypeVar("K")
 _STATUS_ORDER = ("not-run", "reproduced", "too-wide", "fixed")
 
 
@@ -22,9 +25,10 @@ def add_op(results: Results, new: OpResult) -> None:
     old.seconds = round(old.seconds + new.seconds, 2)
     old.cut_short |= new.cut_short
     old.outcomes = _added(old.outcomes, new.outcomes)
-    for table, more in ((old.cells, new.cells), (old.reasons, new.reasons)):
-        for key, counts in more.items():
-            table[key] = _added(table.get(key, {}), counts)
+    for cell, counts in new.cells.items():
+        old.cells[cell] = _added(old.cells.get(cell, {}), counts)
+    for outcome, reasons in new.reasons.items():
+        old.reasons[outcome] = _added(old.reasons.get(outcome, {}), reasons)
     for precision, used in new.tolerance_used.items():
         old.tolerance_used[precision] = max(used, old.tolerance_used.get(precision, 0.0))
     old.tried = sorted([*old.tried, *new.tried], key=lambda tried: tried.rank)
@@ -40,25 +44,13 @@ def add_op(results: Results, new: OpResult) -> None:
 def add_finding(results: Results, new: Finding) -> None:
     """Count a finding under the same bug if it is there, keeping the better shrunk of the two."""
     for position, old in enumerate(results.findings):
-        if _same_bug(old, new):
+        if same_bug(old, new):
             kept = new if new.shrinking and not old.shrinking else old
             kept.count = old.count + new.count
             results.findings[position] = kept
             return
     results.findings.append(new)
     results.findings.sort(key=lambda finding: (finding.known, finding.op))
-
-
-def _same_bug(a: Finding, b: Finding) -> bool:
-    if (a.op, a.backend, a.known, a.outcome) != (b.op, b.backend, b.known, b.outcome):
-        return False
-    if a.known or (a.id and a.id == b.id):
-        return a.cause == b.cause
-    if a.signature != b.signature or not a.trigger or not b.trigger:
-        return False
-    # A shrunk finding's trigger was tested; an unshrunk one's is a guess.
-    pairs = [(x, y) for x, y in ((a, b), (b, a)) if x.shrinking or not y.shrinking]
-    return all(x.trigger and x.trigger.admits(y.features) for x, y in pairs)
 
 
 def merge(runs: Sequence[Results]) -> Results:
@@ -99,7 +91,7 @@ def merge(runs: Sequence[Results]) -> Results:
 _MISSING = "missing shards: "
 
 
-def _added(a: dict[str, int], b: dict[str, int]) -> dict[str, int]:
+def _added(a: dict[K, int], b: dict[K, int]) -> dict[K, int]:
     return dict(Counter(a) + Counter(b))
 
 

@@ -1,30 +1,69 @@
-"""Counting verdicts into an op's result."""
+"""A scan's events as an op report."""
 
-from ..core import outcomes
-from ..core.features import mode
-from ..core.results import OpResult, Tried
-from ..execute.classify import Verdict
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+
+from ..core.outcomes import Outcome
+from ..core.results import OpReport, OpResult, Tried
+from ..engine.events import Event, Finished, Found, Judged, Started
+from ..engine.scan import Events
+from ..triage.findings import case_file_text
 
 _MAX_REASONS = 8
 
 
-def count(result: OpResult, verdict: Verdict, rank: int | None = None) -> None:
+def record(
+    events: Events, report: OpReport, watch: Callable[[OpReport, Event], None] | None = None
+) -> OpReport:
+    """`report` holds the results so far even if an exception ends the scan."""
+    try:
+        for event in events:
+            _add(report, event)
+            if watch:
+                watch(report, event)
+    except KeyboardInterrupt as interrupt:
+        # If it landed here and not in the scan, the scan still has its findings to give.
+        _add(report, events.throw(interrupt))
+        record(events, report)
+    return report
+
+
+def _add(report: OpReport, event: Event) -> None:
+    results = {op.backend: op for op in report.ops}
+    match event:
+        case Started(op, machine):
+            report.machine, report.warm_at = machine, time.time()
+            report.ops = [OpResult(op=op, backend=name) for name in machine.backends]
+        case Judged():
+            _count(results[event.backend], event)
+        case Found(finding, verdict):
+            report.cases[finding.id] = case_file_text(verdict)
+            report.findings.append(finding)
+        case Finished():
+            result = results[event.backend]
+            result.seconds, result.cut_short = round(event.seconds, 2), event.cut_short
+            result.known_bugs, result.problems = event.known_bugs, event.problems
+            result.warnings = event.warnings
+            report.resolved += event.resolved
+
+
+def _count(result: OpResult, event: Judged) -> None:
+    verdict = event.verdict
     case, outcome = verdict.case, verdict.outcome
     result.engines += verdict.built
     result.comparisons += verdict.comparisons
-    _increment(result.outcomes, outcome)
-    _increment(result.cells.setdefault(f"{case.precision}/{mode(case)}", {}), outcome)
-    if outcome in outcomes.UNJUDGED:
+    for counts in (result.outcomes, result.cells.setdefault(f"{case.precision}/{case.mode}", {})):
+        counts[outcome] = counts.get(outcome, 0) + 1
+    if not outcome.judged:
         reasons = result.reasons.setdefault(outcome, {})
         room = verdict.detail in reasons or len(reasons) < _MAX_REASONS
-        _increment(reasons, verdict.detail if room else "other reasons")
-    if outcome == outcomes.PASS:
+        reason = verdict.detail if room else "other reasons"
+        reasons[reason] = reasons.get(reason, 0) + 1
+    if outcome is Outcome.PASS:
         used = max(result.tolerance_used.get(case.precision, 0.0), round(verdict.used, 4))
         result.tolerance_used[case.precision] = used
-    if rank is not None:
+    if event.rank is not None:
         detail = verdict.detail if verdict.failed else ""
-        result.tried.append(Tried(rank, outcome, detail, verdict.built))
-
-
-def _increment(counts: dict[str, int], key: str) -> None:
-    counts[key] = counts.get(key, 0) + 1
+        result.tried.append(Tried(event.rank, outcome, detail, verdict.built))

@@ -6,36 +6,33 @@ import math
 import textwrap
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import jinja2
 import numpy as np
 
-from ..backends.onnx.export import OPSET, REFUSAL
+from ..backends.base import WORKSPACE_BYTES
 from ..backends.packages import WHEEL_FOLDERS
 from ..backends.paddle.model import DTYPE_CODES
-from ..backends.paddle.trt import WORKSPACE_BYTES
-from ..core import outcomes
+from ..backends.registry import backend_class, backend_names
 from ..core.case import Case
 from ..core.host_tensors import value_ranges
+from ..core.outcomes import Outcome
 from ..core.results import Difference, Finding, Number
 from ..core.schema import flat_values
 from ..oracle.tolerances import allowance, tolerance_of
 
-_BACKENDS = {
-    "paddle-trt": "Paddle Inference with TensorRT",
-    "onnx-trt": "Paddle2ONNX and TensorRT",
-    "onnxruntime": "Paddle2ONNX and ONNX Runtime",
-}
 _MAX_ELEMENTS = 1_000_000
 _WIDTH = 100
 _INDENT = "    "
 
 
 def reproducer_script(finding: Finding, case: Case) -> str | None:
-    """The script's source. None for a backend that is not built in, or a case too big for text."""
+    """The script's source. None for a backend without a template, or a case too big for text."""
     elements = sum(a.size for arrays in (case.weights, *case.feeds) for a in arrays.values())
-    if finding.backend not in _BACKENDS or elements > _MAX_ELEMENTS:
+    backend = backend_class(finding.backend) if finding.backend in backend_names() else None
+    if not backend or not backend.script_template or elements > _MAX_ELEMENTS:
         return None
     difference = finding.difference
     tensors = (*case.feeds[0].values(), *case.weights.values())
@@ -44,12 +41,10 @@ def reproducer_script(finding: Finding, case: Case) -> str | None:
         name: {end: list(getattr(span, end)) for end in ("min", "opt", "max")}
         for name, span in case.ranges.items()
     }
-    template = _environment().get_template("reproducer.py.j2")
-    return template.render(
+    return _template(backend.script_template).render(
         finding=finding,
         case=case,
-        backend=finding.backend,
-        title=_BACKENDS[finding.backend],
+        backend=backend,
         headline=": ".join(filter(None, (finding.op, finding.outcome, finding.summary))),
         ops=[(op.type, op.inputs, op.outputs, op.attrs) for op in case.ops],
         shapes={name: list(shape) for name, shape in case.input_shapes.items()},
@@ -58,22 +53,21 @@ def reproducer_script(finding: Finding, case: Case) -> str | None:
         helpers=sorted({op.type for op in case.ops} - {case.op.type}),
         half=any(array.dtype == np.float16 for array in tensors),
         quantized=any(op.type == "dequantize_linear" for op in case.ops),
-        gpu=finding.backend != "onnxruntime",
-        devices=list(case.device_inputs) if finding.backend != "onnxruntime" else [],
-        reload=finding.backend != "onnxruntime"
-        and (finding.stage == "reload" or bool(difference and difference.reloaded)),
-        declined=finding.outcome == outcomes.DECLINED and finding.backend != "paddle-trt",
-        fatal=finding.outcome in (outcomes.CRASH, outcomes.TIMEOUT),
-        hangs=finding.outcome == outcomes.TIMEOUT,
+        gpu=backend.needs_gpu,
+        devices=list(case.device_inputs) if backend.needs_gpu else [],
+        reload=finding.stage == "reload" or bool(difference and difference.reloaded),
+        declined=finding.outcome == Outcome.DECLINED,
+        fatal=finding.outcome in (Outcome.CRASH, Outcome.TIMEOUT),
+        hangs=finding.outcome == Outcome.TIMEOUT,
         difference=difference,
         **_tolerances(difference, case),
     )
 
 
 @cache
-def _environment() -> jinja2.Environment:
+def _template(path: Path) -> jinja2.Template:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("trt_ut.report"),
+        loader=jinja2.FileSystemLoader([path.parent, Path(__file__).with_name("templates")]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -82,12 +76,10 @@ def _environment() -> jinja2.Environment:
     environment.filters["py"] = _literal
     environment.globals.update(
         DTYPE_CODES=DTYPE_CODES,
-        OPSET=OPSET,
-        REFUSAL=REFUSAL,
         WHEEL_FOLDERS=WHEEL_FOLDERS,
         WORKSPACE_MIB=WORKSPACE_BYTES >> 20,
     )
-    return environment
+    return environment.get_template(path.name)
 
 
 def _tolerances(difference: Difference | None, case: Case) -> dict[str, Any]:

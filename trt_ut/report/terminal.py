@@ -13,7 +13,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from ..core import outcomes
+from ..core.outcomes import Outcome
 from ..core.results import OpReport, OpResult, Results
 from .folder import PAGE
 from .text import finding_text, printable
@@ -115,8 +115,8 @@ class Terminal:
 
     def _op_table(self, results: Results) -> None:
         several = len(results.backends) > 1
-        totals = sum((Counter(op.outcomes) for op in results.ops), Counter[str]())
-        shown = [outcome for outcome in outcomes.ALL if totals[outcome]]
+        totals = sum((Counter(op.outcomes) for op in results.ops), Counter[Outcome]())
+        shown = [outcome for outcome in Outcome if totals[outcome]]
         rows = [
             [op.op, *[op.backend] * several, op_status(op, results.findings)]
             + [str(op.engines), str(op.comparisons)]

@@ -5,7 +5,9 @@ from __future__ import annotations
 import textwrap
 from pathlib import Path
 
-from ..core.results import Finding
+from ..core.features import MODE, PRECISION, Aspect, Feature
+from ..core.results import Finding, OpReport
+from .verdict import problems
 
 _LOG_LINES = 6
 
@@ -14,11 +16,12 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
     f = finding
     marks = [f"{f.count} cases"] * (f.count > 1) + ["flaky: it did not recur"] * f.flaky
     lines = [f"{f.op}: {f.outcome} on {f.backend}" + (f" ({', '.join(marks)})" if marks else "")]
-    shapes = [f"{k[:-6]} {v}" for k, v in f.features.items() if k.endswith(".shape")]
+    shapes = [f"{k.name} {v}" for k, v in f.features.items() if k.aspect is Aspect.SHAPE]
     attributes = [
         f"{key}={value}"
         for key, value in f.features.items()
-        if "." not in key and f"{key}.dtype" not in f.features and key not in _UNSAID
+        if key in (PRECISION, MODE)
+        or (key.aspect is Aspect.ITSELF and Feature.of(key, Aspect.DTYPE) not in f.features)
     ]
     rows = {
         "what": f.summary,
@@ -37,7 +40,10 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
     return printable("\n".join(lines))
 
 
-_UNSAID = ("placement", "values", "fetched", "program")
+def failure_text(report: OpReport, folder: Path | None) -> str:
+    parts = [finding_text(f, folder, entry=True) for f in report.findings if not f.known]
+    parts += [f"{op.op}: {problem}" for op in report.ops for problem in problems(op)]
+    return "\n\n".join(filter(None, [report.error, *parts]))
 
 
 def printable(text: str) -> str:

@@ -1,25 +1,27 @@
 """The verdict of an op and of a whole run."""
 
-from ..core import outcomes
 from ..core.errors import EXIT_FINDINGS, EXIT_OK, EXIT_UNAVAILABLE
+from ..core.outcomes import Outcome
 from ..core.results import Finding, OpResult, Results
+
+_MAX_INVALID_SHARE = 0.05
 
 
 def judged(op: OpResult) -> int:
-    return sum(op.outcomes.get(outcome, 0) for outcome in outcomes.JUDGED)
+    return sum(count for outcome, count in op.outcomes.items() if outcome.judged)
 
 
 def problems(op: OpResult) -> list[str]:
     """What fails an op besides its findings."""
-    invalid = op.outcomes.get(outcomes.INVALID, 0)
+    invalid = op.outcomes.get(Outcome.INVALID, 0)
     total = sum(op.outcomes.values())
-    if invalid <= outcomes.MAX_INVALID_SHARE * total:
+    if invalid <= _MAX_INVALID_SHARE * total:
         return op.problems
-    reason = main_reason(op, outcomes.INVALID)
+    reason = main_reason(op, Outcome.INVALID)
     return [*op.problems, f"native Paddle rejected {invalid} of {total} cases: {reason}"]
 
 
-def main_reason(op: OpResult, outcome: str) -> str:
+def main_reason(op: OpResult, outcome: Outcome) -> str:
     reasons = op.reasons.get(outcome, {})
     return max(reasons, key=reasons.__getitem__, default="")
 
@@ -28,8 +30,8 @@ def skip_reason(op: OpResult) -> str:
     """Why an op has no judged case."""
     parts = [
         f"{op.outcomes[outcome]} {outcome} ({main_reason(op, outcome)})"
-        for outcome in outcomes.UNJUDGED
-        if op.outcomes.get(outcome)
+        for outcome in Outcome
+        if op.outcomes.get(outcome) and not outcome.judged
     ]
     return "no case was judged: " + ("; ".join(parts or op.warnings) or "none ran")
 

@@ -1,68 +1,84 @@
-"""The op modules that a command's --op, --shard and PATH arguments choose."""
+"""The targets that a command's PATH, --op and --shard arguments choose."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import difflib
+import fnmatch
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
+from typing import Protocol
 
-from ..authoring.loading import chosen_ops, load_tests, module_files, suite_modules
-from ..compat.detect import is_in_tree, is_other_paddle_test
-from ..compat.sampling import share_of_programs
-from ..compat.survey import survey
-from ..compat.target import InTreeSubject
+from ..authoring.loading import suite_modules
+from ..compat import target as in_tree
 from ..core.errors import UsageError
-from ..engine.options import Options
-from .op_module import Subject
+from ..core.options import Options
+from ..engine.target import Target
+from . import op_module
 
 EMPTY_SHARD = "this shard has no op: there are more shards than ops"
-_NOTHING_TO_STRENGTHEN = "--strengthen is for Paddle's in-tree modules: give the PATH of one"
 
 
-@dataclass(frozen=True)
-class Modules:
-    files: list[Path]
-    ops: int
-    selected: bool  # whether the files hold the chosen ops of the shard and no others
-    compat: bool = False
+class Kind(Protocol):
+    """A kind of target: a module with these two functions."""
+
+    def claims(self, path: Path) -> bool: ...
+
+    def load(self, path: Path, options: Options) -> Sequence[Target]: ...
 
 
-def chosen_modules(options: Options, paths: Sequence[str]) -> Modules:
-    files = module_files(paths)
-    in_tree = set(filter(is_in_tree, files))
-    if options.strengthen and not in_tree:
-        raise UsageError(_NOTHING_TO_STRENGTHEN)
+#: A file belongs to the first that claims it.
+KINDS: list[Kind] = [in_tree, op_module]
+
+
+def kind_of(path: Path) -> Kind:
+    for kind in KINDS:
+        if kind.claims(path):
+            return kind
+    raise UsageError(f"{path}: not a Python file. For a case file, use `trt_ut replay`.")
+
+
+def chosen_targets(options: Options, paths: Sequence[str]) -> list[Target]:
+    """By op. With no paths, the built-in ones."""
+    files = _files(paths)
+    if options.strengthen and not any(map(in_tree.claims, files)):
+        raise UsageError("--strengthen is for Paddle's in-tree modules: give the PATH of one")
     if not paths:
         suite = suite_modules()
-        ops = chosen_ops(suite, options)
-        return Modules([suite[op] for op in ops], len(ops), selected=True)
-    if in_tree:
-        share_of_programs()  # a bad value is refused before the modules are read
-    ops_of: dict[Path, set[str]] = {}
-    for file in files:
-        if file in in_tree:
-            ops_of[file] = {part.op for part in survey(file, options.seed)}
-        elif not is_other_paddle_test(file):
-            ops_of[file] = {test.op for test in load_tests(file)}
-    available = set().union(*ops_of.values())
-    if not available:
+        return [t for op in chosen_ops(suite, options) for t in op_module.load(suite[op], options)]
+    targets = [target for file in files for target in kind_of(file).load(file, options)]
+    if not targets:
         raise UsageError(f"no subclass of TrtLayerAutoScanTest with an op in {', '.join(paths)}")
-    ops = chosen_ops(available, options)
-    chosen = [file for file in ops_of if ops_of[file] and ops]
-    return Modules(chosen, len(ops), selected=False, compat=bool(in_tree))
+    ops = chosen_ops({target.op for target in targets}, options)
+    return sorted((target for target in targets if target.op in ops), key=lambda each: each.op)
 
 
-def chosen_subjects(options: Options, paths: Sequence[str]) -> list[Subject]:
-    modules = chosen_modules(options, paths)
-    subjects: list[Subject] = []
-    for file in modules.files:
-        if modules.compat and is_in_tree(file):
-            subjects += [InTreeSubject(file, part, options) for part in survey(file, options.seed)]
-        else:
-            subjects += [
-                Subject(each, options.seed, options.precision) for each in load_tests(file)
-            ]
-    if not modules.selected:
-        ops = chosen_ops({each.op for each in subjects}, options)
-        subjects = [each for each in subjects if each.op in ops]
-    return sorted(subjects, key=lambda each: each.op)
+def chosen_ops(available: Collection[str], options: Options) -> list[str]:
+    """Those of this shard that match any pattern; without patterns, all of them."""
+    chosen = set() if options.op else set(available)
+    for pattern in options.op:
+        matches = fnmatch.filter(available, pattern)
+        if not matches:
+            near = difflib.get_close_matches(pattern.lower(), available, 4, 0.5)
+            hint = f"Nearest: {', '.join(near)}." if near else "`trt_ut list` shows them."
+            raise UsageError(f"no op module matches {pattern!r}. {hint}")
+        chosen.update(matches)
+    return shard_of(chosen, options.shard)
+
+
+def shard_of(ops: Iterable[str], shard: tuple[int, int] | None) -> list[str]:
+    """Ops are dealt out in name order, which spreads each family's similar costs evenly."""
+    number, total = shard or (1, 1)
+    return sorted(set(ops))[number - 1 :: total]
+
+
+def _files(paths: Sequence[str]) -> list[Path]:
+    files: list[Path] = []
+    for path in map(Path, paths):
+        if not path.exists():
+            op = " For an op, use --op." if path.name.isidentifier() else ""
+            raise UsageError(f"{path}: no such file or folder.{op}")
+        found = sorted(path.rglob("test_*.py")) if path.is_dir() else [path]
+        if not found:
+            raise UsageError(f"{path}: the folder has no test_*.py file")
+        files += found
+    return list(dict.fromkeys(file.resolve() for file in files))

@@ -1,114 +1,88 @@
-"""What a scan needs of an op module, with the module's own mistakes turned into clear errors."""
+"""An op module's class as a target."""
 
 from __future__ import annotations
 
-import contextlib
 import inspect
-import traceback
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+import re
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from hypothesis import assume
-from hypothesis.errors import UnsatisfiedAssumption
 
 from ..authoring.base import TrtLayerAutoScanTest
-from ..authoring.known import KnownBug
-from ..authoring.mistakes import check_members
+from ..authoring.loading import load_module, op_classes
+from ..authoring.mistakes import check_class, users_code
 from ..authoring.strategies import Draw
 from ..core.case import PRECISIONS, Case
-from ..core.errors import TrtUtError, UsageError
-from ..core.files import load_case
+from ..core.options import Options
 from ..core.program import ProgramConfig
-from ..execute.classify import Check
+from ..engine.target import Target
 from ..generate.assemble import assemble, draw_settings
 from ..generate.candidates import Candidates
-from ..generate.feeds import stable_seed
+from ..generate.feeds import LazyFeeds, stable_seed
 from ..generate.quantize import can_quantize, quantize
-from ..workers.pool import OutOfTimeError
 
-_PACKAGE = Path(__file__).parents[1]
+A = TypeVar("A")
+R = TypeVar("R")
+# Their builds time hundreds of kernels on the card, so two at once take longer than two in turn.
+_CARD_BOUND = re.compile(r"conv|^(matmul|mul|bmm|einsum|rnn)")
 
 
-class Subject:
+def claims(path: Path) -> bool:
+    return path.suffix == ".py"
+
+
+def load(path: Path, options: Options) -> list[OpTarget]:
+    module = load_module(path)
+    return [OpTarget(test, options) for test in op_classes(module)] if module else []
+
+
+class OpTarget(Target):
     """One op under one seed and choice of precisions."""
 
-    #: Whether the candidates may be drawn in another thread, while an earlier op runs.
-    draws_ahead = True
-
-    def __init__(
-        self, test: type[TrtLayerAutoScanTest], seed: int = 0, precisions: Sequence[str] = ()
-    ) -> None:
-        self.op, self.seed = test.op, seed
-        self.path = Path(inspect.getfile(test))
-        with self.blame():
-            self.test = test()
-            check_members(self.test)
+    def __init__(self, test: type[TrtLayerAutoScanTest], options: Options) -> None:
+        self.op, self.name, self.path = test.op, test.__name__, Path(inspect.getfile(test))
+        self._seed, self.concurrent = options.seed, not _CARD_BOUND.search(test.op)
+        with users_code(self.op, self.path):
+            self._test = test()
+            check_class(self._test)
+        self.no_effect = self._test.no_effect
+        self.known_bugs = [replace(b, when=self._guarded(b.when)) for b in self._test.known_bugs]
         self.precisions = [
             precision
             for precision in PRECISIONS
-            if precision in (precisions or PRECISIONS)
+            if precision in (options.precision or PRECISIONS)
             and (precision != "int8" or test.quantized is not None)
         ]
-        #: Why the op has no candidates, if it has none.
-        self.skip_reason = "" if self.precisions else "the module has no int8 form"
+        self.warning = "" if self.precisions else "the module has no int8 form"
 
-    @cached_property
     def candidates(self) -> Candidates:
-        return Candidates(self._draw_case, (self.seed, self.op))
+        return Candidates(self._guarded(self._draw_case), (self._seed, self.op))
+
+    def must_convert(self, case: Case) -> bool:
+        return bool(self._guarded(self._test.must_convert)(case))
 
     def _draw_case(self, draw: Draw) -> Case:
         assume(self.precisions)
-        settings = draw_settings(draw, self.precisions)
-        with self.blame():
-            program = self.test.sample_program(draw)
-            if not isinstance(program, ProgramConfig):
-                raise TypeError(f"sample_program returned {program!r}, not a ProgramConfig")
-            if settings.precision == "int8" and self.test.quantized:
-                assume(can_quantize(program, self.test.quantized))
-                program = quantize(program, self.test.quantized, draw)
-            tolerance = self.test.tolerances.get(settings.precision)
-            case = assemble(program, settings, stable_seed(self.seed, self.op), tolerance)
-            assume(case.feeds[0])  # a program of weights alone is folded away before any engine
-            return case
+        test, settings = self._test, draw_settings(draw, self.precisions)
+        program = test.sample_program(draw)
+        if not isinstance(program, ProgramConfig):
+            raise TypeError(f"sample_program returned {program!r}, not a ProgramConfig")
+        if settings.precision == "int8" and test.quantized:
+            assume(can_quantize(program, test.quantized))
+            program = quantize(program, test.quantized, draw)
+        tolerance = test.tolerances.get(settings.precision)
+        case = assemble(program, settings, stable_seed(self._seed, self.op), tolerance)
+        assume(case.feeds[0])  # a program of weights alone is folded away before any engine
+        # The module's recipes run when a feed is first read.
+        feeds = LazyFeeds(len(case.feeds), self._guarded(case.feeds.__getitem__))
+        return replace(case, feeds=feeds)
 
-    def must_convert(self, case: Case) -> bool:
-        with self.blame():
-            return bool(self.test.must_convert(case))
+    def _guarded(self, function: Callable[[A], R]) -> Callable[[A], R]:
+        def guarded(argument: A) -> R:
+            with users_code(self.op, self.path):
+                return function(argument)
 
-    def own_check(self, case: Case) -> Check | None:
-        """A comparison that has the last word on this case's shapes and values."""
-        return None
-
-    def matches(self, bug: KnownBug, case: Case) -> bool:
-        with self.blame():
-            return bool(bug.when(case))
-
-    def pinned_case(self, bug: KnownBug) -> Case:
-        return load_case(self.path.parent / bug.case)
-
-    @contextlib.contextmanager
-    def blame(self) -> Iterator[None]:
-        """Report an exception as a fault of the op module, with the line that it came from."""
-        try:
-            yield
-        except (UnsatisfiedAssumption, TrtUtError, OutOfTimeError):
-            raise
-        except (Exception, SystemExit) as error:
-            raise UsageError(f"{self.op}: {describe_error(error, self.path)}") from None
-
-
-def describe_error(error: BaseException, fallback: Path) -> str:
-    """An exception in one line, with the innermost place that is the user's own code."""
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if "test_cases" in frame.filename
-        or not (
-            Path(frame.filename).is_relative_to(_PACKAGE)
-            or "/lib/python" in frame.filename
-            or frame.filename.startswith("<")
-        )
-    ]
-    where = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else fallback
-    return f"{where}: {type(error).__name__}: {error}"
+        return guarded

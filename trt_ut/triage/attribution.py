@@ -2,25 +2,21 @@
 
 from collections.abc import Mapping
 
-from ..core.outcomes import FAILURES, PASS
+from ..backends.registry import backend_class
+from ..core.outcomes import Outcome
 
 
-def blame(outcomes: Mapping[str, str]) -> str:
+def attribute(outcomes: Mapping[str, Outcome]) -> str:
     """`outcomes` maps each backend to the case's outcome there. Empty if they do not tell."""
-    failed = {backend for backend, outcome in outcomes.items() if outcome in FAILURES}
-    passed = {backend for backend, outcome in outcomes.items() if outcome == PASS}
-    causes = []
-    if "paddle-trt" in failed and (passed or "onnxruntime" in failed):
-        causes.append("Paddle's TensorRT converter")
-    if {"onnx-trt", "onnxruntime"} <= failed:
-        causes.append("Paddle2ONNX")
-    elif "onnx-trt" in failed and "onnxruntime" in passed:
-        shared = "paddle-trt" in failed
-        return "TensorRT, or both routes to it" if shared else "TensorRT or its ONNX parser"
-    elif "onnxruntime" in failed and "onnx-trt" in passed:
-        causes.append("ONNX Runtime, or an ONNX model that TensorRT reads more leniently")
-    elif failed & {"onnx-trt", "onnxruntime"} and outcomes.get("paddle-trt") in (PASS, *FAILURES):
-        causes.append("Paddle2ONNX or the runtime behind it")
-    if len(causes) > 1:
-        return " and ".join(causes) + "; or else native Paddle, since no backend agrees with it"
-    return "".join(causes)
+    routes = {name: backend_class(name).route for name in outcomes}
+    failed = [routes[name] for name, seen in outcomes.items() if seen.failure and routes[name]]
+    passed = [routes[name] for name, seen in outcomes.items() if seen is Outcome.PASS]
+    if not failed or len(failed) + len(passed) < 2:
+        return ""
+    cleared = {step for route in passed for step in route}
+    suspects = [[step for step in route if step not in cleared] or [*route] for route in failed]
+    if shared := [step for step in suspects[0] if all(step in others for others in suspects)]:
+        return " or ".join(shared)
+    separate = " and ".join(dict.fromkeys(steps[0] for steps in suspects))
+    alone = "" if passed else "; or else native Paddle, since no backend agrees with it"
+    return separate + alone

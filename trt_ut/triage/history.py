@@ -11,28 +11,28 @@ import msgspec
 from ..core.case import Case
 from ..core.errors import UsageError
 from ..core.files import parse_case
-from ..core.results import Finding, OpReport
+from ..core.results import Finding, OpReport, decode, encode
 
 FOLDER = ".trt_ut_cache"
 
 
-class _Entry(msgspec.Struct):
+class _Stored(msgspec.Struct):
     finding: Finding
     case: str
 
 
 class History:
-    """A cache: an entry that cannot be read or written is passed over."""
+    """A cache: a file that cannot be read or written is passed over."""
 
     def __init__(self, root: Path) -> None:
         self._folder = root / FOLDER
 
-    def entries(self, op: str, backend: str) -> Iterator[tuple[Finding, Case]]:
+    def findings(self, op: str, backend: str) -> Iterator[tuple[Finding, Case]]:
         for path in sorted(self._folder.glob("*.json")):
             if path.name.partition("-")[0] not in op.lower() and op.isidentifier():
                 continue
             try:
-                entry = msgspec.json.decode(path.read_bytes(), type=_Entry)
+                entry = decode(path.read_bytes(), _Stored)
                 if (entry.finding.op, entry.finding.backend) == (op, backend):
                     entry.finding.id = path.stem
                     yield entry.finding, parse_case(entry.case)
@@ -47,5 +47,5 @@ class History:
                 if not finding.known and not finding.flaky:
                     self._folder.mkdir(exist_ok=True)
                     (self._folder / ".gitignore").write_text("*\n")
-                    entry = msgspec.json.encode(_Entry(finding, report.cases[finding.id]))
+                    entry = encode(_Stored(finding, report.cases[finding.id])).encode()
                     (self._folder / f"{finding.id}.json").write_bytes(entry)

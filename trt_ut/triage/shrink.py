@@ -11,16 +11,16 @@ from dataclasses import dataclass, field, replace
 
 from ..authoring.strategies import Draw
 from ..core.case import Case
-from ..core.features import Features, keyed_attributes, plain_features
-from ..core.outcomes import CRASH
-from ..core.results import Shrinking, kin
-from ..execute.classify import Verdict
+from ..core.features import ABSENT, MIX, MODE, PRECISION, Aspect, Feature, Features, features_of
+from ..core.outcomes import Outcome
+from ..core.results import Shrinking
+from ..core.verdict import Verdict
 from ..generate.candidates import Candidate
 from ..generate.choices import Choices, Stop, Tape, play, shrink
-from ..workers.pool import OutOfTimeError
+from ..workers.pool import HaltedError
 from .triggers import Evidence, single_change
 
-Judge = Callable[[Case, float, bool], Verdict]  # case, deadline, whether a cached verdict will do
+Judge = Callable[[Case, float], Verdict]  # the case, and the seconds that it may take
 
 _SHRINK_SHARE = 0.65  # of the budget; the neighbours get the rest
 _PROBES_A_KEY = 2
@@ -33,7 +33,22 @@ class Shrunk:
     verdict: Verdict  # of the smallest case that failed in the same way
     evidence: Evidence
     progress: Shrinking = field(default_factory=Shrinking)
-    flaky: bool = False
+
+
+class _BudgetSpentError(Exception):
+    pass
+
+
+@dataclass
+class Trials:
+    """The cases of one op that have run, so that none runs twice."""
+
+    judge: Judge
+    verdicts: dict[str, Verdict] = field(default_factory=dict)  # by fingerprint
+    passed: list[Features] = field(default_factory=list)
+
+    def saw_pass(self, case: Case) -> None:
+        self.passed.append(features_of(case))
 
 
 class Shrinker:
@@ -42,14 +57,14 @@ class Shrinker:
         candidate: Candidate,
         verdict: Verdict,
         build: Callable[[Draw], Case] | None,
-        judge: Judge,
+        trials: Trials,
         avoid: Callable[[Features], bool],
     ) -> None:
         """`avoid` tells the cases that another bug explains, which are no evidence of this one."""
         self._avoid = avoid
-        self._choices, self._build, self._judge = candidate.choices, build, judge
-        self._signature, self._original = verdict.signature, verdict.case
-        self._result = Shrunk(verdict, Evidence(plain_features(verdict.case)))
+        self._choices, self._build, self._trials = candidate.choices, build, trials
+        self._fault, self._original = verdict.fault, verdict.case
+        self._result = Shrunk(verdict, Evidence(features_of(verdict.case)))
         self._plainest: Features = {}
         self._size = _size(verdict.case, candidate.choices or ())
         self._deadline = 0.0
@@ -60,11 +75,9 @@ class Shrinker:
         if budget <= 0:
             return result
         self._deadline = start + budget * _SHRINK_SHARE
-        with contextlib.suppress(OutOfTimeError):
+        with contextlib.suppress(_BudgetSpentError, HaltedError):
             if self._build and self._choices is not None:
                 self._shrink(self._build)
-            if result.verdict.case is self._original:  # else it has recurred already
-                result.flaky = not self._fails(self._original, cached=False)
             result.progress.finished = True
         self._deadline = start + budget
         smallest, plainest = result.evidence.smallest, self._plainest
@@ -73,33 +86,44 @@ class Shrinker:
             for key in {**smallest, **plainest}
             if plainest and smallest.get(key) != plainest.get(key)
         }
-        if not result.flaky and not already_explained(result.evidence.smallest):
-            with contextlib.suppress(OutOfTimeError):
+        if not already_explained(result.evidence.smallest):
+            with contextlib.suppress(_BudgetSpentError, HaltedError):
                 self._cut_feeds()
                 if self._build and self._choices is not None:
                     self._probe(self._build, self._choices)
         result.progress.seconds = round(time.monotonic() - start, 2)
         return result
 
-    def _fails(self, case: Case, cached: bool = True) -> Verdict | None:
-        if time.monotonic() >= self._deadline:
-            raise OutOfTimeError
-        verdict = self._judge(case, self._deadline, cached)
-        self._result.progress.runs += not verdict.cached
-        return verdict if verdict.failed and verdict.signature == self._signature else None
+    def _judge(self, case: Case) -> Verdict:
+        trials, left = self._trials, self._deadline - time.monotonic()
+        if left <= 0:
+            raise _BudgetSpentError
+        if case.fingerprint not in trials.verdicts:
+            verdict = trials.judge(case, left)
+            if verdict.outcome is Outcome.TIMEOUT and time.monotonic() >= self._deadline:
+                raise _BudgetSpentError
+            self._result.progress.runs += 1
+            trials.verdicts[case.fingerprint] = verdict
+            if verdict.outcome is Outcome.PASS and len(case.feeds) > 2:  # not a cut of the feeds
+                trials.saw_pass(case)
+        return trials.verdicts[case.fingerprint]
+
+    def _fails(self, case: Case) -> Verdict | None:
+        verdict = self._judge(case)
+        return verdict if verdict.failed and verdict.fault == self._fault else None
 
     def _shrink(self, build: Callable[[Draw], Case]) -> None:
         # What is at its plainest must stay so, or the case could drift to another bug.
-        plainest = next((plain_features(case) for _, case in play(build, [Tape()])), {})
+        plainest = next((features_of(case) for _, case in play(build, [Tape()])), {})
         start, self._plainest = self._result.evidence.smallest, plainest
         held = {
             key: start.get(key)
             for key in {**plainest, **start}
-            if start.get(key) == plainest.get(key) and key.partition(".")[2] in ("", "dtype")
+            if start.get(key) == plainest.get(key) and not (key.of_shape or key.open_ended)
         }
 
         def fails(case: Case, choices: Choices) -> bool:
-            features = plain_features(case)
+            features = features_of(case)
             if any(features.get(key) != value for key, value in held.items()):
                 return False
             if self._avoid(features):
@@ -110,36 +134,34 @@ class Shrinker:
                 self._result.verdict, self._result.evidence.smallest = verdict, features
             return verdict is not None
 
-        for settings in ((), ("precision", "mode", "values")):
+        for settings in ((), (PRECISION, MODE, MIX)):
             if any(fails(*guess) for guess in self._guess(build, settings)):
                 break
         shrink(build, self._choices or (), fails)
 
     def _guess(
-        self, build: Callable[[Draw], Case], settings: tuple[str, ...]
+        self, build: Callable[[Draw], Case], settings: tuple[Feature, ...]
     ) -> list[tuple[Case, Choices]]:
         """The smallest cases that resemble the failing one, found without running anything.
 
         If one fails too, that run has done the work of dozens, each of which might crash.
         """
-        start, attrs = self._result.evidence.smallest, keyed_attributes(self._original)
-        keys = [key for key in start if key in attrs or key in settings or "dtype" in key]
-        keys += [slot for slot in self._original.op.inputs if slot in start]
-        if "precision" not in settings:
+        start = self._result.evidence.smallest
+        keys = [k for k in start if k.aspect in (Aspect.ITSELF, Aspect.DTYPE) or k in settings]
+        if PRECISION not in settings:
             keys = [key for key in keys if start[key] != "float16"]
-        alike = {key: kin(start[key]) for key in keys}
         first = next(iter(self._original.feeds[0]))
-        roomy = math.prod(self._original.ranges[first].max) > 1  # a size of 1 hides most faults
+        several = math.prod(self._original.ranges[first].max) > 1  # a size of 1 hides most faults
         found: list[tuple[Case, Choices]] = []
 
         def resembles(case: Case) -> bool:
-            features = plain_features(case)
-            if any(kin(features.get(key, "")) != value for key, value in alike.items()):
+            features = features_of(case)
+            if not all(features.get(key, ABSENT).resembles(start[key]) for key in keys):
                 return False
             if self._avoid(features):
                 return False
             single = first in case.feeds[0] and case.feeds[0][first].size < 2
-            return not (roomy and single and found)
+            return not (several and single and found)
 
         def keep(case: Case, choices: Choices) -> bool:
             if time.monotonic() >= self._deadline or len(found) >= _MAX_GUESS_STEPS:
@@ -153,12 +175,12 @@ class Shrinker:
         if best is None or best[0].fingerprint == self._original.fingerprint:
             return []
         # Beside it, the same case with one size or axis changed, in case a size of 1 hid the fault.
-        roomier = [
+        larger = [
             (case, tuple(tape.played))
             for tape, case in play(build, _one_step_from(build, best[1]))
             if _ones(case) < _ones(best[0]) and resembles(case)
         ]
-        return [best, *sorted(roomier, key=lambda pair: _size(*pair))[:1]]
+        return [best, *sorted(larger, key=lambda pair: _size(*pair))[:1]]
 
     def _cut_feeds(self) -> None:
         """Keep the failing feed alone, or with the one before it if the failure needs that."""
@@ -175,26 +197,26 @@ class Shrinker:
 
     def _probe(self, build: Callable[[Draw], Case], choices: Choices) -> None:
         result = self._result
-        neighbours: dict[tuple[str, str | None], tuple[Case, Features]] = {}
+        neighbours: dict[tuple[Feature, str | None], tuple[Case, Features]] = {}
         for _, case in play(build, _one_step_from(build, choices)):
-            features = plain_features(case)
+            features = features_of(case)
             if key := single_change(result.evidence.smallest, features):
                 neighbours.setdefault((key, features.get(key)), (case, features))
         # Each key gets one try before any gets two; attributes and dtypes come before shapes.
-        turn: Counter[str] = Counter()
+        turn: Counter[Feature] = Counter()
         queue = []
-        attrs = keyed_attributes(result.verdict.case)
+        attrs = set(map(Feature.of, result.verdict.case.attrs))
         for (key, _), neighbour in neighbours.items():
             turn[key] += 1
-            if turn[key] <= _PROBES_A_KEY + key.endswith(".dtype"):
-                minor = key not in attrs and not key.endswith(".dtype")
+            if turn[key] <= _PROBES_A_KEY + (key.aspect is Aspect.DTYPE):
+                minor = key not in attrs and key.aspect is not Aspect.DTYPE
                 queue.append(((turn[key], minor), neighbour))
         queue.sort(key=lambda entry: entry[0])
-        crash = result.verdict.outcome == CRASH  # each neighbour that fails then costs a worker
+        crash = result.verdict.outcome is Outcome.CRASH  # a neighbour that fails may cost a worker
         for _, (case, features) in queue[: _MAX_PROBES // (1 + crash)]:
             if self._fails(case):
                 result.evidence.failed.append(features)
-            elif self._judge(case, self._deadline, True).failed:
+            elif self._judge(case).failed:
                 result.evidence.failed_otherwise.append(features)
             result.evidence.probed = True
 

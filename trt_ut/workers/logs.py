@@ -1,4 +1,4 @@
-"""The telling lines of a worker's output and of Paddle's long exception messages."""
+"""The lines that matter in a worker's output and in Paddle's long exception messages."""
 
 import re
 

@@ -1,21 +1,33 @@
-"""How many jobs and spares a machine has room for."""
+"""How many scan processes and workers a machine has room for."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import psutil
 
 from ..backends.gpus import Gpu, visible_gpus
 
-# A card keeps up with about five jobs of quick builds. The others compile kernels, a core each.
-JOBS_A_GPU = 12
-MAX_SPARES = 5
-_MAX_LANES = 4
+# A card keeps up with about five processes of quick builds. The others compile kernels, as the
+# pointwise ops do for each new rank and dtype, which takes a core each.
+PROCESSES_A_GPU = 12
+_MAX_SPARES = 5
+# Each worker's start holds up the card's other builds, which a third lane does not win back.
+_MAX_LANES = 2
 _GPU_WORKER_MIB = 1536
 _HOST_WORKER_MIB = 2048
-_CPU_JOB_MIB = 1024
+_CPU_PROCESS_MIB = 1024
+
+
+@dataclass(frozen=True)
+class Share:
+    """What one scan process may use for a backend."""
+
+    device: str | None = None  # None leaves the choice of GPU alone
+    lanes: int = 1  # cases that are built at once, each in a worker of its own
+    max_spares: int = 1
 
 
 def _cores() -> int:
@@ -26,31 +38,28 @@ def _free_mib() -> int:
     return int(psutil.virtual_memory().available >> 20)
 
 
-def auto_jobs(gpus: Sequence[Gpu], cores: int | None = None, free_mib: int | None = None) -> int:
-    """A GPU job needs a worker, a spare and a core and a third; a CPU job needs one core."""
+def auto_processes(
+    gpus: Sequence[Gpu], cores: int | None = None, free_mib: int | None = None
+) -> int:
+    """On a GPU each needs two workers and a core and a third; on the CPU, one core."""
     cores, free_mib = cores or _cores(), free_mib or _free_mib()
     if not gpus:
-        return max(1, min(cores, free_mib // _CPU_JOB_MIB))
-    each = min(JOBS_A_GPU, *(gpu.free_mib // (2 * _GPU_WORKER_MIB) for gpu in gpus))
+        return max(1, min(cores, free_mib // _CPU_PROCESS_MIB))
+    each = min(PROCESSES_A_GPU, *(gpu.free_mib // (2 * _GPU_WORKER_MIB) for gpu in gpus))
     return max(1, min(each * len(gpus), cores * 3 // 4, free_mib // (3 * _HOST_WORKER_MIB)))
 
 
-def jobs_and_lanes(allowed: int, ops: int) -> tuple[int, int]:
-    """An op is one job's work. Room for more jobs than ops goes to building cases side by side."""
-    jobs = min(allowed, max(ops, 1))
-    return jobs, min(allowed // jobs, _MAX_LANES)
-
-
-def share_of_machine(job: int, jobs: int) -> tuple[str | None, int]:
-    """The GPU of one job (None to leave the choice alone), and how many spares it may keep."""
+def share_of_machine(number: int = 0, processes: int = 1, allowed: int = 1) -> Share:
+    """For one of the processes. Room for `allowed` ones that they leave unused goes to lanes."""
+    lanes = max(1, min(allowed // processes, _MAX_LANES))
     gpus = visible_gpus()
     if not gpus:
-        return None, 1
-    gpu = gpus[job % len(gpus)]
-    neighbours = -(-jobs // len(gpus))
+        return Share(lanes=lanes)
+    gpu = gpus[number % len(gpus)]
+    neighbours = -(-processes // len(gpus))
     room = min(
-        gpu.free_mib // _GPU_WORKER_MIB // neighbours - 1,
-        _free_mib() // _HOST_WORKER_MIB // jobs - 2,
-        _cores() // jobs,
+        gpu.free_mib // _GPU_WORKER_MIB // neighbours - lanes,
+        _free_mib() // _HOST_WORKER_MIB // processes - lanes - 1,
+        _cores() // processes,
     )
-    return gpu.uuid if len(gpus) > 1 else None, max(1, min(MAX_SPARES, room))
+    return Share(gpu.uuid if len(gpus) > 1 else None, lanes, max(1, min(_MAX_SPARES, room)))

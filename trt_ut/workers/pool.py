@@ -1,6 +1,6 @@
 """Warm workers with spares behind them, so that a crash costs one case and little time.
 
-`lanes` threads may have a call under way at once, each in a worker of its own.
+For each lane, one thread may have a call under way at once, each in a worker of its own.
 """
 
 from __future__ import annotations
@@ -15,9 +15,9 @@ from typing import Any
 
 from ..backends.base import BackendInfo
 from ..core.errors import UnavailableError
-from .environment import worker_environment
 from .logs import error_lines
-from .process import Reply, Supervisor, Worker
+from .machine import Share
+from .process import Reply, Service, Supervisor, Worker
 
 START_SECONDS = 300.0
 _ATTEMPTS = 8
@@ -34,31 +34,18 @@ _CUDA_ERROR = re.compile(
 )
 
 
-class OutOfTimeError(Exception):
-    """The caller's deadline passed before a worker answered."""
+class HaltedError(Exception):
+    """The pool was closed before a worker answered."""
 
 
 class Pool:
-    def __init__(
-        self,
-        supervisor: Supervisor,
-        service: str,
-        *,
-        gpu: bool = False,
-        device: str | None = None,
-        spares: int = 0,
-        max_spares: int = 1,
-        lanes: int = 1,
-    ) -> None:
-        self._supervisor, self.service, self._gpu = supervisor, service, gpu
-        self._environment = worker_environment(supervisor.scratch, gpu=gpu, device=device)
-        self._spares, self._max_spares = spares, max(spares, max_spares)
-        self.lanes = lanes
+    def __init__(self, supervisor: Supervisor, service: Service, share: Share) -> None:
+        self._supervisor, self._service, self._max_spares = supervisor, service, share.max_spares
+        self.lanes, self._spares = share.lanes, 0
         self._workers: list[Worker] = []  # a call takes the first that is idle and ready
         self._busy: dict[int, Worker] = {}  # by thread
         self._info: BackendInfo | None = None
-        self._baseline = 0
-        self._retired_cpu_seconds = 0.0
+        self._memory_at_start = 0
         self._survivors_work = True
         self._closed = False
         self._changing = threading.Condition()
@@ -69,7 +56,7 @@ class Pool:
         """What the service said when it started. Raises `UnavailableError` if it could not."""
         if self._info is None:
             with self._lane():
-                self._take_started(None)
+                self._take_started(fresh=False)
         assert self._info
         return self._info
 
@@ -80,43 +67,18 @@ class Pool:
         """Whether every worker, spares included, has finished starting."""
         return all(worker.ready() for worker in list(self._workers))
 
-    def cpu_seconds(self) -> float:
-        """Processor time that the workers have spent on calls, those under way included."""
-        with self._changing:
-            return self._retired_cpu_seconds + sum(each.cpu_seconds() for each in self._workers)
-
-    def call(
-        self, method: str, *arguments: Any, timeout: float, deadline: float | None = None
-    ) -> Reply:
-        """Run a method in the worker. Raises `OutOfTimeError` at `deadline`, a monotonic time."""
+    def call(self, method: str, *arguments: Any, timeout: float, fresh: bool = False) -> Reply:
+        """Run a method in a worker: with `fresh`, in one that has run nothing yet."""
         for _ in range(_ATTEMPTS):
             with self._lane():
-                worker = self._take_started(deadline)
-                allowed = _remaining(timeout, deadline)
-                reply, disturbed = self._call(worker, method, arguments, allowed, timeout)
-            if reply.timed_out and allowed < timeout:
-                raise OutOfTimeError
-            if not disturbed:
+                reply = self._call(self._take_started(fresh), method, arguments, timeout)
+            # No case kills or suspends its own worker: someone else did, so it gets another.
+            if reply.death != "SIGKILL" and not reply.suspended:
                 break
         return reply
 
-    def expect_crashes(self) -> None:
-        """Start every spare that is allowed, ahead of need."""
-        self._spares = self._max_spares
-        self._fill()
-
-    def keep_a_spare(self) -> None:
-        """From now on, if one is allowed."""
-        self._spares = max(self._spares, min(1, self._max_spares))
-        self._fill()
-
-    def open_lane(self) -> None:
-        """Start a worker for a lane that has none, unless one is starting already."""
-        with self._changing:
-            if not self._closed and len(self._workers) < self.lanes and self.all_ready():
-                self._add_worker()
-
     def close(self) -> None:
+        """Kill the workers. Calls under way in other threads, and later ones, are halted."""
         with self._changing:
             self._closed = True
             workers, self._workers = self._workers, []
@@ -137,31 +99,28 @@ class Pool:
                 self._busy.pop(threading.get_ident(), None)
                 self._changing.notify_all()
 
-    def _call(
-        self, worker: Worker, method: str, arguments: Any, allowed: float, timeout: float
-    ) -> tuple[Reply, bool]:
-        """The reply, and whether someone else disturbed the worker."""
+    def _call(self, worker: Worker, method: str, arguments: Any, timeout: float) -> Reply:
         try:
-            reply = worker.call(method, arguments, allowed)
+            reply = worker.call(method, arguments, timeout)
             broken = reply.survived and not self._still_works(worker, timeout)
         except BaseException:  # its answer would go to the next caller
             self._retire(worker, replace=False)
             raise
-        # No case kills or suspends its own worker: someone else did, so it gets another.
-        disturbed = reply.death == "SIGKILL" or (reply.timed_out and worker.suspended())
-        if reply.lost or broken or self._worn_out(worker, reply):
+        if len(self._workers) > self.lanes + self._spares and worker is self._workers[-1]:
+            self._retire(worker, replace=False)  # it was started only to be fresh
+        elif reply.lost or broken or self._worn_out(worker, reply):
             self._retire(worker)
-        return reply, disturbed
+        return reply
 
-    def _take_started(self, deadline: float | None) -> Worker:
+    def _take_started(self, fresh: bool) -> Worker:
         patience = time.monotonic() + _RESTART_SECONDS
         for attempt in itertools.count(1):
-            worker = self._take(deadline)
-            fresh = worker.started is None
+            worker = self._take(fresh)
+            first_use = worker.started is None
             reply = worker.wait_started(START_SECONDS if worker.ready() else 0.001)
-            if reply.value:
-                if fresh:
-                    self._info, self._baseline = reply.value, worker.memory()
+            if reply.value and not reply.lost:
+                if first_use:
+                    self._info, self._memory_at_start = reply.value, worker.memory()
                     self._fill()
                 return worker
             outside = reply.death == "SIGKILL" or (self._info is not None and not reply.error)
@@ -170,15 +129,17 @@ class Pool:
                 break
         raise UnavailableError(self._why_not(reply))
 
-    def _take(self, deadline: float | None) -> Worker:
+    def _take(self, fresh: bool) -> Worker:
         """Wait for a free lane and an idle worker that has finished starting."""
         give_up = time.monotonic() + START_SECONDS
         with self._changing:
             self._busy.pop(threading.get_ident(), None)
             while not self._closed:
                 self._fill()
-                self._workers.sort(key=lambda worker: not worker.ready())
                 idle = [worker for worker in self._workers if worker not in self._busy.values()]
+                if fresh:
+                    idle = [worker for worker in idle if not worker.calls] or [self._add_worker()]
+                idle.sort(key=lambda worker: not worker.ready())
                 if not idle or len(self._busy) >= self.lanes:
                     give_up = time.monotonic() + START_SECONDS
                 elif idle[0].ready() or time.monotonic() > give_up:
@@ -186,38 +147,39 @@ class Pool:
                     return idle[0]
                 elif idle[0].suspended():
                     idle[0].kill()
-                self._changing.wait(_remaining(0.01, deadline))
-        raise OutOfTimeError
+                self._changing.wait(0.01)
+        raise HaltedError
 
     def _why_not(self, reply: Reply) -> str:
         if reply.error and reply.error[0] == UnavailableError.__name__:
-            return f"{self.service} cannot run here. {reply.error[1]}"
+            return f"{self._service.name} cannot run here. {reply.error[1]}"
         cause = ": ".join(reply.error) if reply.error else reply.death or "it took too long"
         remedy = "Run `python -m trt_ut doctor` to see what is missing."
         if reply.death == "SIGKILL":
             remedy = "Something keeps killing it, most likely for want of memory: try a lower -j."
-        return f"{self.service} did not start ({cause}). {remedy}\n{error_lines(reply.log)}".strip()
+        log = error_lines(reply.log)
+        return f"{self._service.name} did not start ({cause}). {remedy}\n{log}".strip()
 
     def _still_works(self, worker: Worker, timeout: float) -> bool:
         """Repeat a survivor's start-up checks once: another Paddle build may leave a lock held."""
         if self._survivors_work and not worker.proven:
-            again = worker.call("start", (), min(timeout, _PROOF_SECONDS))
+            again = worker.call("start", self._service.arguments, min(timeout, _PROOF_SECONDS))
             self._survivors_work = worker.proven = again.value == self._info
         return self._survivors_work
 
     def _worn_out(self, worker: Worker, reply: Reply) -> bool:
-        if self._gpu:
+        if self._service.gpu:
             said = f"{reply.log} {reply.error} {getattr(reply.value, 'error', '')}"
             if worker.calls >= MAX_GPU_CALLS or _CUDA_ERROR.search(said):
                 return True
-        return worker.memory() > self._baseline + MAX_GROWTH_BYTES
+        return worker.memory() > self._memory_at_start + MAX_GROWTH_BYTES
 
     def _retire(self, worker: Worker, replace: bool = True) -> None:
         with self._changing:
             if worker in self._workers:
                 self._workers.remove(worker)
-                self._retired_cpu_seconds += worker.cpu_seconds()
-            # A start holds up the card's builds, so spares grow in number only when they ran out.
+            # The one rule for spares. A start holds up the card's builds, so there are none at
+            # first, and one more whenever a loss leaves no worker ready.
             if replace and not any(each.ready() for each in self._workers):
                 self._spares = min(self._spares + 1, self._max_spares)
         worker.stop()
@@ -225,20 +187,12 @@ class Pool:
             self._fill()
 
     def _fill(self) -> None:
-        # Start-ups contend for the driver, so spares wait until the first worker is up.
-        spares = self._spares if self._info else 0
+        # Start-ups contend for the driver, so the others wait until the first worker is up.
+        wanted = self.lanes + self._spares if self._info else 1
         with self._changing:
-            while not self._closed and len(self._workers) <= spares:
+            while not self._closed and len(self._workers) < wanted:
                 self._add_worker()
 
-    def _add_worker(self) -> None:
-        self._workers.append(Worker(self._supervisor, self.service, self._environment))
-
-
-def _remaining(seconds: float, deadline: float | None) -> float:
-    if deadline is None:
-        return seconds
-    left = deadline - time.monotonic()
-    if left <= 0:
-        raise OutOfTimeError
-    return min(seconds, left)
+    def _add_worker(self) -> Worker:
+        self._workers.append(worker := Worker(self._supervisor, self._service))
+        return worker

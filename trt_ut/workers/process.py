@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import os
-import select
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
 import threading
-import time
 from dataclasses import dataclass
+from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from . import channel, guardian
+from . import guardian
 
 _LOG_BYTES = 1 << 16
 
@@ -51,6 +49,16 @@ class Supervisor:
         shutil.rmtree(self.scratch, ignore_errors=True)
 
 
+@dataclass(frozen=True)
+class Service:
+    """What a worker runs: the reference or a backend, with the arguments of its `start`."""
+
+    name: str
+    environment: dict[str, str]
+    gpu: bool = False
+    arguments: tuple[Any, ...] = ()
+
+
 @dataclass
 class Reply:
     """How a call ended: with a value, an exception's type and message, a death or a hang.
@@ -63,6 +71,7 @@ class Reply:
     death: str | None = None
     survived: str | None = None
     timed_out: bool = False
+    suspended: bool = False  # when its time ran out
     stage: str = ""
     log: str = ""
 
@@ -79,33 +88,32 @@ class Reply:
 class Worker:
     """A process that starts its service at once, and then takes one call at a time."""
 
-    def __init__(self, supervisor: Supervisor, service: str, environment: dict[str, str]) -> None:
+    def __init__(self, supervisor: Supervisor, service: Service) -> None:
         self._supervisor = supervisor
         self._folder = Path(tempfile.mkdtemp(dir=supervisor.scratch))
         self._log = os.open(self._folder / "log", os.O_RDWR | os.O_CREAT | os.O_APPEND)
-        self._connection, theirs = socket.socketpair()
+        self._connection, theirs = Pipe()
         self._stopping = threading.Lock()
         # The worker imports what this process would, whatever folder it runs in.
         path = [os.path.abspath(entry) for entry in sys.path]
         code = f"import sys; sys.path[:] = {path!r}; from trt_ut.workers.serve import main; main()"
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-c", code, str(theirs.fileno()), service],
+                [sys.executable, "-c", code, str(theirs.fileno()), service.name],
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,
                 pass_fds=[theirs.fileno()],
                 cwd=self._folder,
-                env={**environment, "TMPDIR": str(self._folder)},
+                env={**service.environment, "TMPDIR": str(self._folder)},
                 start_new_session=True,  # Ctrl-C reaches the harness alone
             )
         supervisor.tell(f"+{self.pid}")
         self.calls = 0
         self.proven = False  # to work after a signal that it survived
         self.started: Reply | None = None
-        self._cpu_to_start = self._cpu = 0.0
         with contextlib.suppress(OSError):
-            channel.send(self._connection, ("start", ()))
+            self._connection.send(("start", service.arguments))
 
     @property
     def pid(self) -> int:
@@ -113,13 +121,11 @@ class Worker:
 
     def ready(self) -> bool:
         """Whether `wait_started` would return at once."""
-        return bool(self.started or select.select([self._connection], [], [], 0)[0])
+        return bool(self.started or self._connection.poll())
 
     def wait_started(self, timeout: float) -> Reply:
         if self.started is None:
-            reply = self._exchange(None, timeout)
-            self._cpu_to_start = self._read_cpu()
-            self.started = reply
+            self.started = self._exchange(None, timeout)
         return self.started
 
     def call(self, method: str, arguments: tuple[Any, ...], timeout: float) -> Reply:
@@ -129,21 +135,25 @@ class Worker:
 
     def _exchange(self, request: Any, timeout: float) -> Reply:
         reply = Reply()
-        deadline = time.monotonic() + timeout
+
+        def give_up() -> None:
+            reply.timed_out, reply.suspended = True, self.suspended()
+            self.kill()  # which ends a read or a write that waits for it
+
+        timer = threading.Timer(timeout, give_up)
+        timer.daemon = True
+        timer.start()
         try:
-            self._connection.settimeout(timeout)
             if request:
-                channel.send(self._connection, request)
-            while True:
-                self._connection.settimeout(max(deadline - time.monotonic(), 0.001))
-                kind, payload = channel.receive(self._connection)
+                self._connection.send(request)
+            kind = "stage"
+            while kind == "stage":
+                kind, payload = self._connection.recv()
                 setattr(reply, kind, payload)
-                if kind != "stage":
-                    break
-        except TimeoutError:
-            reply.timed_out = True
         except (EOFError, OSError):
-            reply.death = self._cause_of_death()
+            reply.death = None if reply.timed_out else self._cause_of_death()
+        finally:
+            timer.cancel()
         with contextlib.suppress(OSError):
             size = os.fstat(self._log).st_size
             data = os.pread(self._log, _LOG_BYTES, max(size - _LOG_BYTES, 0))
@@ -167,15 +177,6 @@ class Worker:
             return int(psutil.Process(self.pid).memory_info().rss)
         except psutil.Error:
             return 0
-
-    def cpu_seconds(self) -> float:
-        """Processor time spent on calls. A dead worker gives its last reading."""
-        return self._read_cpu() - self._cpu_to_start if self.started else 0.0
-
-    def _read_cpu(self) -> float:
-        with contextlib.suppress(psutil.Error):
-            self._cpu = sum(psutil.Process(self.pid).cpu_times()[:4])  # with its children's
-        return self._cpu
 
     def suspended(self) -> bool:
         try:

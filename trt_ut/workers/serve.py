@@ -7,10 +7,10 @@ import faulthandler
 import os
 import resource
 import signal
-import socket
 import sys
 import tempfile
 from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -18,7 +18,6 @@ from ..backends.base import Backend, BackendInfo, DeclinedError, Job
 from ..backends.paddle.reference import Reference
 from ..backends.registry import backend_class
 from ..core.case import Arrays
-from . import channel
 from .survival import Survival
 
 REFERENCE, GPU_REFERENCE = "reference", "reference-gpu"
@@ -40,17 +39,18 @@ class Execution:
 
 
 class _BackendService:
-    def __init__(self, backend: Backend, connection: socket.socket) -> None:
+    def __init__(self, backend: Backend, connection: Connection) -> None:
         self._backend, self._connection = backend, connection
-        self._survival = Survival(backend._harmless_segfault, self._resume)
+        self._survival = Survival(self._resume)
 
     def _enter(self, stage: str) -> None:
-        channel.send(self._connection, ("stage", stage))
+        self._connection.send(("stage", stage))
 
     def _resume(self) -> NoReturn:
         _serve(self._connection, self, ("survived", "SIGSEGV"))
 
-    def start(self) -> BackendInfo:
+    def start(self, survive: bool) -> BackendInfo:
+        self._survival.last_words = self._backend._harmless_segfault if survive else ""
         info = self._backend.start()
         # When malloc aborts on a corrupt heap, Paddle's handler waits for ever on malloc's lock.
         signal.signal(signal.SIGABRT, signal.SIG_DFL)
@@ -88,13 +88,13 @@ class _BackendService:
             engine.close()
 
 
-def _serve(connection: socket.socket, service: object, reply: Any = None) -> NoReturn:
+def _serve(connection: Connection, service: object, reply: Any = None) -> NoReturn:
     """Send `reply` to the call under way, if there is one, and answer the calls that follow."""
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
             if reply:
-                channel.send(connection, reply)
-            method, arguments = channel.receive(connection)
+                connection.send(reply)
+            method, arguments = connection.recv()
             try:
                 reply = ("value", getattr(service, method)(*arguments))
             except Exception as error:
@@ -105,8 +105,8 @@ def _serve(connection: socket.socket, service: object, reply: Any = None) -> NoR
 def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # crashes are routine here
     faulthandler.disable()
-    signal.pthread_sigmask(signal.SIG_SETMASK, ())  # a parallel job has signals blocked
-    connection, name = socket.socket(fileno=int(sys.argv[1])), sys.argv[2]
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())  # a parallel process has signals blocked
+    connection, name = Connection(int(sys.argv[1])), sys.argv[2]
     if name in (REFERENCE, GPU_REFERENCE):
         _serve(connection, Reference(gpu=name == GPU_REFERENCE))
     _serve(connection, _BackendService(backend_class(name)(), connection))

@@ -3,6 +3,9 @@
 When TensorRT cannot build a network, it logs that and returns a null pointer, which Paddle reads at
 once. That is most crashes, and a new worker costs ten seconds and all its compiled kernels. So the
 signal's handler never returns: the worker goes on serving from inside it, on top of the dead call.
+Its heap is then in an unknown state, so the pool repeats its start-up checks, and a fresh worker
+confirms each new finding. The handler needs Python's lock: a segfault in another thread during a
+build would show as a timeout.
 """
 
 from __future__ import annotations
@@ -31,8 +34,8 @@ _Handler = ctypes.CFUNCTYPE(None, ctypes.c_int)
 class Survival:
     """`resume` is called in place of dying, if the last line logged holds `last_words`."""
 
-    def __init__(self, last_words: str, resume: Callable[[], NoReturn]) -> None:
-        self._last_words, self._resume = last_words, resume
+    def __init__(self, resume: Callable[[], NoReturn]) -> None:
+        self.last_words, self._resume = "", resume
         self._handler = _Handler(self._on_segfault)
         self._usual = ctypes.create_string_buffer(_SIGACTION_BYTES)
         self._left = MAX_SURVIVALS
@@ -40,7 +43,7 @@ class Survival:
     @contextlib.contextmanager
     def armed(self) -> Iterator[None]:
         _libc.sigaction(signal.SIGSEGV, None, self._usual)
-        if self._last_words:
+        if self.last_words:
             _libc.signal(signal.SIGSEGV, self._handler)
         try:
             yield
@@ -53,7 +56,7 @@ class Survival:
     def _on_segfault(self, _: int) -> None:
         _alarm(_HANDLER_SECONDS)
         self._disarm()
-        if self._left and self._last_words in last_line(_end_of_log()):
+        if self._left and self.last_words in last_line(_end_of_log()):
             _alarm(0)
             self._left -= 1
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGSEGV])

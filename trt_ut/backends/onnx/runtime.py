@@ -11,17 +11,22 @@ from ...core.case import Arrays
 from ..base import Backend, BackendInfo, DeclinedError, Engine, Job
 from ..packages import CPU_REMEDY, require
 from ..paddle.model import widen
-from .export import REFUSAL, converter_version, export, under_paddle_names
+from .export import OPSET, REFUSAL, converter_version, export, under_paddle_names
 
 
 class OnnxRuntime(Backend):
+    route = ("Paddle2ONNX", "ONNX Runtime")
+    converter_packages = ("paddle2onnx",)
+    script_template = Path(__file__).with_name("runtime.py.j2")
+    refusal, opset = REFUSAL, OPSET
+
     def start(self) -> BackendInfo:
         self._runtime = require("onnxruntime", CPU_REMEDY)
         self._onnx = require("onnx", CPU_REMEDY)
         return BackendInfo(
             versions={**converter_version(), "onnxruntime": self._runtime.__version__},
             notes=("On onnxruntime, fp16 means half storage with single-precision arithmetic.",),
-            refusal=REFUSAL,
+            refusal=self.refusal,
         )
 
     def build(self, job: Job, folder: Path) -> Engine:

@@ -12,17 +12,19 @@ from ...core.case import Arrays, Case
 from ...core.errors import UnavailableError
 from ...core.host_tensors import value_ranges
 from ...core.program import Array
-from ..base import Backend, BackendInfo, DeclinedError, Engine, Job
+from ..base import WORKSPACE_BYTES, Backend, BackendInfo, DeclinedError, Engine, Job
 from ..gpus import visible_gpus
 from ..packages import TRT_REMEDY, require
-from ..paddle.trt import WORKSPACE_BYTES
-from .export import REFUSAL, converter_version, export, under_paddle_names
-
-_PARSER_REFUSAL = r"In node \d+.*UNSUPPORTED_NODE.*|No importer registered for op.*"
+from .export import OPSET, REFUSAL, converter_version, export, under_paddle_names
 
 
 class OnnxTrt(Backend):
     needs_gpu = True
+    route = ("Paddle2ONNX", "TensorRT's ONNX parser", "TensorRT")
+    converter_packages = ("paddle2onnx",)
+    script_template = Path(__file__).with_name("trt.py.j2")
+    refusal = rf"{REFUSAL}|In node \d+.*UNSUPPORTED_NODE.*|No importer registered for op.*"
+    opset = OPSET
 
     def start(self) -> BackendInfo:
         self._trt = require("tensorrt", TRT_REMEDY)
@@ -41,8 +43,7 @@ class OnnxTrt(Backend):
             "tensorrt": self._trt.__version__,
             "polygraphy": require("polygraphy", TRT_REMEDY).__version__,
         }
-        refusal = f"{REFUSAL}|{_PARSER_REFUSAL}"
-        return BackendInfo(versions, gpu=gpus[0].name, device_inputs=True, refusal=refusal)
+        return BackendInfo(versions, gpu=gpus[0].name, device_inputs=True, refusal=self.refusal)
 
     def build(self, job: Job, folder: Path) -> Engine:
         case, polygraphy = job.case, self._polygraphy

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -10,11 +10,14 @@ import numpy as np
 
 from ...core.case import Arrays, Case
 from ...core.errors import UnavailableError
+from ...core.outcomes import Outcome
 from ...oracle.magnitude import magnitudes
 from ..base import BackendInfo, Job
 from ..packages import CPU_REMEDY, require
 from .model import ATTR_TYPES, build_model, framework, op_proto, widen
 from .predictor import gpu_kernel_fault, native_predictor
+
+BUILT_WITH_TENSORRT = "paddle-built-with-tensorrt"
 
 
 class NoCpuKernelError(Exception):
@@ -23,11 +26,17 @@ class NoCpuKernelError(Exception):
 
 @dataclass(frozen=True)
 class Prepared:
-    """A job, with native Paddle's outputs and the size of the arithmetic behind them, by feed."""
+    """A case with native Paddle's outputs and the size of the arithmetic behind them, by feed.
 
-    job: Job
-    expected: list[Arrays]
-    magnitudes: list[Arrays]
+    Where the reference cannot run the case there is no job, and `outcome` and `detail` say why.
+    """
+
+    case: Case
+    job: Job | None = None
+    expected: list[Arrays] = field(default_factory=list)
+    magnitudes: list[Arrays] = field(default_factory=list)
+    outcome: Outcome = Outcome.SKIPPED
+    detail: str = ""
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,6 @@ class OpProto:
     defaults: dict[str, Any]  # None for an attribute that has no default
     types: dict[str, tuple[type, bool] | None]  # element type and is-a-list; None for a Scalar
     optional_inputs: list[str]
-    comments: dict[str, str]
 
 
 class Reference:
@@ -51,7 +59,7 @@ class Reference:
         versions = {"paddle": paddle.__version__, "numpy": np.__version__}
         compiled = framework().core.get_trt_compile_version()
         if any(compiled):
-            versions["paddle-built-with-tensorrt"] = ".".join(map(str, compiled))
+            versions[BUILT_WITH_TENSORRT] = ".".join(map(str, compiled))
         return BackendInfo(versions)
 
     def prepare(self, case: Case, with_magnitudes: bool = True) -> Prepared:
@@ -75,7 +83,7 @@ class Reference:
             return native_predictor(case, variant, gpu=self._gpu).run
 
         sizes = magnitudes(case, feeds, expected, runner) if with_magnitudes else []
-        return Prepared(Job(case, model, single, dtypes), list(expected), sizes)
+        return Prepared(case, Job(case, model, single, dtypes), list(expected), sizes)
 
     def describe(self, op_type: str) -> OpProto:
         proto = op_proto(op_type)
@@ -94,7 +102,6 @@ class Reference:
             },
             types={attr.name: ATTR_TYPES.get(attr.type) for attr in attrs},
             optional_inputs=[slot.name for slot in proto.inputs if slot.dispensable],
-            comments={item.name: item.comment for item in (*attrs, *proto.inputs)},
         )
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from ...core.case import Arrays, Case
 from ...core.errors import UnavailableError
 from ...core.host_tensors import value_ranges
-from ..base import Backend, BackendInfo, DeclinedError, Engine, Job
+from ..base import WORKSPACE_BYTES, Backend, BackendInfo, DeclinedError, Engine, Job
 from ..packages import TRT_REMEDY, require
 from .model import build_model, framework
 from .predictor import (
@@ -25,7 +25,6 @@ from .predictor import (
     new_config,
 )
 
-WORKSPACE_BYTES = 64 << 20
 # TensorRT has neither type, so Paddle casts them at the engine's edge with a kernel of its own.
 _CAST_AT_EDGE = ("int64", "float64")
 _QUANTIZERS = ("quantize_linear", "dequantize_linear")
@@ -44,6 +43,9 @@ _NO_LIBRARY = r"Could not load library libcudnn[\w.]+\d"  # cuDNN loads its part
 
 class PaddleTrt(Backend):
     needs_gpu = True
+    route = ("Paddle's TensorRT converter", "TensorRT")
+    converter_packages = ("paddle",)
+    script_template = Path(__file__).with_name("trt.py.j2")
     # TensorRT's report of a failed build. Paddle holds no lock when it reads the null result.
     _harmless_segfault = "::buildSerializedNetwork::"
     _fault: str | None = None

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.errors import UsageError
+from .errors import UsageError
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Options:
     compat: bool = False
     strengthen: bool = False
     skip_known_bugs: bool = False
+    no_crash_survival: bool = False
 
 
 DEFAULT_EXAMPLES = 25
@@ -97,12 +98,7 @@ class Flag:
 
 FLAGS = (
     Flag("op", "an op or a pattern such as 'reduce_*'; may repeat", "OP", repeats=True),
-    Flag(
-        "backend",
-        "auto (default), paddle-trt, onnx-trt or onnxruntime; may repeat",
-        "B",
-        repeats=True,
-    ),
+    Flag("backend", "auto (default), or a name that `doctor` lists; may repeat", "B", repeats=True),
     Flag(
         "precision",
         "fp32, fp16 or int8; may repeat (default: all that an op has)",
@@ -121,6 +117,7 @@ FLAGS = (
     Flag("timeout", "time after which a case has hung (default 300s)", "T", _positive_duration),
     Flag("shard", "run the K-th of N equal shares of the ops", "K/N", _shard),
     Flag("reference", "where native Paddle runs: cpu (default) or gpu", "D", _one_of("cpu", "gpu")),
+    Flag("no-crash-survival", "replace a worker after every crash, also after a failed build's"),
     Flag("compat", "collect modules written for Paddle's in-tree harness"),
     Flag("strengthen", "give in-tree modules signed, distinct values and more shapes"),
 )

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import importlib
 import json
+from argparse import Namespace
 
 from ..authoring.known import backends_of
-from ..authoring.loading import load_tests, suite_modules
+from ..authoring.loading import suite_classes
 from ..core.errors import EXIT_OK
+from ..core.options import Options
 from ..report.terminal import Terminal
 
 
-def run(as_json: bool) -> int:
-    tests = [(path, test) for path in suite_modules().values() for test in load_tests(path)]
-    entries = [
+def run(options: Options, given: Namespace) -> int:
+    tests = suite_classes()
+    listed = [
         {
             "op": test.op,
             "family": path.parent.name,
@@ -26,8 +28,8 @@ def run(as_json: bool) -> int:
         }
         for path, test in tests
     ]
-    if as_json:
-        print(json.dumps(entries, indent=1))
+    if given.json:
+        print(json.dumps(listed, indent=1))
         return EXIT_OK
     terminal = Terminal()
     rows = [[t.op, path.parent.name, str(len(t.known_bugs) or "")] for path, t in tests]

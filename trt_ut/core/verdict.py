@@ -1,0 +1,41 @@
+"""What one case came to on one backend."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from .case import Arrays, Case
+from .outcomes import Fault, Outcome
+from .results import Difference
+
+#: A module's own comparison of actual with expected outputs. It returns its objection, if any.
+Check = Callable[[Arrays, Arrays], str | None]
+
+
+@dataclass
+class Verdict:
+    """An outcome and its evidence."""
+
+    case: Case = field(repr=False)
+    outcome: Outcome
+    detail: str = ""
+    stage: str = ""
+    feed: int = 0
+    log: str = ""
+    difference: Difference | None = None
+    built: bool = False
+    comparisons: int = 0
+    used: float = 0.0
+    excused: bool = False  # declined, but not by the converter
+    unwanted: bool = False  # declined, although the module says that it must convert
+    nodes: tuple[int, int] | None = None
+    expected: list[Arrays] = field(default_factory=list, repr=False)  # kept for failures only
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome.failure or self.unwanted
+
+    @property
+    def fault(self) -> Fault:
+        return Fault(self.outcome, self.stage, self.difference.kind if self.difference else "")

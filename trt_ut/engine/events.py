@@ -1,0 +1,47 @@
+"""What a scan yields: `Started`, then `Judged` for each case, then the rest by backend."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..core.results import Finding, KnownBugStatus, Machine
+from ..core.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Started:
+    """The workers are ready."""
+
+    op: str
+    machine: Machine
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A case has its verdict. One that is no candidate, such as a pinned case, has no rank."""
+
+    backend: str
+    verdict: Verdict
+    rank: int | None = None
+
+
+@dataclass(frozen=True)
+class Found:
+    """A finding, with the verdict of its case."""
+
+    finding: Finding
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Finished:
+    backend: str
+    seconds: float
+    cut_short: bool = False
+    known_bugs: list[KnownBugStatus] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    resolved: list[str] = field(default_factory=list)  # earlier findings that it has replaced
+
+
+Event = Started | Judged | Found | Finished

@@ -1,0 +1,44 @@
+"""What a scan needs of whatever is under test."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from ..authoring.known import KnownBug
+from ..core.case import PRECISIONS, Case
+from ..core.verdict import Check
+from ..generate.candidates import Candidates
+
+
+class Target(Protocol):
+    """Yields cases, and says what is expected of them. Inherit from it to get the defaults.
+
+    Making one must be cheap. A mistake in the user's own code raises `UsageError`.
+    """
+
+    #: The name that its results go under.
+    op: str
+    #: Tells it from others of the same op in its file.
+    name: str
+    path: Path
+    precisions: Sequence[str] = PRECISIONS
+    known_bugs: Sequence[KnownBug] = ()
+    #: Mutants that cannot change a result, each with the reason.
+    no_effect: Mapping[str, str] = {}
+    #: What limits its cases, such as why it has none.
+    warning: str = ""
+    #: Whether several of its cases may be built at once.
+    concurrent: bool = False
+
+    def candidates(self) -> Candidates:
+        """A new ranked list of its cases."""
+
+    def must_convert(self, case: Case) -> bool:
+        """Whether it is a failure if the converter declines the case."""
+        return False
+
+    def own_check(self, case: Case) -> Check | None:
+        """A comparison that has the last word on the case's shapes and values."""
+        return None

@@ -1,0 +1,59 @@
+"""A failing verdict as a finding."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ..backends.registry import backend_class
+from ..core.features import features_of
+from ..core.files import dump_case
+from ..core.results import Finding, Trigger
+from ..core.verdict import Verdict
+
+_MAX_EXPECTED_ELEMENTS = 4096  # a case file's expected outputs are for people to read
+
+
+def make_finding(op: str, backend: str, verdict: Verdict) -> Finding:
+    case = verdict.case
+    digest = hashlib.sha256(f"{backend}{case.fingerprint}".encode()).hexdigest()[:6]
+    return Finding(
+        op=op,
+        outcome=verdict.outcome,
+        id=f"{re.sub('[^a-z0-9_]', '_', op.lower())[:60]}-{digest}",
+        backend=backend,
+        summary=verdict.detail,
+        stage=verdict.stage,
+        log=verdict.log,
+        precision=case.precision,
+        mode=case.mode,
+        feed=verdict.feed,
+        difference=verdict.difference,
+        signature=str(verdict.fault),
+        features=features_of(case),
+    )
+
+
+def case_file_text(verdict: Verdict) -> str:
+    size = sum(array.size for outputs in verdict.expected for array in outputs.values())
+    noted = replace(verdict.case, note=f"{verdict.outcome}: {verdict.detail}")
+    return dump_case(noted, verdict.expected if size <= _MAX_EXPECTED_ELEMENTS else ())
+
+
+def known_bug_entry(finding: Finding, versions: Mapping[str, str]) -> str:
+    """Python source to paste into the op module."""
+    names = backend_class(finding.backend).converter_packages
+    pinned = {name: f"=={versions[name]}" for name in names if name in versions}
+    trigger = finding.trigger or Trigger()
+    return (
+        "t.KnownBug(\n"
+        f"    backend={finding.backend!r},\n"
+        f"    versions={pinned!r},\n"
+        f"    outcome={finding.outcome.value!r},\n"
+        f"    when=t.Trigger(needs={trigger.needs!r}, passes_with={trigger.passes_with!r}),\n"
+        f"    cause={(trigger.statement or finding.summary)!r},\n"
+        f"    case={f'known/{finding.id}.json'!r},  # copy the finding's case file there\n"
+        "),"
+    )
