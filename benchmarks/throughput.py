@@ -30,6 +30,7 @@ from trt_ut.core.options import Options
 from trt_ut.execute.executor import Executor
 from trt_ut.targets.choose import chosen_targets
 from trt_ut.workers.environment import worker_environment
+from trt_ut.workers.install import this_install
 
 
 @dataclass
@@ -60,7 +61,10 @@ class Rates:
 def run_python(folder: Path, *arguments: object) -> tuple[str, float]:
     """The last line of the output, and the seconds from process start."""
     folder.mkdir(exist_ok=True)
-    environment = {**worker_environment(folder, gpu=True), "CUDA_CACHE_PATH": str(folder / "jit")}
+    environment = {
+        **worker_environment(this_install(), folder, gpu=True),
+        "CUDA_CACHE_PATH": str(folder / "jit"),
+    }
     command, start = [sys.executable, *map(str, arguments)], time.monotonic()
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     if done.returncode and "Failed: " not in done.stdout:  # a scan's findings do not matter here

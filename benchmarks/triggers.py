@@ -8,9 +8,10 @@ import argparse
 from collections import defaultdict
 from pathlib import Path
 
-from trt_ut import Case, KnownBug
-from trt_ut.authoring.known import backends_of
+from trt_ut import Case
+from trt_ut.authoring.known import module_entries
 from trt_ut.authoring.loading import suite_classes
+from trt_ut.core.entry import Entry
 from trt_ut.core.files import load_case
 from trt_ut.core.options import Options
 from trt_ut.engine.sample import first_cases
@@ -19,23 +20,25 @@ from trt_ut.targets.choose import chosen_targets
 STORED = Path(__file__).parents[1] / "tests" / "data" / "cases" / "paddle-trt"
 
 
-def triggers(bug: KnownBug, case: Case) -> bool:
+def triggers(bug: Entry, case: Case) -> bool:
     wide = any(array.dtype in ("int64", "float64") for array in case.feeds[0].values())
-    return bool(bug.when(case)) and not (wide and bug.outcome == "mismatch")
+    return bool(bug.when(case)) and not (wide and bug.fault.outcome == "mismatch")
 
 
-def bugs_to_find(stored_only: bool) -> dict[str, dict[str, list[KnownBug]]]:
+def bugs_to_find(stored_only: bool) -> dict[str, dict[str, list[Entry]]]:
     """By op and name. One bug has an entry for each of its outcomes."""
-    found: dict[str, dict[str, list[KnownBug]]] = defaultdict(lambda: defaultdict(list))
+    found: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
     stored = {path.stem: load_case(path) for path in sorted(STORED.glob("*.json"))}
-    for _, test in suite_classes():
-        for bug in test.known_bugs:
-            if "paddle-trt" not in backends_of(bug):
+    for path, test in suite_classes():
+        for bug in module_entries(test.op, test.known_bugs, path):
+            if "paddle-trt" not in bug.backends:
                 continue
             names = [
                 name
                 for name, case in stored.items()
-                if case.op.type == test.op and case.note.startswith(bug.outcome) and bug.when(case)
+                if case.op.type == test.op
+                and case.note.startswith(bug.fault.outcome)
+                and bug.when(case)
             ]
             for name in names if stored_only else [bug.cause]:
                 found[test.op][name].append(bug)

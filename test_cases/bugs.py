@@ -11,17 +11,24 @@ import trt_ut as t
 Predicate = Callable[[t.Case], object]
 When = Mapping[str, Predicate]
 
+_ONNX_ROUTE = {
+    "paddle": ">=2.6.2,<=3.3.1",
+    "paddle2onnx": "1.3.1",
+    "onnxruntime": ">=1.23,<1.33",
+    "tensorrt": "8.5.3.1",
+}
 _ANY_RUNTIME = dict.fromkeys(("mismatch", "crash"), ("onnxruntime", "onnx-trt"))
 
 
 def trt_bugs(
     name: str, cause: str, when: When, *, versions: Mapping[str, str] | None = None
 ) -> list[t.KnownBug]:
-    """A bug in Paddle-TRT. `versions` adds conditions to the one on Paddle's version."""
+    """A bug in Paddle-TRT. `versions` limits the installs that it applies to."""
     return [
         t.KnownBug(
             backend="paddle-trt",
-            versions={"paddle": "<3", **(versions or {})},
+            versions=versions or {},
+            seen_on=[{"paddle": "2.6.2", "tensorrt": "8.5.3"}],
             outcome=outcome,
             when=predicate,
             cause=cause,
@@ -50,6 +57,7 @@ def export_bugs(
         t.KnownBug(
             backend=(backends or {}).get(outcome) or _ANY_RUNTIME.get(outcome, "onnxruntime"),
             versions={"paddle2onnx": "<2", **(versions or {})},
+            seen_on=[_ONNX_ROUTE],
             outcome=outcome,
             when=predicate,
             cause=cause,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import textwrap
@@ -24,6 +25,15 @@ FAULTY = ROOT / "tests" / "faulty"
 def environment(**variables):
     """The environment of a run that can use the faulty backends."""
     return {**os.environ, "PYTHONPATH": str(FAULTY), **variables}
+
+
+def other_install(folder, **variables):
+    """A Python that has the faulty backends, and these environment variables."""
+    path = Path(folder) / "base-python"
+    settings = [f"{k}={v}" for k, v in {"PYTHONPATH": FAULTY, **variables}.items()]
+    path.write_text(f'#!/bin/sh\nexec env {shlex.join([*settings, sys.executable])} "$@"\n')
+    path.chmod(0o755)
+    return path
 
 
 def start(*backends, lanes=1, max_spares=4, **options):

@@ -13,6 +13,7 @@ from trt_ut.core.results import Finding
 from trt_ut.generate.coverage import coverage_features
 from trt_ut.report.text import finding_text
 from trt_ut.triage.findings import known_bug_entry
+from trt_ut.triage.fitting import fit
 from trt_ut.triage.triggers import Evidence, infer
 
 
@@ -37,6 +38,7 @@ def test_a_finding_names_the_attribute_that_it_needs_whatever_its_name(name):
     failing, passing = (unary_case("pad3d", [1.0], **{name: value}) for value in ("bad", "good"))
     features = features_of(failing)
     trigger = infer(Evidence(features, probed=True), [features_of(passing)])
+    fit(trigger, [features], [features_of(passing)])
     finding = Finding(op="pad3d", outcome=t.Outcome.MISMATCH, features=features, trigger=trigger)
     assert f"{name}=bad; passes with" in finding_text(finding, None)
     finding.backend = "onnxruntime"

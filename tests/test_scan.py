@@ -43,7 +43,7 @@ def scale_module(*faults, **members):
 
 def scan(executor, module, history=None, **options):
     options = Options(**{"examples": 12, **options})
-    events = engine.scan(OpTarget(module, options), executor, budgets(options)[0], history)
+    events = engine.scan(OpTarget(module, options), executor, options, 0, history)
     report = record(events, OpReport())
     return report.ops[0], report
 
@@ -208,7 +208,7 @@ def test_the_next_scan_tries_earlier_findings_until_they_pass(executor, tmp_path
     first.cases[first.findings[0].id] = dump_case(mended)
     history.update(first)
     history.update(scan(executor, scale_module("none"), history)[1])
-    assert list(history.findings("scale", "faulty")) == []
+    assert list(history.entries("scale")) == []
 
 
 def test_an_unshrunk_finding_says_so_and_is_shrunk_by_the_next_scan(executor, tmp_path):
@@ -223,7 +223,7 @@ def test_an_unshrunk_finding_says_so_and_is_shrunk_by_the_next_scan(executor, tm
 def test_rounds_cover_the_ranked_list_once_and_the_first_does_not_shrink():
     rounds = budgets(Options(time_budget=600, examples=30))
     assert [rank for each in rounds for rank in range(each.start, each.stop)] == list(range(30))
-    assert rounds[0].stop == 2 and rounds[0].shrink_seconds == 0 < rounds[1].shrink_seconds
+    assert rounds[0].stop == 2 and rounds[0].shrinking.seconds == 0 < rounds[1].shrinking.seconds
     assert [each.pinned for each in rounds] == [False, True, False, False, False]
     assert [each.pinned for each in budgets(Options(time_budget=600, examples=1))] == [True]
 
@@ -270,7 +270,7 @@ def test_mutation_names_what_a_blunt_module_misses(executor):
 def test_a_scan_yields_its_events_in_order(executor):
     options = Options(examples=4, shrink_budget=0)
     target = OpTarget(scale_module("values"), options)
-    kinds = list(map(type, engine.scan(target, executor, budgets(options)[0])))
+    kinds = list(map(type, engine.scan(target, executor, options)))
     assert kinds == [Started, *[Judged] * 4, Found, Finished]
 
 
@@ -281,7 +281,7 @@ def test_a_ctrl_c_that_lands_between_two_events_loses_no_finding(executor):
 
     report, target = OpReport(), OpTarget(scale_module("values"), Options())
     with pytest.raises(KeyboardInterrupt):
-        record(engine.scan(target, executor, budgets(Options())[0]), report, interrupt)
+        record(engine.scan(target, executor, Options()), report, interrupt)
     assert len(report.findings) == 1 and report.ops[0].cut_short
 
 

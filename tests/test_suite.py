@@ -9,9 +9,16 @@ from packaging.specifiers import SpecifierSet
 from trt_ut.test_cases.versions import PADDLE_2
 
 import trt_ut
+from trt_ut.authoring.known import module_entries
 from trt_ut.authoring.loading import suite_classes, suite_modules
 
 MODULES = suite_modules()
+
+
+def is_of_paddle_3(bug):
+    return bug.made_for({"paddle": "3.3.1"}) and "3.3" in SpecifierSet(
+        bug.versions.get("paddle", "")
+    )
 
 
 def test_each_module_is_named_after_its_one_op_and_most_are_short():
@@ -23,11 +30,11 @@ def test_each_module_is_named_after_its_one_op_and_most_are_short():
 def test_each_known_bug_matches_its_pinned_case_and_no_case_is_orphaned():
     pinned, unmatched = set(), []
     for path, test in suite_classes():
-        for bug in test.known_bugs:
-            pinned.add(ROOT / "test_cases" / path.parent.name / bug.case)
-            if not PADDLE_2 and "3.3" not in SpecifierSet(bug.versions.get("paddle", "")):
+        for bug in module_entries(test.op, test.known_bugs, path):
+            pinned.add(ROOT / "test_cases" / path.parent.name / "known" / bug.path.name)
+            if not PADDLE_2 and not is_of_paddle_3(bug):
                 continue  # its predicate may follow the installed Paddle's arithmetic
-            unmatched += [] if bug.when(trt_ut.load_case(path.parent / bug.case)) else [bug.case]
+            unmatched += [] if bug.when(bug.pinned_case()) else [bug.path.name]
     assert unmatched == []
     assert pinned == set(ROOT.glob("test_cases/*/known/*.json"))
 

@@ -4,7 +4,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from trt_ut.authoring.known import backends_of
+from trt_ut.authoring.known import module_entries
 from trt_ut.authoring.loading import suite_classes
 
 PAGE = Path(__file__).parents[1] / "docs" / "known-bugs.md"
@@ -22,10 +22,10 @@ def page() -> str:
         "The ONNX route": defaultdict(list),
     }
     for path, test in suite_classes():
-        for bug in test.known_bugs:
-            title = "Paddle-TRT" if "paddle-trt" in backends_of(bug) else "The ONNX route"
-            link = f"../test_cases/{path.parent.name}/{bug.case}"
-            tables[title][bug.cause].append((test.op, bug.outcome, link))
+        for bug in module_entries(test.op, test.known_bugs, path):
+            title = "Paddle-TRT" if "paddle-trt" in bug.backends else "The ONNX route"
+            link = f"../test_cases/{path.parent.name}/known/{bug.path.name}"
+            tables[title][bug.cause].append((test.op, bug.fault.outcome, link))
     lines = [INTRODUCTION]
     for title, bugs in tables.items():
         ops = {op for entries in bugs.values() for op, _, _ in entries}

@@ -34,7 +34,8 @@ if TYPE_CHECKING:
     from .core.files import load_case
     from .core.outcomes import Outcome
     from .core.program import Feed, OpConfig, ProgramConfig, TensorConfig
-    from .core.results import Finding, OpResult, Trigger
+    from .core.results import Finding, OpResult
+    from .core.trigger import Trigger
     from .core.verdict import Verdict
 
 __version__ = VERSION

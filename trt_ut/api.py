@@ -12,8 +12,8 @@ from .core.files import load_case, parse_case
 from .core.options import parse_options
 from .core.results import Finding, OpReport, OpResult
 from .core.verdict import Verdict
-from .engine.budget import budgets
 from .engine.scan import scan
+from .engine.setup import settled
 from .execute.executor import Executor
 from .report.collector import Collector
 from .report.recorder import record
@@ -48,22 +48,32 @@ def scan_op(
     seed: int = 0,
     precisions: Sequence[str] = (),
     known_bugs: bool = True,
+    against: str | Path | None = None,
+    baseline: str | Path | None = None,
     report: str | Path | None = None,
 ) -> ScanResult:
     """Scan a built-in op, or a class of your own. Nothing is written but the `report` folder."""
-    given = {"backend": [backend], "examples": str(examples), "seed": str(seed), "op": [op]}
-    options = parse_options(
-        given | {"precision": [*precisions], "no_known_bugs": not known_bugs}, ""
-    )
+    given = {
+        "op": [op],
+        "backend": [backend],
+        "examples": str(examples),
+        "seed": str(seed),
+        "precision": list(precisions),
+        "no_known_bugs": not known_bugs,
+        "against": against and str(against),
+        "baseline": baseline and str(baseline),
+        "no_baseline": baseline is None,
+    }
+    options = settled(parse_options(given, ""))
     targets = chosen_targets(options, []) if isinstance(op, str) else [OpTarget(op, options)]
     collector, texts = Collector(None if report is None else str(report), seed), dict[str, str]()
     with Executor(options) as executor:
         for target in targets:
-            found = record(scan(target, executor, budgets(options)[0]), OpReport())
+            found = record(scan(target, executor, options), OpReport())
             texts |= found.cases
             collector.add(found)
     collector.finish(complete=True)
     results = collector.results
     code, summary = verdict(results)
-    cases = {finding.id: parse_case(texts[finding.id]) for finding in results.findings}
+    cases = {finding.id: parse_case(texts[finding.id]) for finding in results.every_finding()}
     return ScanResult(code == 0, summary, results.ops, results.findings, cases)

@@ -6,14 +6,15 @@ once that is needed.
 
 from __future__ import annotations
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from .core.errors import UsageError
-from .core.options import FLAGS, Options, parse_options
+from .core.errors import TrtUtError
+from .core.options import BASELINE, FLAGS, Options, parse_options
 from .pytest_plugin.settings import SETTINGS, Settings
 
 
@@ -31,7 +32,7 @@ def pytest_configure(config: pytest.Config) -> None:
             config.stash[SETTINGS] = Settings(**{**sent, "options": Options(**sent["options"])})
         else:
             _configure_controller(config)
-    except UsageError as error:
+    except TrtUtError as error:
         raise pytest.UsageError(str(error)) from None
     # As arguments, files would make xdist insist on copying them to remote workers.
     config.args = list(config.stash[SETTINGS].files) or config.args
@@ -39,17 +40,30 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def _configure_controller(config: pytest.Config) -> None:
     if SETTINGS not in config.stash:
-        names = {flag.field: f"trt_{flag.field}" for flag in FLAGS}
-        given = {
-            k: config.getoption(name) or config.getini(name) or None for k, name in names.items()
-        }
+        given = {flag.field: _given(config, f"trt_{flag.field}") for flag in FLAGS}
         config.stash[SETTINGS] = Settings(parse_options(given, "--trt-"))
+    _settle(config)
     options = config.stash[SETTINGS].options
     config.pluginmanager.register(_Relay(config), "trt_ut-relay")
     if (options.time_budget or options.report) and not config.option.collectonly:
         from .pytest_plugin.controller import controller
 
         controller(config)
+
+
+def _given(config: pytest.Config, name: str) -> Any:
+    value = config.getoption(name)
+    return config.getini(name) or None if value is None else value
+
+
+def _settle(config: pytest.Config) -> None:
+    """Check the base and the baseline, once, before any other process needs them."""
+    settings = config.stash[SETTINGS]
+    options = settings.options
+    if not settings.files and (options.against or options.baseline or os.path.isdir(BASELINE)):
+        from .engine.setup import settled
+
+        config.stash[SETTINGS] = Settings(settled(options))
 
 
 class _Relay:

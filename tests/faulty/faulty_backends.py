@@ -1,10 +1,13 @@
 """Backends in NumPy that go wrong on purpose.
 
 In `Faulty`, the scale op's `bias` chooses the fault, so that a test can put any fault in any case.
+FAULTY_SWAPS maps faults to others, which makes one install differ from another.
 """
 
 import ctypes
+import json
 import os
+import random
 import signal
 import sys
 import time
@@ -14,11 +17,12 @@ from pathlib import Path
 import numpy as np
 
 from trt_ut import Backend, BackendInfo, DeclinedError, Engine
+from trt_ut.backends.paddle.trt import CANARY, PaddleTrt
 
 FAULTS = [
     "none", "segfault", "abort", "hang", "build", "run", "values", "shape", "dtype", "reload",
     "decline", "block", "overwrite", "once", "slow", "hang-later", "failed-build",
-    "failed-build-locked", "segfault-later", "no-library", "stale",
+    "failed-build-locked", "segfault-later", "no-library", "stale", "at-times",
 ]  # fmt: skip
 
 
@@ -27,7 +31,7 @@ def bias(fault):
 
 
 class Cumsum(Backend):
-    """Ignores `reverse` and `exclusive`, and is wrong for every input of rank 1."""
+    """Ignores `exclusive` and as a rule `reverse`, and is wrong for every input of rank 1."""
 
     def start(self):
         return BackendInfo({"faulty": "1.0"}, device_inputs=True)
@@ -35,7 +39,10 @@ class Cumsum(Backend):
     def build(self, job, folder):
         def run(feed):
             (x,) = feed.values()
-            return {"out": np.cumsum(x, job.case.attrs["axis"], x.dtype) + (x.ndim == 1)}
+            axis = job.case.attrs["axis"]
+            flipped = axis if "FAULTY_REVERSES" in os.environ and job.case.attrs["reverse"] else ()
+            sums = np.flip(np.cumsum(np.flip(x, flipped), axis, x.dtype), flipped)
+            return {"out": sums + (x.ndim == 1)}
 
         return Engine(run)
 
@@ -46,15 +53,19 @@ class Faulty(Backend):
 
     def start(self):
         time.sleep(3600 * self.locked)
+        version = os.environ.get("FAULTY_VERSION", "1.0")
         if os.environ.get("FAULTY_STUCK_HANDLERS"):
             libc = ctypes.CDLL(None)
             for number in (signal.SIGSEGV, signal.SIGABRT):
                 libc.signal(number, libc.pause)
-        return BackendInfo({"faulty": "1.0"}, device_inputs=True, machine_fault=r"no lib\w+")
+        return BackendInfo({"faulty": version}, device_inputs=True, machine_fault=r"no lib\w+")
 
     def build(self, job, folder):
         case = job.case
         fault = FAULTS[int(case.attrs["bias"])]
+        fault = json.loads(os.environ.get("FAULTY_SWAPS", "{}")).get(fault, fault)
+        if fault == "at-times":
+            fault = random.choice(["none", "values"])
         if fault == "stale" and self.used:
             fault = "values"
         self.used = True
@@ -120,3 +131,13 @@ class FaultyGpu(Faulty):
         with open(os.environ["FAULTY_LOG"], "a") as log:
             print(start, time.time(), file=log)
         return engine
+
+
+class FaultyTrt(PaddleTrt):
+    """The real Paddle-TRT, with every output off by one where FAULTY_SWAPS is set."""
+
+    def build(self, job, folder):
+        engine = super().build(job, folder)
+        if not os.environ.get("FAULTY_SWAPS") or job.case is CANARY:
+            return engine
+        return replace(engine, run=lambda feed: {k: a + 1 for k, a in engine.run(feed).items()})

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
 from ..core.case import Case
-from ..core.outcomes import Outcome
+from ..core.entry import Entry, Source, read_bug
+from ..core.outcomes import Fault, Outcome
 
 
 @dataclass(frozen=True, kw_only=True)
 class KnownBug:
     """A bug that does not fail the scan.
 
-    `when` picks out the cases that have it. `case` is a case file that shows it, relative to the
-    op module. `versions` maps names that `doctor` prints to specifiers, as in {"paddle": "<3"}.
+    `when` picks out the cases that have it: a function, or a `Trigger`. `case` is a case file that
+    shows it, relative to the op module. `versions` limits the installs that it applies to, by names
+    that `doctor` prints, as in {"paddle": "<3"}. `seen_on` lists the installs that showed it.
     """
 
     backend: str | tuple[str, ...]
@@ -25,6 +29,7 @@ class KnownBug:
     cause: str
     case: str
     versions: Mapping[str, str] = field(default_factory=dict)
+    seen_on: Sequence[Mapping[str, str]] = ()
 
     def __post_init__(self) -> None:
         allowed = [each for each in Outcome if each.failure or each is Outcome.DECLINED]
@@ -32,16 +37,32 @@ class KnownBug:
             raise ValueError(f"a known bug's outcome is one of {', '.join(allowed)}")
         if not self.cause.strip():
             raise ValueError("a known bug needs a cause")
+        if not all(isinstance(install, Mapping) for install in self.seen_on):
+            raise ValueError('seen_on is a list of installs, such as [{"paddle": "2.6.2"}]')
         for specifier in self.versions.values():
             SpecifierSet(specifier)
 
 
-def backends_of(bug: KnownBug) -> tuple[str, ...]:
-    return (bug.backend,) if isinstance(bug.backend, str) else bug.backend
+def module_entries(op: str, bugs: Sequence[KnownBug], module: Path) -> list[Entry]:
+    """Those that a module declares, and those of its op in the folder `known` beside it."""
+    declared = [
+        Entry(
+            source=Source.MODULE,
+            op=op,
+            backends=[bug.backend] if isinstance(bug.backend, str) else bug.backend,
+            fault=Fault(Outcome(bug.outcome)),
+            when=bug.when,
+            cause=bug.cause,
+            path=module.parent / bug.case,
+            versions=bug.versions,
+            seen_on=bug.seen_on,
+        )
+        for bug in bugs
+    ]
+    return declared + [entry for entry in _stored(module.parent / "known") if entry.op == op]
 
 
-def applies(bug: KnownBug, backend: str, versions: Mapping[str, str]) -> bool:
-    return backend in backends_of(bug) and all(
-        name in versions and SpecifierSet(specifier).contains(versions[name], prereleases=True)
-        for name, specifier in bug.versions.items()
-    )
+@cache
+def _stored(folder: Path) -> list[Entry]:
+    bugs = {path: read_bug(path) for path in sorted(folder.glob("*.json"))}
+    return [bug.entry(Source.MODULE, path) for path, bug in bugs.items() if bug]

@@ -6,7 +6,7 @@ import importlib
 import json
 from argparse import Namespace
 
-from ..authoring.known import backends_of
+from ..authoring.known import module_entries
 from ..authoring.loading import suite_classes
 from ..core.errors import EXIT_OK
 from ..core.options import Options
@@ -15,6 +15,7 @@ from ..report.terminal import Terminal
 
 def run(options: Options, given: Namespace) -> int:
     tests = suite_classes()
+    bugs = {test: module_entries(test.op, test.known_bugs, path) for path, test in tests}
     listed = [
         {
             "op": test.op,
@@ -22,8 +23,8 @@ def run(options: Options, given: Namespace) -> int:
             "path": str(path),
             "precisions": ["fp32", "fp16", *["int8"] * (test.quantized is not None)],
             "known_bugs": [
-                {"backends": backends_of(bug), "outcome": bug.outcome, "cause": bug.cause}
-                for bug in test.known_bugs
+                {"backends": bug.backends, "outcome": bug.fault.outcome, "cause": bug.cause}
+                for bug in bugs[test]
             ],
         }
         for path, test in tests
@@ -32,7 +33,7 @@ def run(options: Options, given: Namespace) -> int:
         print(json.dumps(listed, indent=1))
         return EXIT_OK
     terminal = Terminal()
-    rows = [[t.op, path.parent.name, str(len(t.known_bugs) or "")] for path, t in tests]
+    rows = [[t.op, path.parent.name, str(len(bugs[t]) or "")] for path, t in tests]
     terminal.table(["op", "family", "known bugs"], rows, left=2)
     terminal.say(f"\n{len(tests)} op modules. Converters without one:")
     package = tests[0][1].__module__.rsplit(".", 2)[0]

@@ -21,17 +21,25 @@ _JOBS = ("-j", "--jobs"), {"default": "auto", "metavar": "N", "help": "a number,
 _JSON = ("--json",), {"action": "store_true", "help": "print JSON"}
 _TX_HELP = "a pytest-xdist worker, such as ssh=HOST; may repeat, and replaces -j"
 _TX = ("--tx",), {"action": "append", "default": [], "metavar": "SPEC", "help": _TX_HELP}
+_JUNIT = ("--junitxml",), {"metavar": "FILE", "help": "also write JUnit XML"}
+_BASELINE = (
+    (("action",), {"choices": ("accept", "list", "prune")}),
+    (("paths",), {"nargs": "*", "metavar": "REPORT [ID]", "help": "what to accept"}),
+    (("--cause",), {"default": "", "metavar": "TEXT", "help": "why the findings fail"}),
+)
 _PATHS = ("paths",), {"nargs": "*", "metavar": "PATH"}
 _FILES = ("paths",), {"nargs": "+", "metavar": "FILE"}
 _FOLDERS = ("paths",), {"nargs": "+", "metavar": "DIR"}
+_SCAN = (_PATHS, _JOBS, _TX, _JUNIT)
 # Each command's summary, its scan flags and its other arguments. A module of its name runs it.
 _COMMANDS: dict[str, tuple[str, Sequence[str], Sequence[Any]]] = {
-    "scan": ("compare ops with native Paddle (the default)", _EVERY_FLAG, (_PATHS, _JOBS, _TX)),
+    "scan": ("compare ops with native Paddle (the default)", _EVERY_FLAG, _SCAN),
     "replay": ("run case files", ("backend", "report", "timeout", "reference"), (_FILES,)),
     "sample": ("print the cases that a scan would try first", _EVERY_FLAG, (_PATHS, _JOBS)),
     "list": ("show the op modules", (), (_JSON,)),
     "mutate": ("measure how sharp op modules are", _MUTATE_FLAGS, (_PATHS, _JOBS, _JSON)),
     "report": ("merge runs and render them", ("report",), (_FOLDERS,)),
+    "baseline": ("accept findings, or list or prune them", ("baseline", "timeout"), _BASELINE),
     "doctor": ("show what this machine can run, and how to mend the rest", (), ()),
 }
 

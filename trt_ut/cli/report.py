@@ -11,6 +11,7 @@ from ..report.folder import ReportFolder, read_run
 from ..report.merge import merge
 from ..report.terminal import Terminal, print_errors
 from ..report.verdict import verdict
+from ..triage.causes import joined
 
 
 def run(options: Options, given: Namespace) -> int:
@@ -25,6 +26,7 @@ def run(options: Options, given: Namespace) -> int:
     folder = ReportFolder(Path(target or sources[0]))
     for finding in results.findings:
         folder.add_finding(finding, texts[id(finding)])
+    results.findings = joined(results.findings)
     folder.finish(results)
     Terminal().summary(results, folder.path)
     print_errors(results)

@@ -17,6 +17,7 @@ from ..backends.gpus import visible_gpus
 from ..backends.registry import AUTO, backend_class
 from ..core.errors import EXIT_INTERRUPTED, UnavailableError, UsageError
 from ..core.options import Options
+from ..engine.setup import settled
 from ..pytest_plugin.controller import Controller
 from ..pytest_plugin.local_processes import LocalProcesses
 from ..pytest_plugin.settings import SETTINGS, Settings
@@ -46,7 +47,8 @@ def run(options: Options, given: Namespace) -> int:
         if not _KINDS_OF_HOST & {p.partition("=")[0].split("*")[-1] for p in host.split("//")}:
             raise UsageError(f"--tx {host!r}: give ssh=HOST, socket=HOST:PORT or popen")
     targets = chosen_targets(options, given.paths)
-    options = replace(options, report=options.report or DEFAULT_REPORT)
+    options = replace(settled(options), report=options.report or DEFAULT_REPORT)
+    _check_writable(given.junitxml)
     allowed = 1 if hosts else given.processes or auto_processes(visible_gpus() if on_gpu else [])
     files = tuple(dict.fromkeys(str(target.path) for target in targets))
     settings = Settings(options, files, tuple({target.op for target in targets}), allowed)
@@ -55,7 +57,7 @@ def run(options: Options, given: Namespace) -> int:
     collector = controller.collector
     if targets:
         with terminal:
-            _run_pytest(settings, controller, hosts)
+            _run_pytest(settings, controller, hosts, given.junitxml)
     else:
         print(f"trt_ut: {EMPTY_SHARD}", file=sys.stderr)
         collector.finish(complete=True)
@@ -73,8 +75,21 @@ def run(options: Options, given: Namespace) -> int:
     return EXIT_INTERRUPTED if controller.interrupted else collector.exit_code()
 
 
-def _run_pytest(settings: Settings, controller: Controller, hosts: Sequence[str]) -> None:
+def _check_writable(junit: str | None) -> None:
+    """pytest would find out only after the scan."""
+    try:
+        if junit is not None:
+            Path(junit).parent.mkdir(parents=True, exist_ok=True)
+            Path(junit).open("a").close()
+    except OSError as error:
+        raise UsageError(f"--junitxml {junit}: {error.strerror}") from None
+
+
+def _run_pytest(
+    settings: Settings, controller: Controller, hosts: Sequence[str], junit: str | None
+) -> None:
     arguments, plugins = list(_PYTEST_ARGUMENTS), list[object]([_Driver(settings, controller)])
+    arguments += [f"--junitxml={junit}"] if junit else []
     processes = min(settings.allowed, len(settings.ops))
     if hosts or processes > 1:
         spread = [f"--tx={host}" for host in hosts] or [f"-n={processes}"]

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import math
 from enum import Enum
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -16,7 +17,7 @@ from .case import Case, Operand
 AXIS_ATTRIBUTES = frozenset(
     {"axis", "axes", "dim", "dims", "start_axis", "stop_axis", "begin_norm_axis", "decrease_axis"}
 )
-_SETTINGS = frozenset({"precision", "mode", "placement", "values", "fetched", "program"})
+_SETTINGS = frozenset({"precision", "mode", "placement", "values", "fetched", "program", "case"})
 _ATTRIBUTE_PREFIX = "attr:"
 
 
@@ -30,6 +31,12 @@ class Aspect(Enum):
     SHAPE = "shape"
     VALUES = "values"
     SETTING = "setting"  # it belongs to neither, but to the whole case
+    # These follow from the others.
+    LENGTH = "length"  # of a list
+    SIZE = "size"  # of the first input along the axes; -1 where it varies
+    POSITION = "position"  # of the axes: first, inner, last, several, all or none
+    ELEMENTS = "elements"  # the most that an input has: 0, 1 or 2 for more
+    EXTRA_RANK = "extra-rank"  # an input's rank less that of the first
 
 
 class Feature(str):
@@ -58,12 +65,19 @@ class Feature(str):
         return self.aspect in (Aspect.RANK, Aspect.DYNAMIC, Aspect.SHAPE)
 
     @property
+    def derived(self) -> bool:
+        """Whether it only helps a trigger to tell cases apart, and is no choice of its own."""
+        return self.aspect in _DERIVED or self == CASE
+
+    @property
     def open_ended(self) -> bool:
         """Whether it has too many values for any to be worth stating."""
-        return self.aspect in (Aspect.SHAPE, Aspect.VALUES)
+        return self.aspect in (Aspect.SHAPE, Aspect.VALUES) or self == CASE
 
 
 _DETAILS = {aspect.value: aspect for aspect in Aspect if aspect is not Aspect.SETTING}
+_DERIVED = {Aspect.LENGTH, Aspect.SIZE, Aspect.POSITION, Aspect.ELEMENTS, Aspect.EXTRA_RANK}
+CASE = Feature("case")  # a digest, for what only the values tell apart
 PRECISION, MODE, MIX = Feature("precision"), Feature("mode"), Feature("values")
 
 
@@ -104,7 +118,8 @@ _known: WeakKeyDictionary[Case, Features] = WeakKeyDictionary()
 def features_of(case: Case) -> Features:
     """Attributes, then inputs, then settings."""
     if case not in _known:
-        _known[case] = {feature: Value(value) for feature, value in _facts(case).items()}
+        facts = _facts(case) | _derived_facts(case)
+        _known[case] = {feature: Value(value) for feature, value in facts.items()}
     return _known[case]
 
 
@@ -129,6 +144,37 @@ def _facts(case: Case) -> dict[Feature, Any]:
         Feature("fetched"): ", ".join(case.outputs),
         Feature("program"): ", ".join(op.type for op in case.ops),
     }
+
+
+def _derived_facts(case: Case) -> dict[Feature, Any]:
+    firsts = {slot: operands[0] for slot, operands in operands_of(case).items()}
+    shape = next((operand.shape for operand in firsts.values()), ())
+    facts: dict[Feature, Any] = {CASE: f"#{case.fingerprint[:12]}"}
+    for name, value in case.attrs.items():
+        items = value if isinstance(value, list) else [value]
+        if isinstance(value, list):
+            facts[Feature.of(name, Aspect.LENGTH)] = len(value)
+        if name in AXIS_ATTRIBUTES and all(i in range(-len(shape), len(shape)) for i in items):
+            axes = sorted({int(item) % len(shape) for item in items})
+            facts[Feature.of(name, Aspect.SIZE)] = sorted({min(shape[axis], 2) for axis in axes})
+            facts[Feature.of(name, Aspect.POSITION)] = _position(axes, len(shape))
+    for slot, operand in firsts.items():
+        largest = operand.shape if operand.weight else case.ranges[operand.name].max
+        facts[Feature.of(slot, Aspect.ELEMENTS)] = min(math.prod(largest), 2)
+        if len(firsts) > 1:
+            facts[Feature.of(slot, Aspect.EXTRA_RANK)] = operand.rank - len(shape)
+    return facts
+
+
+def _position(axes: list[int], rank: int) -> str:
+    if len(axes) == 1 and rank > 1:
+        return {0: "first", rank - 1: "last"}.get(axes[0], "inner")
+    return "all" if len(axes) == rank else "several" if axes else "none"
+
+
+def chosen(features: Features) -> Features:
+    """Without the derived ones."""
+    return {feature: value for feature, value in features.items() if not feature.derived}
 
 
 def operands_of(case: Case) -> dict[str, list[Operand]]:

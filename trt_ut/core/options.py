@@ -30,9 +30,14 @@ class Options:
     strengthen: bool = False
     skip_known_bugs: bool = False
     no_crash_survival: bool = False
+    shrink_runs: int = 60
+    against: str | None = None
+    baseline: str | None = None
+    no_baseline: bool = False
 
 
 DEFAULT_EXAMPLES = 25
+BASELINE = "trt-ut-baseline"
 
 
 def _one_of(*choices: str) -> Callable[[str], str]:
@@ -68,6 +73,12 @@ def _positive_duration(text: str) -> float:
     if not (seconds := _duration(text)):
         raise ValueError("give a duration above zero")
     return seconds
+
+
+def _path(text: str) -> str:
+    if not text.strip():  # as an unset variable of a CI script gives
+        raise ValueError("give a path")
+    return text
 
 
 def _shard(text: str) -> tuple[int, int]:
@@ -109,17 +120,28 @@ FLAGS = (
     Flag("examples", f"judged cases an op (default {DEFAULT_EXAMPLES})", "N", positive_integer),
     Flag("seed", 'a number (default 0) or "random"', "S", _seed),
     Flag("report", "the folder for index.html, results.json and the findings", "DIR"),
-    Flag("no-known-bugs", "report known bugs as new findings"),
+    Flag("against", "fail only on what the install of this Python gets right", "BASE", _path),
+    Flag("baseline", f"the accepted findings (default: {BASELINE}, if there)", "DIR", _path),
+    Flag("no-baseline", "use no baseline folder"),
+    Flag("no-known-bugs", "report the op modules' known bugs as new findings"),
     Flag("skip-known-bugs", "run neither the pinned cases of known bugs nor cases that match them"),
     Flag("no-history", "neither try nor record the findings of earlier scans"),
     Flag("time-budget", "scan in rounds until this much time has passed", "T", _positive_duration),
-    Flag("shrink-budget", "time to shrink each finding (default 30s; 0 for none)", "T", _duration),
+    Flag(
+        "shrink-runs", "cases to run while shrinking a finding (default 60)", "N", positive_integer
+    ),
+    Flag("shrink-budget", "the most time for that (default 30s; 0 for none)", "T", _duration),
     Flag("timeout", "time after which a case has hung (default 300s)", "T", _positive_duration),
     Flag("shard", "run the K-th of N equal shares of the ops", "K/N", _shard),
     Flag("reference", "where native Paddle runs: cpu (default) or gpu", "D", _one_of("cpu", "gpu")),
     Flag("no-crash-survival", "replace a worker after every crash, also after a failed build's"),
     Flag("compat", "collect modules written for Paddle's in-tree harness"),
     Flag("strengthen", "give in-tree modules signed, distinct values and more shapes"),
+)
+_EXCLUSIVE = (
+    ("no-known-bugs", "skip-known-bugs"),
+    ("against", "skip-known-bugs"),
+    ("baseline", "no-baseline"),
 )
 
 
@@ -138,6 +160,7 @@ def parse_options(given: Mapping[str, Any], prefix: str = "--") -> Options:
             except ValueError as error:
                 raise UsageError(f"{prefix}{flag.name} {text!r}: {error}") from None
         values[flag.field] = tuple(dict.fromkeys(parsed)) if flag.repeats else parsed[0]
-    if "no_known_bugs" in values and "skip_known_bugs" in values:
-        raise UsageError(f"give {prefix}no-known-bugs or {prefix}skip-known-bugs, not both")
+    for pair in _EXCLUSIVE:
+        if all(name.replace("-", "_") in values for name in pair):
+            raise UsageError(f"give {prefix}{pair[0]} or {prefix}{pair[1]}, not both")
     return Options(**values)

@@ -35,6 +35,14 @@ class Fault(NamedTuple):
     outcome: Outcome
     stage: str | None = None
     kind: str | None = None  # of the difference
+    said: str | None = (
+        None  # the backend's first error, or the wrong shape's form, in general terms
+    )
 
-    def __str__(self) -> str:
-        return "/".join(part or "" for part in self)
+    def covers(self, seen: "Fault") -> bool:
+        return all(own in (None, other) for own, other in zip(self, seen, strict=True))
+
+    @property
+    def signature(self) -> str:
+        """Without the message, which two releases of a backend may word differently."""
+        return "/".join(part or "" for part in self[:3])

@@ -7,15 +7,16 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from .case import Case
-from .features import ABSENT, Feature, Features, Value, features_of
+from .features import Features
 from .outcomes import Fault, Outcome
+from .trigger import Trigger
 
 FORMAT = 1
 T = TypeVar("T")
 
 # A tensor element. NaN and the infinities are the strings "nan", "inf" and "-inf".
 Number = bool | int | float | Literal["nan", "inf", "-inf"]
+Status = Literal["new", "known", "preexisting"]
 Shard = Annotated[str, Meta(pattern=r"^[0-9]{1,6}/[0-9]{1,6}\Z")]
 
 
@@ -60,43 +61,26 @@ class Difference(Struct, kw_only=True):
     excess: float | None = None
 
 
-class Trigger(Struct, kw_only=True):
-    """What a failure needs, from the cases that ran."""
-
-    statement: str = ""
-    needs: dict[Feature, list[Value]] = {}
-    passes_with: dict[Feature, list[Value]] = {}
-
-    def __post_init__(self) -> None:
-        self.needs, self.passes_with = (
-            {Feature(feature): list(map(Value, values)) for feature, values in table.items()}
-            for table in (self.needs, self.passes_with)
-        )
-
-    def __call__(self, case: Case | Features) -> bool:
-        """Whether a case has, for each need, a value like a failing one and no passing one."""
-        features = features_of(case) if isinstance(case, Case) else case
-        for feature, failing in self.needs.items():
-            value = features.get(feature, ABSENT)
-            if value in self.passes_with.get(feature, ()):
-                return False
-            if not feature.open_ended and not any(map(value.resembles, failing)):
-                return False
-        return True
-
-
 class Shrinking(Struct, kw_only=True):
     runs: int = 0
     seconds: float = 0.0
-    finished: bool = False  # false: the budget ran out, and the smallest case so far was kept
+    finished: bool = False  # false: time ran out, and the smallest case so far was kept
+
+
+class OnBase(Struct):
+    """What a finding's case came to on the base install."""
+
+    outcome: Outcome
+    detail: str = ""
 
 
 class Finding(Struct, kw_only=True):
-    """One bug of one op on one backend."""
+    """One bug on one backend. Where it shows in other ops or ways too, those are its `others`."""
 
     op: str
     outcome: Outcome
-    known: bool = False
+    known: bool = False  # true for every status but "new"
+    status: Status = "new"
     case: str = ""  # the case file, relative to the report folder
     id: str = ""  # made of a-z, 0-9, "_" and "-" only
     backend: str = ""
@@ -110,6 +94,8 @@ class Finding(Struct, kw_only=True):
     feed: int = 0  # the failing feed in the case file
     difference: Difference | None = None
     signature: str = ""
+    said: str = ""
+    ranks: list[int] = []  # of the candidates that it explains
     features: Features = {}
     trigger: Trigger | None = None
     shrinking: Shrinking | None = None
@@ -119,10 +105,17 @@ class Finding(Struct, kw_only=True):
     reproducer: str = ""  # the standalone script, relative to the report folder
     replay: str = ""
     known_bug_entry: str = ""
+    base: OnBase | None = None
+    others: list[Finding] = []
+
+    def __post_init__(self) -> None:
+        if self.known and self.status == "new":  # release 0.1 wrote no status
+            self.status = "known"
 
     @property
     def fault(self) -> Fault:
-        return Fault(self.outcome, self.stage, self.difference.kind if self.difference else "")
+        kind = self.difference.kind if self.difference else ""
+        return Fault(self.outcome, self.stage, kind, self.said)
 
 
 class KnownBugStatus(Struct, kw_only=True):
@@ -130,6 +123,7 @@ class KnownBugStatus(Struct, kw_only=True):
     outcome: Outcome
     share: float  # of the op's candidates that its predicate matches
     status: str  # "reproduced", "fixed", "too-wide" or "not-run"
+    baseline: str = ""  # the file of its entry, if that is in a baseline
 
 
 class Tried(Struct, omit_defaults=True):
@@ -149,6 +143,7 @@ class OpResult(Struct, kw_only=True):
     outcomes: dict[Outcome, int] = {}
     cells: dict[str, dict[Outcome, int]] = {}  # "fp16/dynamic" -> outcome -> count
     reasons: dict[Outcome, dict[str, int]] = {}  # outcome without a verdict -> reason -> count
+    base_outcomes: dict[Outcome, int] = {}  # of the cases that ran on the base too
     tolerance_used: dict[str, float] = {}  # precision -> largest error over allowance that passed
     tried: list[Tried] = []
     known_bugs: list[KnownBugStatus] = []
@@ -158,6 +153,13 @@ class OpResult(Struct, kw_only=True):
     seconds: float = 0.0
 
 
+class Base(Struct):
+    """The install that a run was set against."""
+
+    python: str
+    versions: dict[str, str]
+
+
 class Machine(Struct, kw_only=True):
     """What the started workers say of themselves."""
 
@@ -165,6 +167,7 @@ class Machine(Struct, kw_only=True):
     versions: dict[str, str]
     gpu: str | None
     notes: list[str]
+    base: Base | None = None
 
 
 class OpReport(Struct, kw_only=True):
@@ -174,6 +177,9 @@ class OpReport(Struct, kw_only=True):
     findings: list[Finding] = []
     cases: dict[str, str] = {}  # finding id -> case file text
     resolved: list[str] = []  # ids of earlier findings that now pass
+    # For fitting triggers anew when rounds are merged: by finding id, and by backend.
+    failed: dict[str, list[Features]] = {}
+    passed: dict[str, list[Features]] = {}
     machine: Machine | None = None
     warm_at: float = 0.0  # when its workers were ready, in seconds since the epoch
     error: str = ""
@@ -194,6 +200,7 @@ class Results(Struct, kw_only=True):
     seed: int = 0
     versions: dict[str, str] = {}
     gpu: str | None = None
+    base: Base | None = None
     notes: list[str] = []  # such as that TensorRT was not tested
     options: dict[str, Any] = {}
     shards: list[Shard] = []  # "2/8"
@@ -206,6 +213,10 @@ class Results(Struct, kw_only=True):
     ops: list[OpResult] = []
     findings: list[Finding] = []
     replayed: list[Replayed] = []
+
+    def every_finding(self) -> list[Finding]:
+        """With the others of each."""
+        return [each for finding in self.findings for each in (finding, *finding.others)]
 
 
 def encode(value: object) -> str:

@@ -29,6 +29,8 @@ class Verdict:
     used: float = 0.0
     excused: bool = False  # declined, but not by the converter
     unwanted: bool = False  # declined, although the module says that it must convert
+    said: str = ""
+    base: Verdict | None = None  # of the same case on the base install, if it ran there
     nodes: tuple[int, int] | None = None
     expected: list[Arrays] = field(default_factory=list, repr=False)  # kept for failures only
 
@@ -38,4 +40,10 @@ class Verdict:
 
     @property
     def fault(self) -> Fault:
-        return Fault(self.outcome, self.stage, self.difference.kind if self.difference else "")
+        kind = self.difference.kind if self.difference else ""
+        return Fault(self.outcome, self.stage, kind, self.said)
+
+    @property
+    def preexisting(self) -> bool:
+        base = self.base
+        return bool(base and base.failed and base.fault.signature == self.fault.signature)

@@ -1,116 +1,112 @@
-"""One target on one backend: which cases run, and where each verdict goes."""
+"""One target on one backend: which of its cases run."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
 
-from ..authoring.known import applies
 from ..backends.paddle.reference import Prepared
 from ..core.case import Case
-from ..core.files import load_case
+from ..core.entry import Entry, Source
 from ..core.outcomes import Outcome
+from ..core.results import Finding
 from ..core.verdict import Verdict
 from ..execute.classify import skip_reason
-from ..execute.executor import Executor
 from ..generate.candidates import Candidate, Candidates
-from ..triage.findings import known_bug_entry, make_finding
 from ..triage.grouping import Grouper
-from ..triage.history import History
 from ..triage.known import Known, KnownBugs
+from ..triage.sorting import Triage
 from .budget import Budget, Spent
 from .events import Finished, Found, Judged
-from .target import Target
+from .judge import Judge
+
+_OTHER_INSTALL = (
+    "The known bugs in the op modules were seen on other versions than these, so their cases all "
+    "ran, and one that passes is no failure. To list this install's own bugs, give the report "
+    "folder to `python -m trt_ut baseline accept`."
+)
 
 
 class BackendScan:
     def __init__(
-        self,
-        target: Target,
-        candidates: Candidates,
-        executor: Executor,
-        backend: str,
-        budget: Budget,
+        self, judge: Judge, candidates: Candidates, budget: Budget, entries: Iterable[Entry]
     ) -> None:
-        self.backend, self.spent = backend, Spent(budget)
-        self._target, self._executor, self._budget = target, executor, budget
+        self.judge, self.backend, self._budget = judge, judge.backend, budget
+        target, executor, backend = judge.target, judge.executor, judge.backend
         self._info, self._versions = executor.info(backend), executor.versions(backend)
-        declared = target.known_bugs if budget.known_bugs else ()
-        self.known = KnownBugs(bug for bug in declared if applies(bug, backend, self._versions))
-        self._grouper = Grouper(candidates.build, self._judge_variant, self._recurs)
-        self._failures: list[tuple[Candidate, Verdict]] = []
+        installs = [self._versions, *([executor.base.versions(backend)] if executor.base else [])]
+        self.known = KnownBugs(
+            Known(entry, binding=self._binds(entry))
+            for entry in entries
+            if any(entry.applies(backend, install) for install in installs)
+        )
+        grouper = Grouper(candidates.build, self._judge_variant, judge.is_steady)
+        self.triage, self.spent = Triage(target.op, backend, self.known, grouper), Spent(budget)
         self._problems: list[str] = []
         self._resolved: list[str] = []
         self.warnings = [target.warning] if target.warning else []
 
-    def judge(
-        self,
-        case: Case,
-        prepared: Prepared | None = None,
-        *,
-        timeout: float | None = None,
-        fresh: bool = False,
-    ) -> Verdict:
-        check = self._target.own_check(case)
-        verdict = self._executor.judge(
-            case, self.backend, prepared, check=check, timeout=timeout, fresh=fresh
-        )
-        left_to_paddle = verdict.outcome is Outcome.DECLINED and not verdict.excused
-        if left_to_paddle and self._target.must_convert(case):
-            verdict.unwanted = True
-            verdict.detail += ", but the op module says that it must convert"
-        return verdict
+    def _binds(self, entry: Entry) -> bool:
+        """Beside a base, on another install and in a baseline, an entry only names failures."""
+        own = entry.source is Source.MODULE and entry.made_for(self._versions)
+        return own and not self.judge.executor.base
 
     def _judge_variant(self, case: Case, timeout: float) -> Verdict:
-        """For shrinking, which must not turn a new finding into a case of a known bug."""
+        """For shrinking, which must not turn a new finding into a case of an old bug."""
         verdict = self.judge(case, timeout=timeout)
-        if self.known.explaining(verdict):
-            return Verdict(case, Outcome.SKIPPED, "a known bug explains it")
+        if verdict.failed and not self.triage.is_new(verdict):
+            return Verdict(case, Outcome.SKIPPED, "an older bug explains it")
         return verdict
 
-    def _recurs(self, verdict: Verdict) -> bool:
-        """A used worker may hold the leftovers of other cases. A hang is too dear to repeat."""
-        return verdict.outcome is Outcome.TIMEOUT or self.judge(verdict.case, fresh=True).failed
-
-    def run_history(self, history: History) -> Iterator[Judged]:
-        for finding, case in history.findings(self._target.op, self.backend):
-            if case.precision not in self._target.precisions or self.known.matching(case):
+    def run_history(self, earlier: Iterable[tuple[Entry, Finding]]) -> Iterator[Judged]:
+        for entry, finding in earlier:
+            case = entry.pinned_case()
+            wanted = self.backend in entry.backends and self._has_precision(case)
+            if not wanted or self.known.masking(case):
                 continue
             verdict = self.judge(case)
             # An unshrunk finding's trigger is a guess, and would claim the failures of other bugs.
             shrunk = finding.shrinking and finding.shrinking.finished
-            if verdict.failed and verdict.fault == finding.fault and shrunk:
-                self._grouper.add_earlier(verdict, finding)
-                yield Judged(self.backend, verdict)
+            same = self.triage.is_new(verdict) and entry.fault.covers(verdict.fault)
+            if same and shrunk and (not verdict.base or self.judge.is_steady(verdict)):
+                self.triage.grouper.add_earlier(verdict, finding)
             else:
-                self._resolved.append(finding.id)
-                yield self._record(Candidate(case), verdict)
+                self._resolved.append(entry.path.stem)
+                self.triage.add(Candidate(case), verdict)
+            yield Judged(self.backend, verdict)
 
     def run_pinned(self) -> Iterator[Judged]:
         for known in self.known:
-            bug, case = (
-                known.declared,
-                load_case(Path(self._target.path.parent, known.declared.case)),
-            )
-            if case.precision not in self._target.precisions:
+            entry, case = known.entry, known.entry.pinned_case()
+            if not self._has_precision(case):
                 continue
             verdict = self.judge(case)
-            if verdict.outcome is Outcome.PASS:
-                known.fixed = True
-                self._problems.append(
-                    f"{bug.case} now passes on {self.backend}: delete the known bug "
-                    f"{bug.cause!r} from {self._target.path.name}"
-                )
+            if self.judge.executor.base:
+                mended = verdict.outcome in (Outcome.PASS, Outcome.DECLINED) and not verdict.failed
+                before = verdict.base or self.judge.on_base(case) if mended else None
+                known.fixed = bool(before and before.failed)
+            elif verdict.outcome is Outcome.PASS:
+                known.fixed = not entry.flaky
             elif not verdict.failed:
-                self.warnings.append(f"{bug.case} was {verdict.outcome}: {verdict.detail}")
-            yield self._record(Candidate(case), verdict, pinned_by=known)
+                self.warnings.append(f"{entry.path.name} was {verdict.outcome}: {verdict.detail}")
+            if known.fixed and known.binding:
+                self._problems.append(
+                    f"{entry.path} now passes on {self.backend}: "
+                    f"delete the known bug {entry.cause!r}"
+                )
+            self.triage.add(Candidate(case), verdict, pinned_by=known)
+            yield Judged(self.backend, verdict)
+
+    def _has_precision(self, case: Case) -> bool:
+        return case.precision in self.judge.target.precisions
 
     def would_build(self, case: Case) -> bool:
         """Whether `offer` is likely to need the reference for this case."""
-        return not (skip_reason(case, self.backend, self._info) or self._known_enough(case))
+        return not (skip_reason(case, self.backend, self._info) or self._is_masked(case))
 
-    def _known_enough(self, case: Case) -> bool:
-        return any(known.tried >= self._budget.known for known in self.known.matching(case))
+    def _is_masked(self, case: Case) -> bool:
+        if self._budget.skip_known:
+            return any(known.entry.when(case) for known in self.known)
+        return any(known.tried >= self._budget.known for known in self.known.masking(case))
 
     def foreseen_block(self, prepared: Prepared) -> str | None:
         """Such a case can still show a build error or a crash, so a few of them are built."""
@@ -127,68 +123,38 @@ class BackendScan:
     ) -> Iterator[Judged]:
         """`verdict` is given if the case was judged before its turn."""
         case = candidate.case
-        if self._known_enough(case):
+        if self._is_masked(case):
             return
         foreseen = self.foreseen_block(prepared)
         if foreseen and self.spent.foreseen_blocked >= self._budget.foreseen_blocked:
-            yield Judged(self.backend, Verdict(case, Outcome.BLOCKED, foreseen), rank)
-            return
-        verdict = verdict or self.judge(case, prepared)
-        self.spent.add(verdict.outcome, foreseen=bool(foreseen))
-        yield self._record(candidate, verdict, rank)
-
-    def _record(
-        self,
-        candidate: Candidate,
-        verdict: Verdict,
-        rank: int | None = None,
-        pinned_by: Known | None = None,
-    ) -> Judged:
-        if verdict.outcome is Outcome.PASS:
-            self._grouper.trials.saw_pass(verdict.case)
-        if not self.known.claim(verdict, rank, pinned_by) and verdict.failed:
-            self._failures.append((candidate, verdict))
-        return Judged(self.backend, verdict, rank)
-
-    def group_failures(self, *, run: bool) -> None:
-        """Drawn cases first, since only they can be shrunk; of those the smallest, for speed."""
-        self._failures.sort(
-            key=lambda pair: (
-                pair[0].choices is not None,
-                -sum(array.size for array in pair[0].case.feeds[0].values()),
-            )
-        )
-        while self._failures:
-            self._grouper.add(*self._failures[-1], self._budget.shrink_seconds if run else None)
-            self._failures.pop()
+            verdict = Verdict(case, Outcome.BLOCKED, foreseen)
+        else:
+            verdict = verdict or self.judge(case, prepared)
+            self.spent.add(verdict.outcome, foreseen=bool(foreseen))
+            self.triage.add(candidate, verdict, rank)
+        yield Judged(self.backend, verdict, rank)
 
     def findings(self) -> Iterator[Found]:
-        op = self._target.op
-        for group in self._grouper.groups:
-            shrunk = group.shrunk
-            finding = make_finding(op, self.backend, shrunk.verdict)
-            finding.count, finding.flaky = max(len(group.failures), 1), group.flaky
-            finding.features = shrunk.evidence.smallest
-            finding.trigger = self._grouper.trigger(group)
-            finding.shrinking = shrunk.progress if shrunk.progress.seconds else None
-            finding.known_bug_entry = known_bug_entry(finding, self._versions)
-            yield Found(finding, shrunk.verdict)
-        for known in self.known:
-            if known.example:
-                finding = make_finding(op, self.backend, known.example)
-                finding.known, finding.cause = True, known.declared.cause
-                finding.count = known.failures
-                yield Found(finding, known.example)
+        return (Found(*found) for found in self.triage.findings(self._versions))
 
     def finish(self, drawn: Sequence[Case], seconds: float, cut_short: bool) -> Finished:
-        statuses = [known.status(drawn) for known in self.known]
         too_wide = [
-            f"the predicate of the known bug {known.declared.cause!r} is too wide: "
+            f"the predicate of the known bug {known.entry.cause!r} is too wide: "
             f"candidate {known.passing_rank} matches it and passes"
             for known in self.known
-            if known.passing_rank is not None and not known.fixed
+            if known.too_wide
         ]
-        warnings = [*self.warnings, *too_wide]
+        foreign = not self.judge.executor.base and any(
+            known.entry.source is Source.MODULE and not known.binding for known in self.known
+        )
         return Finished(
-            self.backend, seconds, cut_short, statuses, self._problems, warnings, self._resolved
+            self.backend,
+            seconds,
+            cut_short,
+            known_bugs=[known.status(drawn) for known in self.known],
+            problems=self._problems,
+            warnings=[*self.warnings, *too_wide],
+            notes=[_OTHER_INSTALL] if foreign else [],
+            resolved=self._resolved,
+            passed=self.triage.grouper.trials.passed,
         )

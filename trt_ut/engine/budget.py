@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ..core.options import DEFAULT_EXAMPLES, Options
 from ..core.outcomes import Outcome
+from ..triage.shrink import Allowance
 
 _KNOWN_CASES = 2
 # The rank at which each round of a time budget ends. The first is short, so that a GPU which builds
@@ -25,9 +26,9 @@ class Budget:
     foreseen_blocked: int  # builds of cases whose values are known to be blocked
     blocked: int  # builds that turn out to be blocked
     known: int  # cases that match each known bug
-    shrink_seconds: float
+    shrinking: Allowance
     pinned: bool  # whether the pinned case of each known bug is run
-    known_bugs: bool  # whether they apply at all
+    skip_known: bool  # whether no case of a listed bug is
 
 
 @dataclass
@@ -70,9 +71,9 @@ def budgets(options: Options) -> list[Budget]:
                 foreseen_blocked=max(1, n // 5),
                 blocked=max(4, n // 2),
                 known=known,
-                shrink_seconds=options.shrink_budget,
+                shrinking=Allowance(options.shrink_runs, options.shrink_budget),
                 pinned=not options.skip_known_bugs,
-                known_bugs=not options.no_known_bugs,
+                skip_known=options.skip_known_bugs,
             )
         ]
     stops = sorted({min(end, options.examples or end) for end in _ROUND_ENDS})
@@ -87,9 +88,9 @@ def budgets(options: Options) -> list[Budget]:
             foreseen_blocked=1,
             blocked=max(2, (stop - start) // 4),
             known=0 if start else known,
-            shrink_seconds=shrink if start else 0.0,
+            shrinking=Allowance(options.shrink_runs, shrink if start else 0.0),
             pinned=not options.skip_known_bugs and stop == max(stops[:2]),
-            known_bugs=not options.no_known_bugs,
+            skip_known=options.skip_known_bugs,
         )
         for start, stop in itertools.pairwise([0, *stops])
     ]

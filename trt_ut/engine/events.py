@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ..core.features import Features
 from ..core.results import Finding, KnownBugStatus, Machine
 from ..core.verdict import Verdict
 
@@ -31,6 +32,7 @@ class Found:
 
     finding: Finding
     verdict: Verdict
+    failed: list[Features] = field(default_factory=list)  # what its trigger was fitted to
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Finished:
     known_bugs: list[KnownBugStatus] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # of the run, not of this op
+    passed: list[Features] = field(default_factory=list)
     resolved: list[str] = field(default_factory=list)  # earlier findings that it has replaced
 
 

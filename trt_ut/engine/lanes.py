@@ -54,7 +54,7 @@ def in_turn(
             for rank, candidate in itertools.islice(ranked, max(room - len(queue), 0)):
                 case = candidate.case
                 wanting = [scan for scan in scans if scan.would_build(case)]
-                early = [scan for scan in wanting if lanes > 1 and not scan.known.matching(case)]
+                early = [scan for scan in wanting if lanes > 1 and not scan.known.masking(case)]
                 queue.append(threads.submit(work, rank, candidate, bool(wanting), early))
             if not queue:
                 return

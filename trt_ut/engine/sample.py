@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..authoring.known import backends_of
 from ..backends.registry import AUTO, MAIN_BACKEND
 from ..core.case import Case
 from ..core.options import Options
@@ -19,9 +18,8 @@ def first_cases(target: Target, options: Options) -> Iterator[Case]:
     """With no backend to ask, known bugs of any version count."""
     backends = {MAIN_BACKEND if name == AUTO else name for name in options.backend}
     (budget,) = budgets(replace(options, time_budget=None))
-    bugs = [
-        bug for bug in target.known_bugs if budget.known_bugs and backends <= set(backends_of(bug))
-    ]
+    masking = not (options.no_known_bugs or options.against)
+    bugs = [entry for entry in target.known_bugs if masking and backends <= set(entry.backends)]
     taken: Counter[int] = Counter()
 
     def wanted(case: Case) -> bool:

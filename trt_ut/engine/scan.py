@@ -8,15 +8,18 @@ from collections.abc import Generator, Iterator, Sequence
 
 from ..core.case import Case
 from ..core.errors import TrtUtError
+from ..core.options import Options
 from ..execute.executor import Executor
 from ..generate.candidates import Candidates
 from ..triage.attribution import attribute
+from ..triage.baseline import entries_by_op
 from ..triage.findings import make_finding
 from ..triage.history import History
 from ..workers.pool import HaltedError
 from .backend_scan import BackendScan
-from .budget import Budget
+from .budget import Budget, budgets
 from .events import Event, Finished, Found, Judged, Started
+from .judge import Judge
 from .lanes import in_turn
 from .spelling import misspelt_attributes
 from .target import Target
@@ -27,7 +30,8 @@ Events = Generator[Event, None, None]
 def scan(
     target: Target,
     executor: Executor,
-    budget: Budget,
+    options: Options,
+    round_number: int = 0,
     history: History | None = None,
     candidates: Candidates | None = None,
 ) -> Events:
@@ -35,23 +39,28 @@ def scan(
 
     So does Ctrl-C or a mistake of the target's, which is then raised.
     """
-    candidates = candidates or target.candidates()
+    budget, candidates = budgets(options)[round_number], candidates or target.candidates()
     candidates.prepare(budget.stop)  # the first time, while the workers start
     yield Started(target.op, executor.machine())
     start, stopped, cut_short = time.monotonic(), None, True
-    scans = [BackendScan(target, candidates, executor, name, budget) for name in executor.backends]
+    accepted = entries_by_op(options.baseline).get(target.op, []) if options.baseline else []
+    entries = [*([] if options.no_known_bugs else target.known_bugs), *accepted]
+    scans = [
+        BackendScan(Judge(target, executor, name), candidates, budget, entries)
+        for name in executor.backends
+    ]
     try:
         yield from _judge_cases(target, candidates, executor, budget, history, scans)
         cut_short = False
         for each in scans:
-            each.group_failures(run=True)
+            each.triage.group(budget.shrinking)
     except HaltedError:
         pass
     except (KeyboardInterrupt, TrtUtError) as error:
         stopped = error
     drawn = [each.case for each in candidates.drawn]  # none, if an earlier round has drawn them
     for each in scans:
-        each.group_failures(run=False)
+        each.triage.group(None)
         for found in each.findings():
             if not (found.finding.known or stopped):
                 _try_elsewhere(found, scans)
@@ -71,7 +80,7 @@ def _judge_cases(
 ) -> Iterator[Judged]:
     if budget.start == 0:
         for each in scans:
-            yield from each.run_history(history) if history else ()
+            yield from each.run_history(history.entries(target.op) if history else ())
         if candidates.build:
             cases = [each.case for each in candidates.first_pool()]
             scans[0].warnings += misspelt_attributes(cases, executor.describe)

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from ..authoring.known import KnownBug
 from ..core.case import PRECISIONS, Case
+from ..core.entry import Entry
 from ..core.verdict import Check
 from ..generate.candidates import Candidates
 
@@ -24,7 +24,7 @@ class Target(Protocol):
     name: str
     path: Path
     precisions: Sequence[str] = PRECISIONS
-    known_bugs: Sequence[KnownBug] = ()
+    known_bugs: Sequence[Entry] = ()
     #: Mutants that cannot change a result, each with the reason.
     no_effect: Mapping[str, str] = {}
     #: What limits its cases, such as why it has none.

@@ -11,7 +11,7 @@ from ..core.outcomes import Outcome
 from ..core.results import Difference
 from ..core.verdict import Check, Verdict
 from ..oracle.compare import Expectation, describe
-from ..workers.logs import error_lines, first_error, headline
+from ..workers.logs import error_lines, first_error, headline, without_particulars
 from ..workers.process import Reply
 from ..workers.serve import Execution
 
@@ -37,6 +37,10 @@ def classify(
         verdict.outcome, verdict.detail = outcome, detail
         if verdict.failed:
             verdict.log, verdict.expected = error_lines(said), prepared.expected
+        if outcome in (Outcome.BUILD_ERROR, Outcome.RUN_ERROR, Outcome.CRASH):
+            verdict.said = without_particulars(detail)
+        elif verdict.difference and verdict.difference.kind == "shape":
+            verdict.said = _wrong_shape(verdict.difference)
         return verdict
 
     if refusal := info.refusal and re.search(info.refusal, said):
@@ -76,6 +80,12 @@ def classify(
     if execution.blocked:
         return conclude(Outcome.BLOCKED, next(iter(execution.blocked.values())))
     return verdict
+
+
+def _wrong_shape(difference: Difference) -> str:
+    """Only a scalar's says anything: other wrong shapes vary with the case within one bug."""
+    scalar = not difference.expected_shape and set(difference.actual_shape) == {1}
+    return "dims of size 1 for a scalar" if scalar else ""
 
 
 def _compare(prepared: Prepared, execution: Execution, verdict: Verdict) -> Difference | None:

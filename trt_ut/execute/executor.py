@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
 from dataclasses import replace
 from functools import cached_property
@@ -13,9 +14,10 @@ from ..core.case import Case
 from ..core.errors import UnavailableError, UsageError
 from ..core.options import Options
 from ..core.outcomes import Outcome
-from ..core.results import Machine
+from ..core.results import Base, Machine
 from ..core.verdict import Check, Verdict
 from ..workers.environment import worker_environment
+from ..workers.install import Install, base_install, this_install
 from ..workers.logs import first_error, headline
 from ..workers.machine import Share
 from ..workers.pool import HaltedError, Pool
@@ -30,17 +32,29 @@ REFERENCE_ONLY = Options(backend=())
 class Executor:
     """Runs cases on the reference and on each backend. Workers start at once, and stay warm."""
 
-    def __init__(self, options: Options = REFERENCE_ONLY, share: Share | None = None) -> None:
+    def __init__(
+        self,
+        options: Options = REFERENCE_ONLY,
+        share: Share | None = None,
+        install: Install | None = None,
+    ) -> None:
         named = [name for name in options.backend if name != AUTO]
         for name in named:
             backend_class(name)
         self._options, self._share = options, share or Share()
+        self._install = install or this_install()
+        #: The workers of the install that this one is set against.
+        self.base: Executor | None = None
+        if options.against and not install:
+            self.base = Executor(
+                options, replace(self._share, lanes=1), base_install(options.against)
+            )
         self._supervisor = Supervisor()
         self._pools: dict[str, Pool] = {}
         self._starting = threading.Lock()
         self._gpu_reference_fault: str | None = None
         self._reference = GPU_REFERENCE if options.reference == "gpu" else REFERENCE
-        self.halted = False
+        self._halted = False
         for service in (self._reference, *named):
             self.pool(service)
 
@@ -53,18 +67,22 @@ class Executor:
     def halt(self) -> None:
         """From any thread: kill the workers. Calls under way and later ones raise `HaltedError`."""
         with self._starting:
-            self.halted = True
+            self._halted = True
         for pool in self._pools.values():
             pool.close()
+        if self.base:
+            self.base.halt()
 
     def close(self) -> None:
         self.halt()
         self._supervisor.close()
+        if self.base:
+            self.base.close()
 
     def pool(self, service: str) -> Pool:
         with self._starting:
             if service not in self._pools:
-                if self.halted:
+                if self._halted:
                     raise HaltedError
                 self._pools[service] = self._start(service)
             return self._pools[service]
@@ -76,8 +94,9 @@ class Executor:
         else:
             gpu, arguments = backend_class(name).needs_gpu, (not self._options.no_crash_survival,)
             share = self._share if gpu else Share()  # on the CPU, a case costs little
-        environment = worker_environment(self._supervisor.scratch, gpu=gpu, device=share.device)
-        return Pool(self._supervisor, Service(name, environment, gpu, arguments), share)
+        install, scratch = self._install, self._supervisor.scratch
+        environment = worker_environment(install, scratch, gpu=gpu, device=share.device)
+        return Pool(self._supervisor, Service(name, install, environment, gpu, arguments), share)
 
     @cached_property
     def backends(self) -> list[str]:
@@ -86,8 +105,8 @@ class Executor:
             automatic_backend(self.info(self._reference).versions) if name == AUTO else name
             for name in self._options.backend
         ]
-        for name in names:
-            self.pool(name)
+        for executor, name in itertools.product(filter(None, (self, self.base)), names):
+            executor.pool(name)
         return list(dict.fromkeys(names))
 
     @property
@@ -97,19 +116,21 @@ class Executor:
     def info(self, service: str) -> BackendInfo:
         return self.pool(service).info
 
-    def versions(self, backend: str) -> dict[str, str]:
-        return {**self.info(self._reference).versions, **self.info(backend).versions}
+    def versions(self, *backends: str) -> dict[str, str]:
+        infos = map(self.info, (self._reference, *backends))
+        return {name: version for info in infos for name, version in info.versions.items()}
 
     def machine(self) -> Machine:
         infos = [self.info(name) for name in self.backends]
-        notes = [note for info in infos for note in info.notes]
+        base, notes = self.base, [note for info in infos for note in info.notes]
         if not any("tensorrt" in info.versions for info in infos):
             notes.insert(0, NOT_TENSORRT.format(" and ".join(self.backends)))
         return Machine(
             backends=self.backends,
-            versions={k: v for name in self.backends for k, v in self.versions(name).items()},
+            versions=self.versions(*self.backends),
             gpu=next((info.gpu for info in infos if info.gpu), None),
             notes=notes,
+            base=Base(base._install.python, base.versions(*self.backends)) if base else None,
         )
 
     def describe(self, op: str) -> OpProto:

@@ -60,9 +60,9 @@ def _items(
             parent,
             name=item_name(name, op, number, len(rounds)),
             op=op,
-            budget=budget,
+            round_number=number,
             make_target=make_target,
             scan=scan,
         )
-        for number, budget in enumerate(rounds)
+        for number in range(len(rounds))
     ]

@@ -16,7 +16,7 @@ from ..engine.budget import budgets
 from ..report.collector import Collector
 from ..report.folder import PAGE
 from ..report.terminal import Terminal
-from ..report.text import failure_text
+from ..report.text import failure_text, fixed_bugs, installs
 from ..report.verdict import judged, verdict
 from ..triage.history import History
 from .node_ids import op_and_round
@@ -139,8 +139,8 @@ class Controller:
             return
         terminalreporter.section("trt_ut")
         lines = [f"{op.op}: {warning}" for op in results.ops for warning in op.warnings]
-        lines += [*results.errors, *results.notes]
-        lines += [f"{' + '.join(results.backends)}, seed {results.seed}"]
+        lines += [f"fixed: {line}" for line in fixed_bugs(results)]
+        lines += [*results.errors, *results.notes, *installs(results)]
         lines += [f"report: {folder.path / PAGE}"] if folder else []
         for line in (*lines, verdict(results)[1]):
             terminalreporter.line(line)

@@ -10,7 +10,6 @@ import pytest
 
 from ..core.errors import EXIT_UNAVAILABLE, TrtUtError
 from ..core.results import OpReport
-from ..engine.budget import Budget
 from ..engine.target import Target
 from ..report.text import failure_text
 from ..report.verdict import judged, skip_reason
@@ -21,13 +20,13 @@ class ScanItem(pytest.Item):
         self,
         *,
         op: str,
-        budget: Budget,
+        round_number: int,
         make_target: Callable[[], Target],
         scan: Callable[[ScanItem], None],
         **keywords: Any,
     ) -> None:
         super().__init__(**keywords)
-        self.op, self.budget, self.make_target, self._scan = op, budget, make_target, scan
+        self.op, self.round, self.make_target, self._scan = op, round_number, make_target, scan
         self.report = OpReport()
 
     def runtest(self) -> None:

@@ -12,6 +12,7 @@ import pytest
 
 from ..core.errors import UsageError
 from ..core.results import OpReport, encode
+from ..engine.budget import budgets
 from ..engine.scan import scan
 from ..execute.executor import Executor
 from ..report.recorder import record
@@ -67,8 +68,9 @@ class Runner:
         if self._stopped or self._executor is None:
             return
         target = item.make_target()
-        candidates = self._rankings.prepared(item.nodeid, target.candidates(), item.budget.stop)
-        events = scan(target, self._executor, item.budget, self._history, candidates)
+        stop = budgets(self._options)[item.round].stop
+        candidates = self._rankings.prepared(item.nodeid, target.candidates(), stop)
+        events = scan(target, self._executor, self._options, item.round, self._history, candidates)
         local = None if self._worker else controller(self._config)
         try:
             with contextlib.suppress(HaltedError):
@@ -86,7 +88,7 @@ class Runner:
         yield
         scans = [item for item in items if isinstance(item, ScanItem)]
         chosen = self._chosen({item.op for item in scans})
-        kept = sorted((item for item in scans if item.op in chosen), key=lambda i: i.budget.start)
+        kept = sorted((item for item in scans if item.op in chosen), key=lambda i: i.round)
         self._config.hook.pytest_deselected(items=[i for i in scans if i.op not in chosen])
         # The command line runs scans only, whatever other tests lie in the same files.
         others = [] if self._settings.files else [i for i in items if not isinstance(i, ScanItem)]

@@ -10,8 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import EXIT_USAGE, UsageError
-from ..core.results import OpReport, Results
+from ..core.features import Features
+from ..core.results import Finding, OpReport, OpResult, Results
 from ..core.version import VERSION
+from ..triage.causes import joined
+from ..triage.findings import known_bug_entry
+from ..triage.fitting import fit
 from .folder import ReportFolder
 from .merge import add_finding, add_op
 from .verdict import verdict
@@ -24,6 +28,9 @@ class Collector:
         self.results = Results(seed=seed, options=options or {}, started=started, complete=False)
         self.results.versions["trt_ut"] = VERSION
         self.usage_errors: list[str] = []
+        self._findings: list[Finding] = []
+        self._failed: dict[str, list[Features]] = {}  # by finding id
+        self._passed: dict[tuple[str, str], list[Features]] = {}  # by op and backend
         self.folder = None if folder is None else ReportFolder(Path(folder))
 
     def expect(self, ops: list[str]) -> None:
@@ -37,6 +44,7 @@ class Collector:
             results.versions.update(machine.versions)
             results.notes = list(dict.fromkeys([*results.notes, *machine.notes]))
             results.gpu = results.gpu or machine.gpu
+            results.base = results.base or machine.base
         if report.warm_at:
             after = round(time.monotonic() - self._start - (time.time() - report.warm_at), 2)
             results.warm_after = min(results.warm_after or after, after)
@@ -50,9 +58,24 @@ class Collector:
             with self._writing():
                 if self.folder:
                     self.folder.add_finding(finding, report.cases[finding.id])
-            add_finding(results, finding)
+            kept, dropped = add_finding(self._findings, finding)
+            failed = self._failed.pop(dropped.id, []) if dropped else []
+            self._failed.setdefault(kept.id, []).extend(failed + report.failed.get(finding.id, []))
+        for op in report.ops:
+            self._refit(op, report.passed.get(op.backend, []))
+        results.findings = joined(self._findings)
         if report.ops or report.error:
             self.save()
+
+    def _refit(self, op: OpResult, passed: list[Features]) -> None:
+        """A later round may pass, or fail, where an earlier one's trigger did not foresee it."""
+        key = (op.op, op.backend)
+        later = key in self._passed
+        self._passed.setdefault(key, []).extend(passed)
+        for finding in self._findings if later else ():
+            if (finding.op, finding.backend) == key and finding.trigger:
+                fit(finding.trigger, self._failed[finding.id], self._passed[key])
+                finding.known_bug_entry = known_bug_entry(finding, self.results.versions)
 
     def save(self) -> None:
         self.results.seconds = round(time.monotonic() - self._start, 1)

@@ -18,10 +18,11 @@ from ..core.files import parse_case, read_json_text
 from ..core.results import FORMAT, Finding, Results, decode, encode
 from .html import render_html
 from .reproducer import reproducer_script
+from .summary import render_summary
 
 RESULTS, PAGE, MANIFEST = "results.json", "index.html", ".trt_ut-files.json"
-FINDINGS = "findings"
-_OWN_NAME = re.compile(r"index\.html|results\.json|findings/[a-z0-9_-]+\.(json|py)")
+FINDINGS, SUMMARY = "findings", "summary.md"
+_OWN_NAME = re.compile(r"index\.html|results\.json|summary\.md|findings/[a-z0-9_-]+\.(json|py)")
 
 
 class ReportFolder:
@@ -62,7 +63,8 @@ class ReportFolder:
     def save(self, results: Results) -> None:
         """Write results.json, and remove what an earlier run or a merged finding left behind."""
         self._write(RESULTS, encode(results) + "\n")
-        keep = {RESULTS, *(name for f in results.findings for name in (f.case, f.reproducer))}
+        findings = results.every_finding()
+        keep = {RESULTS, *(name for f in findings for name in (f.case, f.reproducer))}
         with self._errors():
             for name in set(self._written) - keep:
                 if self._is_ours(name):
@@ -72,6 +74,8 @@ class ReportFolder:
 
     def finish(self, results: Results) -> None:
         self.save(results)
+        if self._is_free(SUMMARY):
+            self._write(SUMMARY, render_summary(results))
         self._write(PAGE, render_html(results, self._cases))
 
     def _is_ours(self, name: str) -> bool:
@@ -134,7 +138,7 @@ def read_run(folder: Path) -> tuple[Results, dict[int, str]]:
     except msgspec.DecodeError as error:
         raise UsageError(f"{path}: {error}") from None
     cases = {}
-    for index, finding in enumerate(results.findings):
+    for index, finding in enumerate(results.every_finding()):
         file = (path.parent / finding.case).resolve()
         if not file.is_relative_to(path.parent.resolve()):
             raise UsageError(f"{path}: findings[{index}].case: lies outside the report folder")

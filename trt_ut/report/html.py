@@ -19,6 +19,7 @@ from ..core.outcomes import Outcome
 from ..core.results import Finding, Results
 from . import display
 from .matrix import STATUSES, build_matrix
+from .text import fixed_bugs
 from .verdict import verdict
 
 _ID = re.compile(r"[a-z0-9_-]+")
@@ -28,7 +29,8 @@ _RELATIVE_PATH = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*", re.ASCII)
 def render_html(results: Results, cases: Mapping[str, Case]) -> str:
     """The page. `cases` holds the findings' cases by id, and may lack some."""
     results = _with_backends(results)
-    findings = sorted(results.findings, key=lambda found: (found.known, found.op, -found.count))
+    results.findings.sort(key=lambda found: (found.known, found.op, -found.count))
+    findings = results.every_finding()
     anchored = dict(zip(_anchors(findings), findings, strict=True))
     matrix = build_matrix(results, anchored)
     totals: Counter[Outcome] = Counter()
@@ -43,6 +45,7 @@ def render_html(results: Results, cases: Mapping[str, Case]) -> str:
         sentence=sentence,
         matrix=matrix,
         findings=anchored,
+        fixed=fixed_bugs(results),
         cases=cases,
         totals=totals,
         style=_asset("report.css"),

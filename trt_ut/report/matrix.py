@@ -29,8 +29,8 @@ class Side:
     @property
     def has_notes(self) -> bool:
         op = self.result
-        notes = (self.problems, self.findings, op.warnings, op.known_bugs, op.cut_short)
-        return any(notes) or any(op.reasons.values()) or self.status == "skipped"
+        notes = (self.problems, self.findings, op.warnings, op.known_bugs, op.base_outcomes)
+        return any(notes) or op.cut_short or any(op.reasons.values()) or self.status == "skipped"
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ def add_op(results: Results, new: OpResult) -> None:
     old.comparisons += new.comparisons
     old.seconds = round(old.seconds + new.seconds, 2)
     old.cut_short |= new.cut_short
+    old.base_outcomes = _added(old.base_outcomes, new.base_outcomes)
     old.outcomes = _added(old.outcomes, new.outcomes)
     for cell, counts in new.cells.items():
         old.cells[cell] = _added(old.cells.get(cell, {}), counts)
@@ -35,25 +36,29 @@ def add_op(results: Results, new: OpResult) -> None:
     old.problems = _union(old.problems, new.problems)
     old.warnings = _union(old.warnings, new.warnings)
     bugs = sorted([*old.known_bugs, *new.known_bugs], key=lambda b: _STATUS_ORDER.index(b.status))
-    old.known_bugs = list({(bug.cause, bug.outcome): bug for bug in bugs}.values())
-    shares = {(bug.cause, bug.outcome): bug.share for bug in bugs if bug.share}
+    old.known_bugs = list({(bug.cause, bug.outcome, bug.baseline): bug for bug in bugs}.values())
+    shares = {(bug.cause, bug.outcome, bug.baseline): bug.share for bug in bugs if bug.share}
     for bug in old.known_bugs:
-        bug.share = shares.get((bug.cause, bug.outcome), 0.0)
+        bug.share = shares.get((bug.cause, bug.outcome, bug.baseline), 0.0)
 
 
-def add_finding(results: Results, new: Finding) -> None:
-    """Count a finding under the same bug if it is there, keeping the better shrunk of the two."""
-    for position, old in enumerate(results.findings):
+def add_finding(findings: list[Finding], new: Finding) -> tuple[Finding, Finding | None]:
+    """Count a finding under the same bug if it is there, keeping the better shrunk of the two.
+
+    Returns the one that is kept, and the one that is dropped.
+    """
+    for position, old in enumerate(findings):
         if same_bug(old, new):
-            kept = new if new.shrinking and not old.shrinking else old
-            kept.count = old.count + new.count
-            results.findings[position] = kept
-            return
-    results.findings.append(new)
-    results.findings.sort(key=lambda finding: (finding.known, finding.op))
+            kept, dropped = (new, old) if new.shrinking and not old.shrinking else (old, new)
+            kept.count, kept.ranks = old.count + new.count, sorted({*old.ranks, *new.ranks})
+            findings[position] = kept
+            return kept, dropped
+    findings.append(new)
+    return new, None
 
 
 def merge(runs: Sequence[Results]) -> Results:
+    """The findings come back one by one, and not yet joined by cause."""
     merged = Results(seed=runs[0].seed, options=dict(runs[0].options))
     for run in runs:
         if repeated := set(run.shards) & set(merged.shards):
@@ -67,13 +72,14 @@ def merge(runs: Sequence[Results]) -> Results:
         merged.seconds = max(merged.seconds, run.seconds)
         merged.warm_after = max(merged.warm_after, run.warm_after)
         merged.complete &= run.complete
+        merged.base = merged.base or run.base
         merged.replayed += run.replayed
         for op in run.ops:
             op.backend = op.backend or run.backend
             add_op(merged, op)
-        for finding in run.findings:
-            finding.backend = finding.backend or run.backend
-            add_finding(merged, finding)
+        for finding in run.every_finding():
+            finding.backend, finding.others = finding.backend or run.backend, []
+            add_finding(merged.findings, finding)
     merged.backend = next(iter(merged.backends), "")
     merged.not_run = sorted(set(merged.not_run) - {op.op for op in merged.ops})
     if len(seeds := sorted({run.seed for run in runs})) > 1:

@@ -38,15 +38,19 @@ def _add(report: OpReport, event: Event) -> None:
             report.ops = [OpResult(op=op, backend=name) for name in machine.backends]
         case Judged():
             _count(results[event.backend], event)
-        case Found(finding, verdict):
+        case Found(finding, verdict, failed):
             report.cases[finding.id] = case_file_text(verdict)
             report.findings.append(finding)
+            report.failed[finding.id] = failed
         case Finished():
             result = results[event.backend]
             result.seconds, result.cut_short = round(event.seconds, 2), event.cut_short
             result.known_bugs, result.problems = event.known_bugs, event.problems
             result.warnings = event.warnings
             report.resolved += event.resolved
+            report.passed[event.backend] = event.passed
+            if report.machine:
+                report.machine.notes += event.notes
 
 
 def _count(result: OpResult, event: Judged) -> None:
@@ -56,6 +60,9 @@ def _count(result: OpResult, event: Judged) -> None:
     result.comparisons += verdict.comparisons
     for counts in (result.outcomes, result.cells.setdefault(f"{case.precision}/{case.mode}", {})):
         counts[outcome] = counts.get(outcome, 0) + 1
+    if verdict.base:
+        on_base = verdict.base.outcome
+        result.base_outcomes[on_base] = result.base_outcomes.get(on_base, 0) + 1
     if not outcome.judged:
         reasons = result.reasons.setdefault(outcome, {})
         room = verdict.detail in reasons or len(reasons) < _MAX_REASONS

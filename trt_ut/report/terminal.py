@@ -16,7 +16,7 @@ from rich.text import Text
 from ..core.outcomes import Outcome
 from ..core.results import OpReport, OpResult, Results
 from .folder import PAGE
-from .text import finding_text, printable
+from .text import finding_text, fixed_bugs, installs, printable
 from .verdict import op_status, problems, skip_reason, verdict
 
 _STYLES = {"passed": "green", "known": "yellow", "skipped": "cyan", "failed": "bold red"}
@@ -87,18 +87,19 @@ class Terminal:
         self.say("")
         for op in results.ops if not results.replayed else ():
             self._remarks(op, results)
+        for finding in results.findings:
+            if finding.known and finding.flaky:
+                self.say(f"flaky: {finding.op}: {finding.summary}", "yellow")
+        for line in fixed_bugs(results):
+            self.say(f"fixed: {line}", "green")
         if cut := sorted({op.op for op in results.ops if op.cut_short}):
             self.say(f"cut short: {', '.join(cut)}", "yellow")
         if results.not_run:
             self.say(f"not run: {_some(results.not_run)}", "yellow")
         for note in results.notes:
             self.say(note, "yellow")
-        if results.backend:
-            versions = ", ".join(f"{name} {version}" for name, version in results.versions.items())
-            where = f" on {results.gpu}" if results.gpu else ""
-            self.say(
-                f"{' + '.join(results.backends)}{where}, seed {results.seed}: {versions}", "dim"
-            )
+        for line in installs(results):
+            self.say(line, "dim")
         if folder:
             self.say(f"report: {folder / PAGE}")
         code, sentence = verdict(results)
@@ -108,7 +109,7 @@ class Terminal:
         name = f"{op.op} on {op.backend}" if len(results.backends) > 1 else op.op
         for problem in problems(op):
             self.say(f"{name}: {problem}", "red")
-        if op_status(op, results.findings) == "skipped":
+        if op_status(op, results.every_finding()) == "skipped":
             self.say(f"{name}: {skip_reason(op)}", "cyan")
         elif op.warnings:
             self.say("\n".join(f"{name}: {warning}" for warning in op.warnings), "yellow")
@@ -118,7 +119,7 @@ class Terminal:
         totals = sum((Counter(op.outcomes) for op in results.ops), Counter[Outcome]())
         shown = [outcome for outcome in Outcome if totals[outcome]]
         rows = [
-            [op.op, *[op.backend] * several, op_status(op, results.findings)]
+            [op.op, *[op.backend] * several, op_status(op, results.every_finding())]
             + [str(op.engines), str(op.comparisons)]
             + [str(op.outcomes.get(outcome, "")) for outcome in shown]
             + [f"{max(op.tolerance_used.values()):.0%}" if op.tolerance_used else ""]

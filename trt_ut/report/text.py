@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..core.features import MODE, PRECISION, Aspect, Feature
-from ..core.results import Finding, OpReport
+from ..core.outcomes import Outcome
+from ..core.results import Finding, OpReport, Results
 from .verdict import problems
 
 _LOG_LINES = 6
@@ -27,6 +29,8 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
         "what": f.summary,
         "case": ", ".join([*shapes, *attributes]),
         "trigger": f.trigger.statement if f.trigger else "",
+        "base": ": ".join(filter(None, (f.base.outcome, f.base.detail))) if f.base else "",
+        "also": places(f.others),
         "elsewhere": ", ".join(f"{outcome} on {name}" for name, outcome in f.elsewhere.items()),
         "fault in": f.blame,
         "log": "\n".join(f.log.splitlines()[:_LOG_LINES]) if f.log != f.summary else "",
@@ -38,6 +42,36 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
         if text:
             lines.append(f"  {label:<10}" + textwrap.indent(text, " " * 12).lstrip())
     return printable("\n".join(lines))
+
+
+def places(findings: Sequence[Finding]) -> str:
+    outcomes: dict[Outcome, dict[str, None]] = {}
+    for finding in findings:
+        outcomes.setdefault(finding.outcome, {})[finding.op] = None
+    return "; ".join(f"{outcome} in {', '.join(ops)}" for outcome, ops in outcomes.items())
+
+
+def installs(results: Results) -> list[str]:
+    """A line for what ran, and one for the base."""
+
+    def listed(versions: dict[str, str]) -> str:
+        return ", ".join(map(" ".join, versions.items()))
+
+    where, base = f" on {results.gpu}" if results.gpu else "", results.base
+    own = f"{' + '.join(results.backends)}{where}, seed {results.seed}: {listed(results.versions)}"
+    against = [f"against {base.python}: {listed(base.versions)}"] if base else []
+    return [own, *against] if results.backend else []
+
+
+def fixed_bugs(results: Results) -> list[str]:
+    """The listed bugs that no longer show, where that is news and no problem."""
+    prune = ". `python -m trt_ut baseline prune` removes {}"
+    return [
+        f"{op.op}: {bug.cause.rstrip('.')}" + (prune.format(bug.baseline) if bug.baseline else "")
+        for op in results.ops
+        for bug in op.known_bugs
+        if bug.status == "fixed" and (bug.baseline or not op.problems)
+    ]
 
 
 def failure_text(report: OpReport, folder: Path | None) -> str:

@@ -63,7 +63,11 @@ def verdict(results: Results) -> tuple[int, str]:
     cases = sum(map(judged, results.ops))
     if not cases:
         return EXIT_UNAVAILABLE, "Nothing was tested: no case was judged"
-    rest = f", {_count(len(results.findings), 'known bug')}" if results.findings else ""
+    rest = ""
+    for status, noun in (("known", "known bug"), ("preexisting", "pre-existing finding")):
+        # One cause may be listed for several ops.
+        causes = {each.cause or each.id for each in results.findings if each.status == status}
+        rest += f", {_count(len(causes), noun)}" if causes else ""
     rest += f"; {_count(len(results.not_run), 'op')} not run" if results.not_run else ""
     if not results.complete:
         return EXIT_UNAVAILABLE, f"Unfinished: nothing new in {_count(cases, 'case')}{rest}"

@@ -12,6 +12,7 @@ from typing import TypeVar
 from hypothesis import assume
 
 from ..authoring.base import TrtLayerAutoScanTest
+from ..authoring.known import module_entries
 from ..authoring.loading import load_module, op_classes
 from ..authoring.mistakes import check_class, users_code
 from ..authoring.strategies import Draw
@@ -49,7 +50,8 @@ class OpTarget(Target):
             self._test = test()
             check_class(self._test)
         self.no_effect = self._test.no_effect
-        self.known_bugs = [replace(b, when=self._guarded(b.when)) for b in self._test.known_bugs]
+        entries = module_entries(self.op, self._test.known_bugs, self.path)
+        self.known_bugs = [replace(entry, when=self._guarded(entry.when)) for entry in entries]
         self.precisions = [
             precision
             for precision in PRECISIONS

@@ -10,7 +10,8 @@ from dataclasses import replace
 from ..backends.registry import backend_class
 from ..core.features import features_of
 from ..core.files import dump_case
-from ..core.results import Finding, Trigger
+from ..core.results import Finding, OnBase
+from ..core.trigger import Trigger
 from ..core.verdict import Verdict
 
 _MAX_EXPECTED_ELEMENTS = 4096  # a case file's expected outputs are for people to read
@@ -31,7 +32,9 @@ def make_finding(op: str, backend: str, verdict: Verdict) -> Finding:
         mode=case.mode,
         feed=verdict.feed,
         difference=verdict.difference,
-        signature=str(verdict.fault),
+        signature=verdict.fault.signature,
+        said=verdict.said,
+        base=OnBase(verdict.base.outcome, verdict.base.detail) if verdict.base else None,
         features=features_of(case),
     )
 
@@ -47,12 +50,13 @@ def known_bug_entry(finding: Finding, versions: Mapping[str, str]) -> str:
     names = backend_class(finding.backend).converter_packages
     pinned = {name: f"=={versions[name]}" for name in names if name in versions}
     trigger = finding.trigger or Trigger()
+    unless = f", unless={trigger.unless!r}" if trigger.unless else ""
     return (
         "t.KnownBug(\n"
         f"    backend={finding.backend!r},\n"
         f"    versions={pinned!r},\n"
         f"    outcome={finding.outcome.value!r},\n"
-        f"    when=t.Trigger(needs={trigger.needs!r}, passes_with={trigger.passes_with!r}),\n"
+        f"    when=t.Trigger(requires={trigger.requires!r}{unless}),\n"
         f"    cause={(trigger.statement or finding.summary)!r},\n"
         f"    case={f'known/{finding.id}.json'!r},  # copy the finding's case file there\n"
         "),"

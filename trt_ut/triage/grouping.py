@@ -4,16 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
 
 from ..authoring.strategies import Draw
 from ..core.case import Case
 from ..core.features import Features, features_of
-from ..core.results import Finding, Trigger
+from ..core.results import Finding
+from ..core.trigger import Trigger
 from ..core.verdict import Verdict
 from ..generate.candidates import Candidate
+from .fitting import fit
 from .identity import Bug
-from .shrink import Judge, Shrinker, Shrunk, Trials
-from .triggers import Evidence, decisive_features, infer
+from .shrink import Allowance, Judge, Shrinker, Shrunk, Trials
+from .triggers import Evidence, decisive_features, infer, resembles_failures
+
+
+class Failure(NamedTuple):
+    candidate: Candidate
+    verdict: Verdict
+    rank: int | None
 
 
 @dataclass
@@ -22,38 +32,46 @@ class Group:
 
     shrunk: Shrunk
     failures: list[Features] = field(default_factory=list)
+    ranks: list[int | None] = field(default_factory=list)
     earlier: Trigger | None = None  # of the same bug, from an earlier scan
     flaky: bool = False
+
+    def all_failed(self) -> list[Features]:
+        """With the cases that failed while it was shrunk."""
+        evidence, own = self.shrunk.evidence, features_of(self.shrunk.verdict.case)
+        return [evidence.smallest, own, *evidence.failed, *self.failures]
 
 
 class Grouper:
     def __init__(
-        self, build: Callable[[Draw], Case] | None, judge: Judge, recurs: Callable[[Verdict], bool]
+        self, build: Callable[[Draw], Case] | None, judge: Judge, steady: Callable[[Verdict], bool]
     ) -> None:
-        self._build, self._recurs = build, recurs
+        self._build, self._steady = build, steady
         self.trials = Trials(judge)
         self.groups: list[Group] = []
 
     def add_earlier(self, verdict: Verdict, finding: Finding) -> None:
         """An earlier scan's finding that still fails. It is as small as it goes already."""
-        shrunk = Shrunk(verdict, Evidence(finding.features))
+        shrunk = Shrunk(verdict, Evidence(features_of(verdict.case) | finding.features))
         shrunk.progress = finding.shrinking or shrunk.progress
-        self.groups.append(Group(shrunk, [finding.features], finding.trigger))
+        self.groups.append(Group(shrunk, ranks=[None], earlier=finding.trigger))
 
-    def add(self, candidate: Candidate, verdict: Verdict, seconds: float | None) -> None:
-        """Count a failure under the bug that explains it. With no `seconds`, nothing is run."""
+    def add(self, failure: Failure, allowance: Allowance | None) -> None:
+        """Count a failure under the bug that explains it. With no allowance, nothing is run."""
+        candidate, verdict, rank = failure
         features = features_of(verdict.case)
         group = self._explaining(verdict, features)
-        if group is None and seconds is not None and not self._recurs(verdict):
-            group = self._explaining(verdict, features, flaky=True)
+        if group is None and allowance and not self._steady(verdict):
+            group = next((g for g in self.groups if g.flaky and _alike(g, verdict)), None)
             if group is None:
                 self.groups.append(group := Group(Shrunk(verdict, Evidence(features)), flaky=True))
         if group is None:
             self.trials.verdicts[verdict.case.fingerprint] = verdict
-            group = self._place(candidate, verdict, seconds or 0)
+            group = self._place(candidate, verdict, allowance or Allowance(0, 0))
         group.failures.append(features)
+        group.ranks.append(rank)
 
-    def _place(self, candidate: Candidate, verdict: Verdict, seconds: float) -> Group:
+    def _place(self, candidate: Candidate, verdict: Verdict, allowance: Allowance) -> Group:
         """Shrink a failure, and find or make the group of its smallest case.
 
         On its way down a case can meet another bug, one that only small shapes have. So where
@@ -63,33 +81,45 @@ class Grouper:
 
         def shrink(avoid: Callable[[Features], bool]) -> Shrunk:
             shrinker = Shrinker(candidate, verdict, self._build, self.trials, avoid)
-            return shrinker.run(seconds, lambda found: bool(self._explaining(verdict, found)))
+            return shrinker.run(allowance, lambda found: bool(self._explaining(verdict, found)))
 
         shrunk = shrink(lambda _: False)
         group = self._explaining(verdict, shrunk.evidence.smallest)
         if group is None:
             self.groups.append(group := Group(shrunk))
-        trigger = self.trigger(group)
-        if trigger(verdict.case) or decisive_features(group.shrunk.evidence) & set(trigger.needs):
+        trigger = self._evidence(group)
+        covers = partial(resembles_failures, trigger)
+        decisive = decisive_features(group.shrunk.evidence) & set(trigger.needs or ())
+        if decisive or covers(features_of(verdict.case)):
             return group
-        other = Group(shrink(trigger))
+        other = Group(shrink(covers))
         if same := self._explaining(verdict, other.shrunk.evidence.smallest):
             return same
-        if not decisive_features(other.shrunk.evidence) & set(self.trigger(other).passes_with):
+        passes_with = self._evidence(other).passes_with or {}
+        if not decisive_features(other.shrunk.evidence) & set(passes_with):
             return group
         self.groups.append(other)
         return other
 
-    def trigger(self, group: Group) -> Trigger:
+    def fitted(self, group: Group) -> Trigger:
+        trigger = self._evidence(group)
+        fit(trigger, group.all_failed(), self.trials.passed)
+        return trigger
+
+    def _evidence(self, group: Group) -> Trigger:
         evidence = group.shrunk.evidence
         every = replace(evidence, failed=[*evidence.failed, *group.failures])
         return group.earlier or infer(every, self.trials.passed)
 
-    def _explaining(
-        self, verdict: Verdict, features: Features, flaky: bool = False
-    ) -> Group | None:
+    def _explaining(self, verdict: Verdict, features: Features) -> Group | None:
         for group in self.groups:
-            bug = Bug(group.shrunk.verdict.fault, self.trigger(group))
-            if group.flaky == flaky and bug.explains(verdict.fault, features):
+            bug = Bug(
+                group.shrunk.verdict.fault, partial(resembles_failures, self._evidence(group))
+            )
+            if not group.flaky and bug.explains(verdict.fault, features):
                 return group
         return None
+
+
+def _alike(group: Group, verdict: Verdict) -> bool:
+    return group.shrunk.verdict.fault == verdict.fault

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import msgspec
 
-from ..core.case import Case
+from ..core.entry import Entry, Source
 from ..core.errors import UsageError
 from ..core.files import parse_case
 from ..core.results import Finding, OpReport, decode, encode
+from ..core.trigger import Trigger
 
 FOLDER = ".trt_ut_cache"
 
@@ -27,17 +28,24 @@ class History:
     def __init__(self, root: Path) -> None:
         self._folder = root / FOLDER
 
-    def findings(self, op: str, backend: str) -> Iterator[tuple[Finding, Case]]:
+    def entries(self, op: str) -> Iterator[tuple[Entry, Finding]]:
         for path in sorted(self._folder.glob("*.json")):
             if path.name.partition("-")[0] not in op.lower() and op.isidentifier():
                 continue
-            try:
-                entry = decode(path.read_bytes(), _Stored)
-                if (entry.finding.op, entry.finding.backend) == (op, backend):
-                    entry.finding.id = path.stem
-                    yield entry.finding, parse_case(entry.case)
-            except (OSError, msgspec.DecodeError, UsageError):
-                continue
+            with contextlib.suppress(OSError, msgspec.DecodeError, UsageError):
+                stored = decode(path.read_bytes(), _Stored)
+                if (finding := stored.finding).op == op:
+                    entry = Entry(
+                        source=Source.HISTORY,
+                        op=op,
+                        backends=[finding.backend],
+                        fault=finding.fault._replace(said=finding.said or None),
+                        when=finding.trigger or Trigger(),
+                        cause=finding.summary,
+                        path=path,
+                        inline_case=parse_case(stored.case),
+                    )
+                    yield entry, finding
 
     def update(self, report: OpReport) -> None:
         with contextlib.suppress(OSError):
@@ -47,5 +55,5 @@ class History:
                 if not finding.known and not finding.flaky:
                     self._folder.mkdir(exist_ok=True)
                     (self._folder / ".gitignore").write_text("*\n")
-                    entry = encode(_Stored(finding, report.cases[finding.id])).encode()
-                    (self._folder / f"{finding.id}.json").write_bytes(entry)
+                    stored = encode(_Stored(finding, report.cases[finding.id]))
+                    (self._folder / f"{finding.id}.json").write_bytes(stored.encode())

@@ -1,14 +1,16 @@
-"""The one rule for when two failures are the same bug."""
+"""The one rule for "the same bug": two failures fail alike, and one trigger covers both."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from ..core.case import Case
 from ..core.features import Features
 from ..core.outcomes import Fault
 from ..core.results import Finding
+from .triggers import resembles_failures
 
 
 class Bug(NamedTuple):
@@ -18,19 +20,24 @@ class Bug(NamedTuple):
     when: Callable[[Any], object]  # a trigger, or a known bug's function of a case
 
     def explains(self, fault: Fault, case: Case | Features) -> bool:
-        alike = all(own in (None, seen) for own, seen in zip(self.fault, fault, strict=True))
-        return alike and bool(self.when(case))
+        return self.fault.covers(fault) and bool(self.when(case))
 
 
 def same_bug(a: Finding, b: Finding) -> bool:
     """For the findings of separate scans, such as the rounds of a time budget."""
-    if (a.op, a.backend, a.known, a.outcome) != (b.op, b.backend, b.known, b.outcome):
+    if (a.op, a.backend, a.status, a.outcome) != (b.op, b.backend, b.status, b.outcome):
+        return False
+    if a.cause or b.cause:
+        return a.cause == b.cause
+    if (a.fault, a.flaky) != (b.fault, b.flaky):
         return False
     if a.known or (a.id and a.id == b.id):
-        return a.cause == b.cause
+        return True
     # A shrunk finding's trigger was tested; an unshrunk one's is a guess.
     pairs = [(x, y) for x, y in ((a, b), (b, a)) if x.shrinking or not y.shrinking]
     return all(
-        x.trigger and y.trigger and Bug(x.fault, x.trigger).explains(y.fault, y.features)
+        x.trigger
+        and y.trigger
+        and Bug(x.fault, partial(resembles_failures, x.trigger)).explains(y.fault, y.features)
         for x, y in pairs
     )

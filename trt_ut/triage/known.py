@@ -1,13 +1,13 @@
-"""What one scan learns of the known bugs of its op."""
+"""What one scan learns of the listed bugs of its op."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from ..authoring.known import KnownBug
 from ..core.case import Case
-from ..core.outcomes import Fault, Outcome
+from ..core.entry import Entry, Source
+from ..core.outcomes import Outcome
 from ..core.results import KnownBugStatus
 from ..core.verdict import Verdict
 from .identity import Bug
@@ -15,51 +15,45 @@ from .identity import Bug
 
 @dataclass
 class Known:
-    declared: KnownBug
+    entry: Entry
+    #: Whether the entry is trusted: it then stands in for most of its cases, and must not pass.
+    binding: bool
     tried: int = 0
-    failures: int = 0
+    ranks: list[int | None] = field(default_factory=list)  # of the failures that it explains
     example: Verdict | None = None
-    fixed: bool = False  # the pinned case passed
+    fixed: bool = False
     passing_rank: int | None = None  # of the first candidate that matches and passes
 
     @property
-    def bug(self) -> Bug:
-        return Bug(Fault(Outcome(self.declared.outcome)), self.declared.when)
+    def too_wide(self) -> bool:
+        return self.binding and self.passing_rank is not None and not self.fixed
 
     def status(self, drawn: Sequence[Case]) -> KnownBugStatus:
-        status = "reproduced" if self.failures else "not-run"
-        status = "fixed" if self.fixed else status if self.passing_rank is None else "too-wide"
-        share = sum(bool(self.bug.when(case)) for case in drawn) / max(len(drawn), 1)
+        entry, status = self.entry, "reproduced" if self.ranks else "not-run"
         return KnownBugStatus(
-            cause=self.declared.cause,
-            outcome=self.bug.fault.outcome,
-            share=round(share, 3),
-            status=status,
+            cause=entry.cause,
+            outcome=entry.fault.outcome,
+            share=round(sum(bool(entry.when(case)) for case in drawn) / max(len(drawn), 1), 3),
+            status="fixed" if self.fixed else "too-wide" if self.too_wide else status,
+            baseline=entry.path.name if entry.source is Source.BASELINE else "",
         )
 
 
 class KnownBugs(list[Known]):
-    def __init__(self, bugs: Iterable[KnownBug]) -> None:
-        super().__init__(map(Known, bugs))
+    def masking(self, case: Case) -> list[Known]:
+        return [known for known in self if known.binding and known.entry.when(case)]
 
-    def matching(self, case: Case) -> list[Known]:
-        return [known for known in self if known.declared.when(case)]
+    def explaining(self, verdict: Verdict, pinned_by: Known | None = None) -> Known | None:
+        """A pinned case is its entry's whatever the trigger, unless it fails in another way."""
+        if not verdict.failed:
+            return None
+        if pinned_by and pinned_by.entry.fault.covers(verdict.fault):
+            return pinned_by
+        bugs = ((known, Bug(known.entry.fault, known.entry.when)) for known in self)
+        return next((k for k, bug in bugs if bug.explains(verdict.fault, verdict.case)), None)
 
-    def explaining(self, verdict: Verdict) -> Known | None:
-        return next((k for k in self if k.bug.explains(verdict.fault, verdict.case)), None)
-
-    def claim(self, verdict: Verdict, rank: int | None, pinned_by: Known | None = None) -> bool:
-        """Count a verdict. Returns whether it is the failure of a known bug."""
-        for known in self.matching(verdict.case) if rank is not None else ():
+    def count_candidate(self, verdict: Verdict, rank: int) -> None:
+        for known in self.masking(verdict.case):
             known.tried += verdict.failed or verdict.outcome is Outcome.PASS
             if verdict.outcome is Outcome.PASS and known.passing_rank is None:
                 known.passing_rank = rank
-        if not verdict.failed:
-            return False
-        # Where stale memory decides how a bug fails, its pinned case may be another entry's too.
-        own = pinned_by and pinned_by.declared.outcome == verdict.outcome
-        owner = pinned_by if own else self.explaining(verdict)
-        if owner:
-            owner.failures += 1
-            owner.example = verdict if pinned_by else owner.example or verdict
-        return owner is not None

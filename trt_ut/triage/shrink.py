@@ -6,12 +6,23 @@ import contextlib
 import math
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from ..authoring.strategies import Draw
 from ..core.case import Case
-from ..core.features import ABSENT, MIX, MODE, PRECISION, Aspect, Feature, Features, features_of
+from ..core.features import (
+    ABSENT,
+    MIX,
+    MODE,
+    PRECISION,
+    Aspect,
+    Feature,
+    Features,
+    chosen,
+    features_of,
+)
 from ..core.outcomes import Outcome
 from ..core.results import Shrinking
 from ..core.verdict import Verdict
@@ -33,6 +44,13 @@ class Shrunk:
     verdict: Verdict  # of the smallest case that failed in the same way
     evidence: Evidence
     progress: Shrinking = field(default_factory=Shrinking)
+
+
+class Allowance(NamedTuple):
+    """What shrinking one failure may take. Only the count gives the same result on any machine."""
+
+    runs: int
+    seconds: float
 
 
 class _BudgetSpentError(Exception):
@@ -67,32 +85,40 @@ class Shrinker:
         self._result = Shrunk(verdict, Evidence(features_of(verdict.case)))
         self._plainest: Features = {}
         self._size = _size(verdict.case, candidate.choices or ())
-        self._deadline = 0.0
+        self._deadline, self._runs = 0.0, 0
 
-    def run(self, budget: float, already_explained: Callable[[Features], bool]) -> Shrunk:
-        """Shrink for at most `budget` seconds. Neighbours are tried for a new bug only."""
+    def run(self, allowance: Allowance, already_explained: Callable[[Features], bool]) -> Shrunk:
+        """Neighbours are tried for a new bug only."""
         start, result = time.monotonic(), self._result
+        self._runs, budget = allowance
         if budget <= 0:
             return result
         self._deadline = start + budget * _SHRINK_SHARE
-        with contextlib.suppress(_BudgetSpentError, HaltedError):
+        with self._until_out_of_time():
+            result.progress.finished = True
             if self._build and self._choices is not None:
                 self._shrink(self._build)
-            result.progress.finished = True
         self._deadline = start + budget
         smallest, plainest = result.evidence.smallest, self._plainest
         result.evidence.unusual = {
             key
-            for key in {**smallest, **plainest}
+            for key in chosen({**smallest, **plainest})
             if plainest and smallest.get(key) != plainest.get(key)
         }
         if not already_explained(result.evidence.smallest):
-            with contextlib.suppress(_BudgetSpentError, HaltedError):
+            with self._until_out_of_time():
                 self._cut_feeds()
                 if self._build and self._choices is not None:
                     self._probe(self._build, self._choices)
         result.progress.seconds = round(time.monotonic() - start, 2)
         return result
+
+    @contextlib.contextmanager
+    def _until_out_of_time(self) -> Iterator[None]:
+        try:
+            yield
+        except (_BudgetSpentError, HaltedError):
+            self._result.progress.finished = False
 
     def _judge(self, case: Case) -> Verdict:
         trials, left = self._trials, self._deadline - time.monotonic()
@@ -118,7 +144,7 @@ class Shrinker:
         start, self._plainest = self._result.evidence.smallest, plainest
         held = {
             key: start.get(key)
-            for key in {**plainest, **start}
+            for key in chosen({**plainest, **start})
             if start.get(key) == plainest.get(key) and not (key.of_shape or key.open_ended)
         }
 
@@ -128,16 +154,19 @@ class Shrinker:
                 return False
             if self._avoid(features):
                 return False
+            if self._result.progress.runs >= self._runs:
+                raise Stop
             verdict = self._fails(case)
             if verdict and _size(case, choices) < self._size:
                 self._size, self._choices = _size(case, choices), choices
                 self._result.verdict, self._result.evidence.smallest = verdict, features
             return verdict is not None
 
-        for settings in ((), (PRECISION, MODE, MIX)):
-            if any(fails(*guess) for guess in self._guess(build, settings)):
-                break
-        shrink(build, self._choices or (), fails)
+        with contextlib.suppress(Stop):
+            for settings in ((), (PRECISION, MODE, MIX)):
+                if any(fails(*guess) for guess in self._guess(build, settings)):
+                    break
+            shrink(build, self._choices or (), fails)
 
     def _guess(
         self, build: Callable[[Draw], Case], settings: tuple[Feature, ...]
@@ -164,7 +193,9 @@ class Shrinker:
             return not (several and single and found)
 
         def keep(case: Case, choices: Choices) -> bool:
-            if time.monotonic() >= self._deadline or len(found) >= _MAX_GUESS_STEPS:
+            if time.monotonic() >= self._deadline:
+                raise _BudgetSpentError
+            if len(found) >= _MAX_GUESS_STEPS:
                 raise Stop
             if alike_enough := resembles(case):
                 found.append((case, choices))

@@ -14,16 +14,16 @@ from ..core.features import (
     Feature,
     Features,
     Value,
+    chosen,
 )
-from ..core.results import Trigger
+from ..core.trigger import Conditions, Trigger
 
-Values = dict[Feature, list[Value]]
 _MAX_LISTED = 3
 
 
 def single_change(base: Features, other: Features) -> Feature | None:
     """The key in which two cases differ, if one change explains all their differences."""
-    keys = [key for key in {**base, **other} if base.get(key) != other.get(key)]
+    keys = [key for key in chosen({**base, **other}) if base.get(key) != other.get(key)]
     if not keys:
         return None
     first = next((key for key in (MODE, PRECISION) if key in keys), keys[0])
@@ -78,9 +78,19 @@ def infer(evidence: Evidence, passed: Sequence[Features]) -> Trigger:
             for key, values in passes_with.items()
             if key in decisive or not (key.aspect is Aspect.SHAPE or key in AXIS_ATTRIBUTES)
         }
-    trigger = Trigger(needs=needs, passes_with=passes_with)
-    trigger.statement = _statement(trigger, failed, evidence, bool(passed))
-    return trigger
+    statement = _statement(needs, passes_with, failed, evidence, bool(passed))
+    return Trigger(statement=statement, needs=needs, passes_with=passes_with)
+
+
+def resembles_failures(trigger: Trigger, features: Features) -> bool:
+    """Whether a case has, for each need, a value like a failing one and no passing one."""
+    for feature, failing in (trigger.needs or {}).items():
+        value = features.get(feature, ABSENT)
+        if value in (trigger.passes_with or {}).get(feature, ()):
+            return False
+        if not feature.open_ended and not any(map(value.resembles, failing)):
+            return False
+    return True
 
 
 def decisive_features(evidence: Evidence) -> set[Feature]:
@@ -99,7 +109,7 @@ def _is_negative(values: Sequence[Value]) -> bool:
     return len(values) > 1 and all(value.negative and not value.is_list for value in values)
 
 
-def _changes(smallest: Features, others: Sequence[Features]) -> Values:
+def _changes(smallest: Features, others: Sequence[Features]) -> Conditions:
     found: dict[Feature, set[Value]] = {key: set() for key in smallest}
     for features in others:
         if key := single_change(smallest, features):
@@ -108,16 +118,20 @@ def _changes(smallest: Features, others: Sequence[Features]) -> Values:
 
 
 def _rarest_in(passed: Sequence[Features], smallest: Features) -> Feature | None:
-    keys = [key for key, value in smallest.items() if not value.is_list]
+    keys = [key for key, value in chosen(smallest).items() if not value.is_list]
     shared = {key: sum(each.get(key) == smallest[key] for each in passed) for key in keys}
     best = min(keys, key=shared.__getitem__)
     return best if len(passed) >= 4 and shared[best] <= len(passed) / 5 else None
 
 
 def _statement(
-    trigger: Trigger, failed: Sequence[Features], evidence: Evidence, any_passed: bool
+    needs: Conditions,
+    passes_with: Conditions,
+    failed: Sequence[Features],
+    evidence: Evidence,
+    any_passed: bool,
 ) -> str:
-    def clauses(table: Values) -> list[str]:
+    def clauses(table: Conditions) -> list[str]:
         return [
             f"{key}<0" if _is_negative(values) else f"{key}={' or '.join(values[:_MAX_LISTED])}"
             for key, values in table.items()
@@ -127,20 +141,20 @@ def _statement(
     # A plain value beside which only another bug shows tells the findings apart, but is no cause.
     stated = {
         k: v
-        for k, v in trigger.needs.items()
+        for k, v in needs.items()
         if (len(v) <= _MAX_LISTED or _is_negative(v)) and not k.open_ended
-        if k in trigger.passes_with or k in evidence.unusual
+        if k in passes_with or k in evidence.unusual
     }
-    if needs := clauses(stated):
-        parts.append("needs " + " and ".join(needs))
-    if trigger.passes_with:
-        parts.append("passes with " + ", with ".join(clauses(trigger.passes_with)))
+    if stated:
+        parts.append("needs " + " and ".join(clauses(stated)))
+    if passes_with:
+        parts.append("passes with " + ", with ".join(clauses(passes_with)))
     if not parts and not any_passed:
         parts.append("no case passed")
     elif not parts and evidence.probed:
         parts.append("no nearby case passed")
     for key, suffix in ((PRECISION, ""), (MODE, " mode")):
-        if key not in trigger.needs:
+        if key not in needs:
             parts.append(" and ".join(sorted({each[key] for each in failed})) + suffix)
     if not evidence.probed:
         parts.append("a guess, as no nearby case was tried: it may be several bugs")

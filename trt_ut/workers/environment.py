@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 
 from ..backends.packages import WHEEL_FOLDERS
+from .install import Install
 
 _FORCED = {
     "ORT_DISABLE_TELEMETRY": "1",
@@ -27,11 +27,13 @@ _DEFAULTS = {
 }
 
 
-def worker_environment(scratch: Path, *, gpu: bool, device: str | None = None) -> dict[str, str]:
-    environment = {**_DEFAULTS, **os.environ, **_FORCED}
+def worker_environment(
+    install: Install, scratch: Path, *, gpu: bool, device: str | None = None
+) -> dict[str, str]:
+    environment = {**_DEFAULTS, **install.variables, **_FORCED}
     if not gpu or device is not None:
         environment["CUDA_VISIBLE_DEVICES"] = device if gpu and device else ""
-    if folders := link_libraries(scratch / "lib", map(Path, sys.path)):
+    if folders := link_libraries(scratch / "lib", map(Path, install.path)):
         inherited = environment.get("LD_LIBRARY_PATH")
         environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, [*folders, inherited]))
     return environment

@@ -8,6 +8,21 @@ _ESCAPES = re.compile(r"\x1b\[[0-9;]*m")
 _HEADLINE = re.compile(r"\((\w+)\) \S|\w+Error: \S|\[ERROR\]")
 _NOISE = re.compile(r"^(-+|Error Message Summary:|C\+\+ Traceback.*|[IW]\d{4} .*)$")
 MAX_LINES = 60
+_PARTICULARS = [
+    (re.compile(pattern), stand_in)
+    for pattern, stand_in in (
+        (r"\S*\w\.(?:h|cc|cpp|cu|py)\b\S*", ""),  # a place in the source
+        (r"(?<!\w)'[^']*'|`[^`]*`|\"[^\"]*\"", "_"),
+        (r"\w*\([^()]*\)", "_"),
+        (r"\w*\([^()]*\)", "_"),  # once more, for nested ones
+        (r"[\[{][-\d,x ]*[\]}]", "_"),
+        (r"(?<=running )\w+|(?<=op: )\w+|(?<=operator: )\w+", "_"),
+        (r"-?[\w.]*\d[\w.]*", "_"),
+        (r"_[ _,:]*_", "_"),
+    )
+]
+# Messages are cut at 300 characters, so their ends depend on the lengths of the particulars.
+_GENERAL_LENGTH = 160
 
 
 def _lines(text: str) -> list[str]:
@@ -37,3 +52,10 @@ def headline(message: str) -> str:
     lines = _lines(message)
     line = next((line for line in lines if _HEADLINE.search(line)), lines[0] if lines else "")
     return line.strip()[:300]
+
+
+def without_particulars(message: str) -> str:
+    """What is left of an error without its names, numbers and places, and so alike in each case."""
+    for particular, stand_in in _PARTICULARS:
+        message = particular.sub(stand_in, message)
+    return " ".join(message.split())[:_GENERAL_LENGTH].rstrip()

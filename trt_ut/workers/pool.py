@@ -152,13 +152,13 @@ class Pool:
 
     def _why_not(self, reply: Reply) -> str:
         if reply.error and reply.error[0] == UnavailableError.__name__:
-            return f"{self._service.name} cannot run here. {reply.error[1]}"
+            return f"{self._service.label} cannot run here. {reply.error[1]}"
         cause = ": ".join(reply.error) if reply.error else reply.death or "it took too long"
         remedy = "Run `python -m trt_ut doctor` to see what is missing."
         if reply.death == "SIGKILL":
             remedy = "Something keeps killing it, most likely for want of memory: try a lower -j."
         log = error_lines(reply.log)
-        return f"{self._service.name} did not start ({cause}). {remedy}\n{log}".strip()
+        return f"{self._service.label} did not start ({cause}). {remedy}\n{log}".strip()
 
     def _still_works(self, worker: Worker, timeout: float) -> bool:
         """Repeat a survivor's start-up checks once: another Paddle build may leave a lock held."""

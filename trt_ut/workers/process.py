@@ -18,6 +18,7 @@ from typing import Any
 import psutil
 
 from . import guardian
+from .install import Install
 
 _LOG_BYTES = 1 << 16
 
@@ -54,9 +55,16 @@ class Service:
     """What a worker runs: the reference or a backend, with the arguments of its `start`."""
 
     name: str
+    install: Install
     environment: dict[str, str]
     gpu: bool = False
     arguments: tuple[Any, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return (
+            f"On the base, {self.install.python}: {self.name}" if self.install.base else self.name
+        )
 
 
 @dataclass
@@ -94,12 +102,11 @@ class Worker:
         self._log = os.open(self._folder / "log", os.O_RDWR | os.O_CREAT | os.O_APPEND)
         self._connection, theirs = Pipe()
         self._stopping = threading.Lock()
-        # The worker imports what this process would, whatever folder it runs in.
-        path = [os.path.abspath(entry) for entry in sys.path]
+        path = service.install.path
         code = f"import sys; sys.path[:] = {path!r}; from trt_ut.workers.serve import main; main()"
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-c", code, str(theirs.fileno()), service.name],
+                [service.install.python, "-c", code, str(theirs.fileno()), service.name],
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,

@@ -10,6 +10,7 @@ import signal
 import sys
 import tempfile
 from dataclasses import dataclass, field
+from functools import cached_property
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NoReturn
@@ -18,6 +19,7 @@ from ..backends.base import Backend, BackendInfo, DeclinedError, Job
 from ..backends.paddle.reference import Reference
 from ..backends.registry import backend_class
 from ..core.case import Arrays
+from ..core.errors import UnavailableError, UsageError
 from .survival import Survival
 
 REFERENCE, GPU_REFERENCE = "reference", "reference-gpu"
@@ -39,9 +41,16 @@ class Execution:
 
 
 class _BackendService:
-    def __init__(self, backend: Backend, connection: Connection) -> None:
-        self._backend, self._connection = backend, connection
+    def __init__(self, name: str, connection: Connection) -> None:
+        self._name, self._connection = name, connection
         self._survival = Survival(self._resume)
+
+    @cached_property
+    def _backend(self) -> Backend:
+        try:
+            return backend_class(self._name)()
+        except UsageError as error:  # the base may lack a plug-in that this install has
+            raise UnavailableError(f"Install its package there: {error}") from None
 
     def _enter(self, stage: str) -> None:
         self._connection.send(("stage", stage))
@@ -109,4 +118,4 @@ def main() -> None:
     connection, name = Connection(int(sys.argv[1])), sys.argv[2]
     if name in (REFERENCE, GPU_REFERENCE):
         _serve(connection, Reference(gpu=name == GPU_REFERENCE))
-    _serve(connection, _BackendService(backend_class(name)(), connection))
+    _serve(connection, _BackendService(name, connection))

@@ -1,0 +1,159 @@
+"""--against: red only for what the change broke."""
+
+import json
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from helpers import environment, other_install, results_in, start, trt_ut, write_module
+from test_scan import known_bug, scale_module, scan
+
+import trt_ut as t
+from trt_ut.core.files import parse_case
+from trt_ut.report.verdict import op_status
+
+MODULE = """
+    from faulty_backends import bias
+    class TestScale(t.TrtLayerAutoScanTest):
+        op = "scale"
+        def sample_program(self, draw):
+            fault = draw.choice("none", "values", "build")
+            x = draw(t.tensors(rank=(1, 3), dtypes="float32"))
+            return self.program(X=x, scale=2.0, bias=bias(fault))
+"""
+
+
+@pytest.fixture(scope="module")
+def gate(tmp_path_factory):
+    """The base is right where this install has "shape", and so on."""
+    swaps = {"shape": "none", "decline": "none", "run": "build", "slow": "values", "block": "none"}
+    swaps |= {"dtype": "at-times", "stale": "none"}
+    base = other_install(tmp_path_factory.mktemp("base"), FAULTY_SWAPS=json.dumps(swaps))
+    with start("faulty", against=str(base)) as executor:
+        yield executor
+
+
+def statuses(report):
+    return sorted((f.status, f.outcome, f.base.outcome) for f in report.findings)
+
+
+def test_a_clean_change_runs_nothing_on_the_base(gate):
+    op, report = scan(gate, scale_module("none"))
+    assert (op.outcomes, op.base_outcomes, report.findings) == ({"pass": 12}, {}, [])
+
+
+def test_only_what_the_base_gets_right_is_new_and_only_that_is_shrunk(gate):
+    op, report = scan(gate, scale_module("none", "values", "segfault", "shape"))
+    assert statuses(report) == [
+        ("new", "mismatch", "pass"),
+        ("preexisting", "crash", "crash"),
+        ("preexisting", "mismatch", "mismatch"),
+    ]
+    assert [bool(f.shrinking) for f in report.findings] == [not f.known for f in report.findings]
+    assert sum(op.base_outcomes.values()) == 12 - op.outcomes["pass"]
+
+
+def test_another_kind_of_fault_on_the_base_is_new(gate):
+    report = scan(gate, scale_module("none", "run"))[1]
+    assert statuses(report) == [("new", "run-error", "build-error")]
+
+
+def test_declining_what_the_base_converts_is_new(gate):
+    (finding,) = scan(gate, scale_module("none", "decline"))[1].findings
+    assert (finding.status, finding.outcome) == ("new", "declined")
+    assert "the base converts it" in finding.summary
+
+
+def test_a_listed_bug_hides_nothing_and_only_names_old_failures(gate, tmp_path):
+    bug = known_bug(tmp_path, "values", ["values", "shape"])
+    op, report = scan(gate, scale_module("values", "shape", known_bugs=[bug]))
+    assert [each.rank for each in op.tried] == list(range(12))
+    assert {(f.status, f.cause) for f in report.findings} == {
+        ("new", ""),
+        ("preexisting", "adds one"),
+    }
+
+
+@pytest.mark.parametrize(("pinned", "status"), [("slow", "fixed"), ("none", "not-run")])
+def test_a_pinned_bug_is_fixed_only_if_the_base_has_it(gate, tmp_path, pinned, status):
+    module = scale_module("none", known_bugs=[known_bug(tmp_path, pinned, [pinned])])
+    op, report = scan(gate, module, examples=1)
+    assert op.known_bugs[0].status == status and op_status(op, report.findings) == "passed"
+
+
+@pytest.mark.parametrize("fault", ["stale", "dtype"], ids=["here", "on-the-base"])
+def test_a_failure_that_comes_and_goes_is_flaky_and_not_new(gate, fault):
+    scan(gate, scale_module("none"), examples=1)  # so that the worker is a used one
+    findings = scan(gate, scale_module(fault), examples=2)[1].findings
+    assert findings and all(each.flaky and each.status == "preexisting" for each in findings)
+
+
+def test_a_new_failure_is_not_shrunk_into_an_old_one(tmp_path):
+    """Both installs are wrong at rank 1, and only this one ignores `reverse`."""
+
+    class Cumsum(t.TrtLayerAutoScanTest):
+        op = "cumsum"
+
+        def sample_program(self, draw):
+            reverse, x = draw.flag(), draw(t.tensors(rank=(1, 4), dtypes="float32"))
+            return self.program(X=x, axis=0, reverse=reverse)
+
+    base = other_install(tmp_path, FAULTY_REVERSES="1")
+    with start("faulty-cumsum", against=str(base)) as executor:
+        report = scan(executor, Cumsum, precision=("fp32",))[1]
+        (new,) = [each for each in report.findings if not each.known]
+        case = parse_case(report.cases[new.id])
+        assert executor.base.judge(case, "faulty-cumsum").outcome == "pass"
+    assert case.input("X").rank == 2 and case.attrs["reverse"]
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_the_command_leaves_both_installs_junit_and_a_summary(tmp_path, jobs):
+    other = """
+    class TestOther(t.TrtLayerAutoScanTest):
+        op = "other"
+        sample_program = TestScale().sample_program
+    """
+    module = write_module(tmp_path, "scale", MODULE + other * (jobs == "2"))
+    base = other_install(tmp_path, FAULTY_SWAPS='{"build": "none"}', FAULTY_VERSION="0.9")
+    arguments = ["--backend=faulty", "--examples=9", "--report=out", "--junitxml=junit.xml"]
+    done = trt_ut(module, *arguments, "--against=./base-python", "-j", jobs, cwd=tmp_path)
+    results = results_in(tmp_path / "out")
+    assert done.returncode == 1 and "Failed: 1 new finding" in done.stdout
+    assert results["base"] == {"python": str(base), "versions": results["base"]["versions"]}
+    assert (results["versions"]["faulty"], results["base"]["versions"]["faulty"]) == ("1.0", "0.9")
+    new, *old = results["findings"]
+    assert (new["status"], new["known"], old[0]["known"]) == ("new", False, True)
+    assert "build-error" in ElementTree.parse(tmp_path / "junit.xml").find(".//failure").text
+    summary = (tmp_path / "out" / "summary.md").read_text()
+    assert new["replay"] in summary and new["trigger"]["statement"] in summary
+    assert "mismatch" not in summary and "faulty 0.9" in summary
+    assert "pre-existing" in (tmp_path / "out" / "index.html").read_text()
+
+
+def test_the_same_install_is_green(tmp_path):
+    module, base = write_module(tmp_path, "scale", MODULE), other_install(tmp_path)
+    done = trt_ut(module, "--backend=faulty", "--examples=6", "--against", base, cwd=tmp_path)
+    assert done.returncode == 0 and "2 pre-existing findings" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("script", "code", "message"),
+    [
+        (None, 2, "there is no such Python"),
+        ("echo hello", 3, "pip install ."),
+        (f'exec {sys.executable} -S "$@"', 3, "No module named 'trt_ut'"),
+        ("""echo '["0.1.0", []]'""", 3, "it has trt_ut 0.1.0"),
+        # PYTHONPATH, through which this install finds the backend, does not reach the base.
+        (f'exec {sys.executable} "$@"', 3, "unknown backend 'faulty'"),
+    ],
+    ids=["missing", "no-python", "no-trt_ut", "other-version", "no-backend"],
+)
+def test_a_bad_base_is_named_with_the_remedy(tmp_path, script, code, message):
+    if script:
+        (tmp_path / "base").write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / "base").chmod(0o755)
+    module = write_module(tmp_path, "scale", MODULE)
+    done = trt_ut(module, "--backend=faulty", "--against=./base", cwd=tmp_path, env=environment())
+    assert done.returncode == code and message in done.stderr and "base" in done.stderr
+    assert "Passed" not in done.stdout

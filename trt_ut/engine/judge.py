@@ -1,0 +1,76 @@
+"""A target's cases on one backend, set beside the base install if there is one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..backends.paddle.reference import Prepared
+from ..core.case import Case
+from ..core.outcomes import Outcome
+from ..core.verdict import Verdict
+from ..execute.executor import Executor
+from .target import Target
+
+# A bug that shows in every second run gets past them about once in a thousand times.
+_BASE_REPEATS = 9
+
+
+@dataclass(frozen=True)
+class Judge:
+    target: Target
+    executor: Executor
+    backend: str
+
+    def __call__(
+        self, case: Case, prepared: Prepared | None = None, *, timeout: float | None = None
+    ) -> Verdict:
+        """Only a case that fails here, or is declined, runs on the base too."""
+        verdict = self._on(self.executor, case, prepared, timeout=timeout)
+        if verdict.failed or verdict.outcome is Outcome.DECLINED:
+            verdict.base = base = self.on_base(case, timeout=timeout)
+            converts = base and base.built and base.outcome in (Outcome.PASS, Outcome.BLOCKED)
+            if converts and not verdict.failed:
+                verdict.unwanted = True
+                verdict.detail += ", but the base converts it"
+        return verdict
+
+    def on_base(
+        self, case: Case, *, timeout: float | None = None, fresh: bool = False
+    ) -> Verdict | None:
+        """With the base's own reference, which the change may have touched too."""
+        base = self.executor.base
+        return self._on(base, case, timeout=timeout, fresh=fresh) if base else None
+
+    def is_steady(self, verdict: Verdict) -> bool:
+        """Whether a fresh worker repeats a failure, and the base keeps to what it did with it.
+
+        A used worker may hold the leftovers of other cases. A hang is too dear to repeat.
+        """
+        case, base = verdict.case, verdict.base
+        if verdict.outcome is not Outcome.TIMEOUT:
+            again = self._on(self.executor, case, fresh=True)
+            if not again.failed and again.outcome is not verdict.outcome:
+                return False
+        if not base or base.outcome is Outcome.TIMEOUT:
+            return True
+        repeats = (self.on_base(case, fresh=number == 0) for number in range(_BASE_REPEATS))
+        return all(each and each.outcome is base.outcome for each in repeats)
+
+    def _on(
+        self,
+        executor: Executor,
+        case: Case,
+        prepared: Prepared | None = None,
+        *,
+        timeout: float | None = None,
+        fresh: bool = False,
+    ) -> Verdict:
+        check = self.target.own_check(case)
+        verdict = executor.judge(
+            case, self.backend, prepared, check=check, timeout=timeout, fresh=fresh
+        )
+        left_to_paddle = verdict.outcome is Outcome.DECLINED and not verdict.excused
+        if left_to_paddle and self.target.must_convert(case):
+            verdict.unwanted = True
+            verdict.detail += ", but the op module says that it must convert"
+        return verdict

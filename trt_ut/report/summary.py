@@ -1,0 +1,56 @@
+"""summary.md: what is new, in a few lines for a pull request or a job's page."""
+
+from __future__ import annotations
+
+import re
+
+from ..core.results import Finding, Results
+from .text import fixed_bugs, installs, places, printable
+from .verdict import problems, verdict
+
+_MAX_ITEMS = 20
+
+
+def render_summary(results: Results) -> str:
+    new = [_finding(each) for each in results.findings if not each.known]
+    troubles = [f"{op.op}: {problem}" for op in results.ops for problem in problems(op)]
+    flaky = [f"{f.op}: {f.summary}" for f in results.findings if f.known and f.flaky]
+    sections = {
+        "New": new,
+        "Problems": [_text(line) for line in (*results.errors, *troubles)],
+        "Fixed": [_text(line) for line in fixed_bugs(results)],
+        "Flaky": [_text(line) for line in flaky],
+        "Run": [_text(line) for line in (*installs(results), *results.notes)],
+    }
+    parts = [f"## trt_ut: {_text(verdict(results)[1])}"]
+    for title, items in sections.items():
+        more = [f"and {len(items) - _MAX_ITEMS} more in the report"] * (len(items) > _MAX_ITEMS)
+        if items:
+            parts += [f"### {title}", "\n".join(f"- {x}" for x in (*items[:_MAX_ITEMS], *more))]
+    return "\n\n".join(parts) + "\n"
+
+
+def _finding(finding: Finding) -> str:
+    on_base = f" (on the base: {finding.base.outcome})" if finding.base else ""
+    rows = [
+        f"**{_text(finding.op)}**: {finding.outcome} on {_text(finding.backend)}{on_base}",
+        _code(finding.summary),
+        f"trigger: {_code(finding.trigger.statement)}" if finding.trigger else "",
+        f"also: {_text(places(finding.others))}" if finding.others else "",
+        f"replay: {_code(finding.replay)}" if finding.replay else "",
+    ]
+    return "\n  - ".join(filter(None, rows))
+
+
+def _text(text: str) -> str:
+    """On one line, with nothing that Markdown or a code host would take for markup or a mention."""
+    line = " ".join(printable(text).split())
+    return re.sub(r"[\\`*\[\]<>&|~#$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", line).replace(
+        "@", "@\u200b"
+    )
+
+
+def _code(text: str) -> str:
+    line = printable(text).replace("\n", " ")
+    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`" if line else ""

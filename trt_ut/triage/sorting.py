@@ -1,0 +1,94 @@
+"""Sorts the verdicts of one op on one backend: known, pre-existing, or new and to be grouped."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from ..core.features import Features
+from ..core.outcomes import Fault, Outcome
+from ..core.results import Finding, Status
+from ..core.verdict import Verdict
+from ..generate.candidates import Candidate
+from .findings import known_bug_entry, make_finding
+from .grouping import Failure, Grouper
+from .known import Known, KnownBugs
+from .shrink import Allowance
+
+
+class Triage:
+    def __init__(self, op: str, backend: str, known: KnownBugs, grouper: Grouper) -> None:
+        self._op, self._backend, self.known, self.grouper = op, backend, known, grouper
+        self._new: list[Failure] = []
+        self._preexisting: dict[Fault, list[Failure]] = {}  # those that no entry names
+
+    def is_new(self, verdict: Verdict) -> bool:
+        """Beside a base, only the base decides."""
+        listed = not verdict.base and self.known.explaining(verdict)
+        return verdict.failed and not listed and not verdict.preexisting
+
+    def add(
+        self,
+        candidate: Candidate,
+        verdict: Verdict,
+        rank: int | None = None,
+        pinned_by: Known | None = None,
+    ) -> None:
+        if rank is not None:
+            self.known.count_candidate(verdict, rank)
+        if verdict.outcome is Outcome.PASS:
+            self.grouper.trials.saw_pass(verdict.case)
+        if not verdict.failed:
+            return
+        failure, owner = (
+            Failure(candidate, verdict, rank),
+            self.known.explaining(verdict, pinned_by),
+        )
+        if owner and (verdict.preexisting or not verdict.base):
+            owner.ranks.append(rank)
+            owner.example = verdict if pinned_by else owner.example or verdict
+        elif verdict.preexisting:
+            self._preexisting.setdefault(verdict.fault, []).append(failure)
+        else:
+            self._new.append(failure)
+
+    def group(self, allowance: Allowance | None) -> None:
+        """Drawn cases first, since only they can be shrunk; of those the smallest, for speed."""
+        self._new.sort(key=lambda each: (each.candidate.choices is not None, -_size(each)))
+        while self._new:
+            self.grouper.add(self._new[-1], allowance)
+            self._new.pop()
+
+    def findings(
+        self, versions: Mapping[str, str]
+    ) -> Iterator[tuple[Finding, Verdict, list[Features]]]:
+        """Each with the verdict of its case, and for a new one all the cases that failed so."""
+        for group in self.grouper.groups:
+            shrunk, verdict = group.shrunk, group.shrunk.verdict
+            status: Status = "preexisting" if group.flaky and verdict.base else "new"
+            finding = self._finding(verdict, status, group.ranks)
+            finding.flaky, finding.features = group.flaky, shrunk.evidence.smallest
+            finding.trigger = self.grouper.fitted(group)
+            finding.shrinking = shrunk.progress if shrunk.progress.seconds else None
+            finding.known_bug_entry = known_bug_entry(finding, versions)
+            yield finding, verdict, group.all_failed()
+        for failures in self._preexisting.values():
+            verdict = min(failures, key=_size).verdict
+            yield self._finding(verdict, "preexisting", [f.rank for f in failures]), verdict, []
+        for known in self.known:
+            if example := known.example:
+                finding = self._finding(
+                    example, "preexisting" if example.base else "known", known.ranks
+                )
+                finding.cause = known.entry.cause
+                yield finding, example, []
+
+    def _finding(self, verdict: Verdict, status: Status, ranks: list[int | None]) -> Finding:
+        finding = make_finding(self._op, self._backend, verdict)
+        finding.status, finding.known = status, status != "new"
+        finding.count = max(len(ranks), 1)
+        finding.ranks = sorted(rank for rank in ranks if rank is not None)
+        return finding
+
+
+def _size(failure: Failure) -> int:
+    return sum(array.size for array in failure.verdict.case.feeds[0].values())
