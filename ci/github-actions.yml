@@ -1,5 +1,5 @@
 # An example for a repository that builds Paddle and has trt_ut checked out in tools/trt_ut.
-# Copy it to .github/workflows/, and replace the step that installs your Paddle build.
+# Copy it to .github/workflows/, and replace the steps that install your Paddle builds.
 name: converters
 
 on:
@@ -23,7 +23,7 @@ jobs:
           python-version: "3.11"
       - run: pip install "./${TRT_UT}[cpu]"
       - name: Scan every op on ONNX Runtime
-        run: '"$TRT_UT/ci/scan" --trt-backend=onnxruntime'
+        run: '"$TRT_UT/ci/scan" --backend=onnxruntime'
       - uses: actions/upload-artifact@v4
         if: always()
         with:
@@ -45,15 +45,21 @@ jobs:
           python-version: "3.10"
       - name: Install trt_ut and the Paddle build to test
         run: pip install "./${TRT_UT}[trt]"
-      - name: Scan the changed converters
+      - name: Install trt_ut and the build of the branch to merge into
         if: github.event_name == 'pull_request'
-        run: '"$TRT_UT/ci/pull-request" "origin/$GITHUB_BASE_REF" --trt-backend=paddle-trt'
+        run: python -m venv base && base/bin/pip install "./${TRT_UT}[trt]"
+      - name: Scan the changed converters, and fail on what the change broke
+        if: github.event_name == 'pull_request'
+        env:
+          AGAINST: base/bin/python
+        run: '"$TRT_UT/ci/pull-request" "origin/$GITHUB_BASE_REF" --backend=paddle-trt'
       - name: Scan every op with tonight's seed
         if: github.event_name == 'schedule'
         env:
+          BASELINE: trt-ut-baseline
           SEED: ${{ github.run_id }}
           SHARD: ${{ matrix.shard }}/2
-        run: '"$TRT_UT/ci/nightly" --trt-backend=paddle-trt --trt-shard="$SHARD"'
+        run: '"$TRT_UT/ci/nightly" --backend=paddle-trt --shard="$SHARD"'
       - uses: actions/upload-artifact@v4
         if: always()
         with:

@@ -77,7 +77,11 @@ def test_a_kind_of_target_needs_only_its_own_module_and_a_place_in_the_list(monk
     )
     monkeypatch.setattr(choose, "KINDS", [kind, *choose.KINDS])
     given = SimpleNamespace(
-        paths=[CASES / "onnxruntime" / "cumsum_reverse.json"], processes=1, tx=[]
+        paths=[CASES / "onnxruntime" / "cumsum_reverse.json"],
+        processes=1,
+        tx=[],
+        junitxml=None,
+        began=0.0,
     )
     assert scan.run(Options(backend=("onnxruntime",), report="out"), given) == 1
     assert [each["op"] for each in results_in("out")["findings"]] == ["cumsum_reverse"]

@@ -39,6 +39,12 @@ def test_xdist_gives_one_report_junit_and_a_useful_failure(tmp_path):
     results = results_in(tmp_path / "out")
     assert [op["op"] for op in results["ops"]] == ["declined", "right", "wrong"]
     assert results["ops"][1]["outcomes"] == {"pass": 3} and results["complete"]
+    listed = ElementTree.parse(tmp_path / "junit.xml").iter("property")
+    properties = {each.get("name"): each.get("value") for each in listed}
+    assert (
+        properties["trt_ut seed"] == str(results["seed"]) and properties["trt_ut faulty"] == "1.0"
+    )
+    assert "TensorRT was not tested" in properties["trt_ut note"]
     failure = ElementTree.parse(tmp_path / "junit.xml").find(".//failure").text
     for essential in (
         "wrong: mismatch on faulty (3 cases)",
@@ -78,3 +84,60 @@ def test_under_a_time_budget_no_xdist_worker_takes_a_later_round_before_a_first(
     for worker in "01":
         later = [number != "1" for own, number in ended if own == worker]
         assert later == sorted(later) and not later[0]
+
+
+MARKED = """
+    import pytest
+    from test_mine import Base
+
+    @pytest.mark.skip(reason="not today")
+    class TestSkipped(Base):
+        op, bias = "skipped", 6.0
+
+    @pytest.mark.slow
+    class TestSlow(Base):
+        op, bias = "slow", 6.0
+
+        @pytest.fixture(autouse=True)
+        def mend(self):
+            self.bias = 0.0
+
+    @pytest.mark.xfail(strict=True)
+    class TestExpected(Base):
+        op, bias = "expected", 6.0
+
+    @pytest.fixture(autouse=True)
+    def log(request):
+        with open("fixtures.log", "a") as file:
+            print(request.node.name, file=file)
+"""
+QUICK = ["--trt-backend=faulty", "--trt-examples=1", "--trt-shrink-budget=0", "--trt-no-history"]
+
+
+def test_marks_and_fixtures_apply_as_to_any_test(tmp_path):
+    write_module(tmp_path, "mine", MODULE)
+    write_module(tmp_path, "marked", MARKED)
+    done = run_pytest(tmp_path, "test_marked.py", *QUICK)
+    assert "1 passed, 1 skipped, 1 xfailed" in done.stdout and "not today" in done.stdout
+    assert (tmp_path / "fixtures.log").read_text() == "TestSlow[slow]\nTestExpected[expected]\n"
+    done = run_pytest(tmp_path, "-m", "slow", *QUICK)
+    assert "1 passed, 5 deselected" in done.stdout and "not judged" not in done.stdout
+
+
+def test_items_keep_their_addresses_and_last_failed_reruns_only_those(tmp_path):
+    write_module(tmp_path, "mine", MODULE)
+    assert "FAILED test_mine.py::TestWrong[wrong]" in run_pytest(tmp_path, *QUICK).stdout
+    last = run_pytest(tmp_path, "--lf", *QUICK).stdout.splitlines()[-1]
+    assert "1 failed" in last and "passed" not in last
+    chosen = ["test_mine.py::TestRight[right]", "test_mine.py::TestWrong"]
+    done = run_pytest(tmp_path, *chosen, "--deselect=test_mine.py::TestWrong[wrong]", *QUICK)
+    assert "1 passed, 1 deselected" in done.stdout
+
+
+def test_pytest_can_require_that_every_op_is_judged(tmp_path):
+    write_module(tmp_path, "mine", MODULE)
+    (tmp_path / "test_own.py").write_text(
+        "import pytest\n@pytest.mark.parametrize('n', [7])\ndef test_it(n): assert n\n"
+    )
+    done = run_pytest(tmp_path, "-n2", "-k", "not wrong", "--trt-require-judged", *QUICK)
+    assert done.returncode == 3 and "not judged: declined\n" in done.stdout

@@ -3,15 +3,18 @@
 import socket
 import subprocess
 import sys
+import textwrap
+import time
 
 import psutil
 import pytest
 from helpers import ROOT, results_in, trt_ut, write_module
+from test_interrupts import TWO_OPS
 
 from trt_ut.authoring.loading import suite_modules
 from trt_ut.core.options import Options
-from trt_ut.engine.budget import budgets
 from trt_ut.pytest_plugin.schedule import Schedule
+from trt_ut.pytest_plugin.settings import Settings
 from trt_ut.targets.choose import shard_of
 
 OPS = ["cumsum", "gather", "gather_nd", "index_select"]
@@ -104,6 +107,14 @@ def test_a_time_budget_gives_every_op_its_first_cases_and_says_what_was_left(tmp
 
 
 @pytest.mark.parametrize("jobs", ["1", "2"])
+def test_start_up_counts_against_a_time_budget(tmp_path, jobs):
+    slow = write_module(tmp_path, "slow", "import time\ntime.sleep(3)\n" + textwrap.dedent(TWO_OPS))
+    done = trt_ut(slow, "--backend=faulty", "--time-budget=2s", "-j", jobs, cwd=tmp_path)
+    results = results_in(tmp_path / "trt-ut-report")
+    assert done.returncode == 3 and (results["ops"], results["not_run"]) == ([], ["a", "b"])
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
 def test_under_a_time_budget_a_quick_op_overtakes_a_slow_one_and_no_rank_is_lost(tmp_path, jobs):
     source = """
         from faulty_backends import bias
@@ -131,7 +142,7 @@ def test_under_a_time_budget_a_quick_op_overtakes_a_slow_one_and_no_rank_is_lost
 
 @pytest.fixture
 def schedule():
-    schedule = Schedule(budgets(Options(time_budget=600, examples=96)))
+    schedule = Schedule(Settings(Options(time_budget=600, examples=96), time.time()))
     schedule.record("m.py::T[slow-round1]", 12.0)
     schedule.record("m.py::T[quick-round1]", 2.0)
     return schedule

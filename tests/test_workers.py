@@ -11,9 +11,9 @@ from helpers import start, unary_case
 from test_interrupts import wait_for
 
 from trt_ut.backends.gpus import parse_gpus
-from trt_ut.backends.paddle.trt import _paddle_plugins
+from trt_ut.backends.paddle.trt import _paddle_plugins, _tensorrt_version
 from trt_ut.core.errors import UnavailableError
-from trt_ut.workers import pool
+from trt_ut.workers import machine, pool
 from trt_ut.workers.environment import link_libraries
 from trt_ut.workers.machine import PROCESSES_A_GPU, auto_processes
 from trt_ut.workers.process import Worker
@@ -184,3 +184,24 @@ def test_auto_processes_follow_cards_cores_and_memory():
     assert auto_processes(parse_gpus(listing, "0"), 6, 1 << 20) == 4
     assert auto_processes(parse_gpus(listing, "0"), 64, 7000) == 1
     assert auto_processes(parse_gpus(listing, ""), 3, 1 << 20) == 3
+
+
+def test_a_full_card_is_left_out_and_the_others_are_used(monkeypatch):
+    gpus = parse_gpus("0, GPU-aa, 300, Big\n1, GPU-bb, 80000, Big\n", None)
+    monkeypatch.setattr(machine, "visible_gpus", lambda: gpus)
+    assert auto_processes(gpus, 64, 1 << 20) == PROCESSES_A_GPU
+    assert {machine.share_of_machine(number, 4).device for number in range(4)} == {"GPU-bb"}
+
+
+@pytest.mark.parametrize(("visible", "processes"), [("MIG-12", 3), ("MIG-GPU-aa/1/0", 1)])
+def test_a_mig_device_is_a_gpu_of_its_own_size(visible, processes):
+    instances = "GPU 0: Big (UUID: GPU-aa)\n  MIG 1g.10gb     Device  0: (UUID: MIG-12-34)\n"
+    gpus = parse_gpus("0, GPU-aa, [N/A], Big\n", visible, instances)
+    assert len(gpus) == 1 and auto_processes(gpus, 64, 1 << 20) == processes
+
+
+@pytest.mark.parametrize(
+    ("number", "version"), [(8503, "8.5.3"), (100500, "10.5.0"), (101302, "10.13.2")]
+)
+def test_tensorrts_version_as_paddle_splits_it(number, version):
+    assert _tensorrt_version(number // 1000, number % 1000 // 100, number % 100) == version

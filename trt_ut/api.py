@@ -12,7 +12,8 @@ from .core.files import load_case, parse_case
 from .core.options import parse_options
 from .core.results import Finding, OpReport, OpResult
 from .core.verdict import Verdict
-from .engine.scan import scan
+from .engine.events import Judged
+from .engine.scan import check, scan
 from .engine.setup import settled
 from .execute.executor import Executor
 from .report.collector import Collector
@@ -37,7 +38,7 @@ def check_case(case: Case | str | Path, backend: str = "auto") -> Verdict:
     """Run a case, or a case file, on native Paddle and on the backend. No known bug applies."""
     case = case if isinstance(case, Case) else load_case(case)
     with Executor(parse_options({"backend": [backend]})) as executor:
-        return executor.judge(case, executor.backends[0])
+        return next(event.verdict for event in check(case, executor) if isinstance(event, Judged))
 
 
 def scan_op(

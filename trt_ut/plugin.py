@@ -7,7 +7,8 @@ once that is needed.
 from __future__ import annotations
 
 import os
-from dataclasses import asdict
+import time
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def _configure_controller(config: pytest.Config) -> None:
     if SETTINGS not in config.stash:
         given = {flag.field: _given(config, f"trt_{flag.field}") for flag in FLAGS}
-        config.stash[SETTINGS] = Settings(parse_options(given, "--trt-"))
+        config.stash[SETTINGS] = Settings(parse_options(given, "--trt-"), time.time())
     _settle(config)
     options = config.stash[SETTINGS].options
     config.pluginmanager.register(_Relay(config), "trt_ut-relay")
@@ -63,7 +64,7 @@ def _settle(config: pytest.Config) -> None:
     if not settings.files and (options.against or options.baseline or os.path.isdir(BASELINE)):
         from .engine.setup import settled
 
-        config.stash[SETTINGS] = Settings(settled(options))
+        config.stash[SETTINGS] = replace(settings, options=settled(options))
 
 
 class _Relay:
@@ -100,6 +101,6 @@ def pytest_pycollect_makeitem(collector: Any, name: str, obj: object) -> Any:
     bases = obj.__mro__ if isinstance(obj, type) else ()
     if not any(base.__module__ == "trt_ut.authoring.base" for base in bases):
         return None
-    from .pytest_plugin.collect import class_items
+    from .pytest_plugin.collect import class_collectors
 
-    return class_items(collector, name, obj)
+    return class_collectors(collector, name, obj)

@@ -1,8 +1,12 @@
 """The machine's GPUs, read from nvidia-smi so that CUDA is not started."""
 
 import os
+import re
 import subprocess
 from dataclasses import dataclass
+
+_MIG = re.compile(r"MIG (\S*?(\d+)gb\S*) +Device +\d+: \(UUID: (MIG-[^)]+)\)")
+_SMALLEST_MIG_MIB = 4864
 
 
 @dataclass(frozen=True)
@@ -14,22 +18,33 @@ class Gpu:
 
 
 def visible_gpus() -> list[Gpu]:
-    query = ["--query-gpu=index,uuid,memory.free,name", "--format=csv,noheader,nounits"]
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    cards = _nvidia_smi("--query-gpu=index,uuid,memory.free,name", "--format=csv,noheader,nounits")
+    return parse_gpus(cards, visible, _nvidia_smi("-L") if "MIG-" in (visible or "") else "")
+
+
+def _nvidia_smi(*arguments: str) -> str:
     try:
-        listing = subprocess.run(
-            ["nvidia-smi", *query], capture_output=True, text=True, timeout=30, check=True
+        command = ["nvidia-smi", *arguments]
+        return subprocess.run(
+            command, capture_output=True, text=True, timeout=30, check=True
         ).stdout
     except (OSError, subprocess.SubprocessError):
-        return []
-    return parse_gpus(listing, os.environ.get("CUDA_VISIBLE_DEVICES"))
+        return ""
 
 
-def parse_gpus(listing: str, visible: str | None) -> list[Gpu]:
-    rows = [line.split(", ", 3) for line in listing.splitlines()]
+def parse_gpus(cards: str, visible: str | None, instances: str = "") -> list[Gpu]:
+    """`instances` lists the MIG devices. Their free memory is not told, so all of it counts."""
+    rows = [line.split(", ", 3) for line in cards.splitlines()]
     gpus = [Gpu(r[0], r[1], int(r[2]) if r[2].isdigit() else 0, r[3]) for r in rows if len(r) == 4]
     if visible is None:
         return gpus
-    wanted = [entry.strip() for entry in visible.split(",") if entry.strip()]
-    return [
-        gpu for entry in wanted for gpu in gpus if entry == gpu.index or gpu.uuid.startswith(entry)
-    ]
+    migs = [Gpu("", id_, int(gb) * 950, f"MIG {name}") for name, gb, id_ in _MIG.findall(instances)]
+    found = []
+    for wanted in filter(None, map(str.strip, visible.split(","))):
+        named = [
+            gpu for gpu in (*gpus, *migs) if wanted == gpu.index or gpu.uuid.startswith(wanted)
+        ]
+        unlisted = gpus and wanted.startswith("MIG-")  # as the older MIG-GPU-.../1/0 form is
+        found += named or ([Gpu("", wanted, _SMALLEST_MIG_MIB, "MIG device")] if unlisted else [])
+    return found

@@ -39,6 +39,8 @@ def _accept(folder: Path, report: Path, ids: list[str], cause: str) -> int:
         read_baseline(folder)  # a damaged entry stops it before anything is written
     say, written = Terminal().say, 0
     for finding in _chosen(results, ids):
+        if id(finding) not in texts:
+            raise UsageError(f"{finding.id}: its run was stopped before its case file was written")
         path, changed = accept(folder, finding, texts[id(finding)], results.versions, cause.strip())
         written += changed
         say(f"{path}: {'accepted' if changed else 'there already'}")

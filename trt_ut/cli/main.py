@@ -7,6 +7,7 @@ import importlib
 import os
 import signal
 import sys
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,8 @@ from ..core.version import VERSION
 from ..workers import interrupts
 
 _EVERY_FLAG = tuple(flag.name for flag in FLAGS if flag.name != "compat")
+_REPLAY_FLAGS = ("backend", "report", "timeout", "reference", "require-judged")
+_CHANGE_FLAGS = tuple(name for name in _EVERY_FLAG if name not in ("op", "strengthen"))
 _MUTATE_FLAGS = ("op", "examples", "seed", "shard")
 _JOBS = ("-j", "--jobs"), {"default": "auto", "metavar": "N", "help": "a number, or auto"}
 _JSON = ("--json",), {"action": "store_true", "help": "print JSON"}
@@ -31,14 +34,16 @@ _PATHS = ("paths",), {"nargs": "*", "metavar": "PATH"}
 _FILES = ("paths",), {"nargs": "+", "metavar": "FILE"}
 _FOLDERS = ("paths",), {"nargs": "+", "metavar": "DIR"}
 _SCAN = (_PATHS, _JOBS, _TX, _JUNIT)
+_CHANGE = ((("revision",), {"metavar": "REVISION", "help": "such as origin/develop"}), *_SCAN[1:])
 # Each command's summary, its scan flags and its other arguments. A module of its name runs it.
 _COMMANDS: dict[str, tuple[str, Sequence[str], Sequence[Any]]] = {
     "scan": ("compare ops with native Paddle (the default)", _EVERY_FLAG, _SCAN),
-    "replay": ("run case files", ("backend", "report", "timeout", "reference"), (_FILES,)),
+    "pull-request": ("scan the ops that differ from a git revision", _CHANGE_FLAGS, _CHANGE),
+    "replay": ("run case files", _REPLAY_FLAGS, (_FILES,)),
     "sample": ("print the cases that a scan would try first", _EVERY_FLAG, (_PATHS, _JOBS)),
     "list": ("show the op modules", (), (_JSON,)),
     "mutate": ("measure how sharp op modules are", _MUTATE_FLAGS, (_PATHS, _JOBS, _JSON)),
-    "report": ("merge runs and render them", ("report",), (_FOLDERS,)),
+    "report": ("merge runs and render them", ("report", "require-judged"), (_FOLDERS,)),
     "baseline": ("accept findings, or list or prune them", ("baseline", "timeout"), _BASELINE),
     "doctor": ("show what this machine can run, and how to mend the rest", (), ()),
 }
@@ -46,7 +51,7 @@ _COMMANDS: dict[str, tuple[str, Sequence[str], Sequence[Any]]] = {
 
 def _parser(command: str) -> argparse.ArgumentParser:
     summary, flags, others = _COMMANDS[command]
-    commands = "\n".join(f"  {name:<8} {about[0]}" for name, about in _COMMANDS.items())
+    commands = "\n".join(f"  {name:<12} {about[0]}" for name, about in _COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="python -m trt_ut" + ("" if command == "scan" else f" {command}"),
         description=summary,
@@ -71,13 +76,14 @@ def _dispatch(command: str, given: argparse.Namespace) -> int:
     except ValueError as error:
         raise UsageError(f'-j {jobs!r}: {error}, or "auto"') from None
     # Only now, so that --help and a usage error are quick.
-    return int(importlib.import_module(f".{command}", __package__).run(options, given))
+    module = importlib.import_module("." + command.replace("-", "_"), __package__)
+    return int(module.run(options, given))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     command = arguments.pop(0) if arguments and arguments[0] in _COMMANDS else "scan"
-    given = _parser(command).parse_intermixed_args(arguments)
+    given = _parser(command).parse_intermixed_args(arguments, argparse.Namespace(began=time.time()))
     # Hypothesis would leave a cache of its own in the current folder.
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", os.path.join(cache, "trt_ut"))

@@ -26,25 +26,43 @@ def run(options: Options, given: Namespace) -> int:
     cases = [(file, load_case(file)) for file in _files(given.paths)]
     if options.report:
         _refuse_own_findings([file for file, _ in cases], options.report)
-    collector, terminal = Collector(options.report), Terminal()
-    results, complete = collector.results, False
+    collector = Collector(options.report, options={"require_judged": options.require_judged})
+    results, terminal, complete = collector.results, Terminal(), False
 
     def show(file: Path, _: OpReport, event: Event) -> None:
-        if isinstance(event, Judged):
-            name, outcome, detail = event.backend, event.verdict.outcome, event.verdict.detail
-            results.replayed.append(
-                Replayed(file=str(file), backend=name, outcome=outcome, detail=detail)
+        if not isinstance(event, Judged):
+            return
+        name, verdict = event.backend, event.verdict
+        outcome, detail, note = verdict.outcome, verdict.detail, verdict.case.note
+        results.replayed.append(
+            Replayed(
+                file=str(file),
+                backend=name,
+                outcome=outcome,
+                detail=detail,
+                note=note,
+                warnings=verdict.warnings,
             )
-            where = f" on {name}" if len(executor.backends) > 1 else ""
-            terminal.say(f"{file}: {outcome}{where}" + (f": {detail}" if detail else ""))
-            if outcome is Outcome.CRASH:
-                terminal.say("\n".join(f"    {x}" for x in event.verdict.log.splitlines()[:4]))
+        )
+        where = f" on {name}" if len(executor.backends) > 1 else ""
+        terminal.say(f"{file}: {outcome}{where}" + (f": {detail}" if detail else ""))
+        for line in verdict.log.splitlines()[:4] if outcome is Outcome.CRASH else ():
+            terminal.say(f"    {line}")
+        if name == executor.backends[-1]:
+            if note and note != f"{outcome}: {detail}":
+                terminal.say(f"    note: {note}")
+            for warning in verdict.warnings:
+                terminal.say(f"    warning: {warning}", "yellow")
 
     with Executor(options, share_of_machine()) as executor:
         executor.machine()  # a backend that cannot start leaves no report
         try:
             for file, case in cases:
-                collector.add(record(check(case, executor), OpReport(), partial(show, file)))
+                report = OpReport()
+                try:
+                    record(check(case, executor), report, partial(show, file))
+                finally:
+                    collector.add(report)
             complete = True
         finally:
             collector.finish(complete=complete)
@@ -52,9 +70,7 @@ def run(options: Options, given: Namespace) -> int:
     print_errors(results)
     for replayed in results.replayed:
         if replayed.outcome is Outcome.INVALID:
-            raise UsageError(
-                f"{replayed.file}: ops: native Paddle rejects the case: {replayed.detail}"
-            )
+            raise UsageError(f"{replayed.file}: the case is invalid: {replayed.detail}")
     return collector.exit_code()
 
 

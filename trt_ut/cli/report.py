@@ -18,14 +18,18 @@ def run(options: Options, given: Namespace) -> int:
     sources, target = given.paths, options.report
     if target is None and (len(sources) > 1 or not Path(sources[0]).is_dir()):
         raise UsageError("give the folder for the merged report with --report DIR")
-    if len({Path(source).resolve() for source in sources}) < len(sources):
+    if len(set(sources)) < len(sources):
         raise UsageError("a folder is given twice, which would double its counts")
-    runs = [read_run(Path(source)) for source in sources]
-    texts = {key: text for _, cases in runs for key, text in cases.items()}
-    results = merge([run for run, _ in runs])
+    runs = {source: read_run(Path(source)) for source in sources}
+    texts = {key: text for _, cases in runs.values() for key, text in cases.items()}
+    results = merge({source: run for source, (run, _) in runs.items()})
+    if options.require_judged:
+        results.options["require_judged"] = True
     folder = ReportFolder(Path(target or sources[0]))
-    for finding in results.findings:
-        folder.add_finding(finding, texts[id(finding)])
+    findings = [finding for finding in results.findings if id(finding) in texts]
+    for finding in findings:
+        folder.add_case(finding, texts[id(finding)])
+        folder.add_script(finding)
     results.findings = joined(results.findings)
     folder.finish(results)
     Terminal().summary(results, folder.path)

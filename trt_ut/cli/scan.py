@@ -51,9 +51,11 @@ def run(options: Options, given: Namespace) -> int:
     _check_writable(given.junitxml)
     allowed = 1 if hosts else given.processes or auto_processes(visible_gpus() if on_gpu else [])
     files = tuple(dict.fromkeys(str(target.path) for target in targets))
-    settings = Settings(options, files, tuple({target.op for target in targets}), allowed)
+    settings = Settings(
+        options, given.began, files, tuple({target.op for target in targets}), allowed
+    )
     terminal = Terminal()
-    controller = Controller(options, terminal)
+    controller = Controller(settings, terminal)
     collector = controller.collector
     if targets:
         with terminal:

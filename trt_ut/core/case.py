@@ -90,6 +90,7 @@ class Case:
     declared_shapes: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     value_mix: str | None = None
     note: str = ""
+    warnings: Sequence[str] = ()  # about the file that it was read from
 
     @property
     def op(self) -> OpConfig:
@@ -108,6 +109,17 @@ class Case:
     @property
     def mode(self) -> str:
         return "dynamic" if self.dynamic else "static"
+
+    @property
+    def subject_outputs(self) -> list[str]:
+        """The fetched tensors that the op under test has a part in."""
+        reached = set(self.op.output_names)
+        for op in self.ops[self.subject + 1 :]:
+            outputs = set(op.output_names)
+            reached = (
+                reached | outputs if reached.intersection(op.input_names) else reached - outputs
+            )
+        return [name for name in self.outputs if name in reached]
 
     def has(self, slot: str) -> bool:
         """Whether the op under test is given this input."""

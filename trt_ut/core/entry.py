@@ -21,6 +21,7 @@ from .results import decode, encode
 from .trigger import Trigger
 
 Versions = Mapping[str, str]
+NOT_OF_THE_INSTALL = ("trt_ut", "numpy")  # versions that say nothing of what is under test
 _SOURCE_BUILD = "0.0.0"
 _WIDTH = 100
 

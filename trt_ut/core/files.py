@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import msgspec
@@ -24,14 +25,23 @@ from .schema import (
     encode_tensor,
     json_number,
 )
+from .spelling import unknown_keys
 from .validate import validate
 
 MAX_FILE_BYTES = 256 << 20
+_STRING_OR_WORD = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|-?Infinity|NaN')
+_QUOTED = {"NaN": '"nan"', "Infinity": '"inf"', "-Infinity": '"-inf"'}
 # What a case and its file hold in the same form.
 _PLAIN_FIELDS = {
     "note", "subject", "outputs", "output_dtypes", "max_batch_size", "tolerance", "lod",
     "expected_nodes", "declared_shapes", "value_mix",
 }  # fmt: skip
+
+
+class CaseText(str):
+    """A case file's text with its case at hand, since a large one is slow to read again."""
+
+    case: Case
 
 
 def read_json_text(path: Path) -> str:
@@ -57,6 +67,9 @@ def load_case(path: str | Path) -> Case:
 
 
 def parse_case(text: str, source: str = "case") -> Case:
+    text = str(text)  # msgspec takes no subclass
+    if "NaN" in text or "Infinity" in text:  # as Python's json writes them
+        text = _STRING_OR_WORD.sub(lambda found: _QUOTED.get(found[0], found[0]), text)
     try:
         version = msgspec.json.decode(text, type=Header).format
         if version != FORMAT:
@@ -64,6 +77,7 @@ def parse_case(text: str, source: str = "case") -> Case:
             raise FieldError("format", f"is {version}, but this release reads {FORMAT}{remedy}")
         case = _from_json(msgspec.json.decode(text, type=CaseJson))
         validate(case)
+        case = replace(case, warnings=tuple(unknown_keys(text)))
     except (msgspec.ValidationError, FieldError) as error:
         raise UsageError(f"{source}: {error}") from None
     except (msgspec.DecodeError, RecursionError) as error:

@@ -34,6 +34,9 @@ class Options:
     against: str | None = None
     baseline: str | None = None
     no_baseline: bool = False
+    require_judged: bool = False
+    #: Where only some ops must be judged, as those that a pull request touches.
+    judged_ops: tuple[str, ...] = ()
 
 
 DEFAULT_EXAMPLES = 25
@@ -125,6 +128,7 @@ FLAGS = (
     Flag("no-baseline", "use no baseline folder"),
     Flag("no-known-bugs", "report the op modules' known bugs as new findings"),
     Flag("skip-known-bugs", "run neither the pinned cases of known bugs nor cases that match them"),
+    Flag("require-judged", "exit 3 if any op or file is left without a verdict"),
     Flag("no-history", "neither try nor record the findings of earlier scans"),
     Flag("time-budget", "scan in rounds until this much time has passed", "T", _positive_duration),
     Flag(

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal, TypeVar
+from collections.abc import Sequence
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -17,6 +18,8 @@ T = TypeVar("T")
 # A tensor element. NaN and the infinities are the strings "nan", "inf" and "-inf".
 Number = bool | int | float | Literal["nan", "inf", "-inf"]
 Status = Literal["new", "known", "preexisting"]
+_Scalar = bool | int | float | str
+Option = _Scalar | Sequence[_Scalar] | None
 Shard = Annotated[str, Meta(pattern=r"^[0-9]{1,6}/[0-9]{1,6}\Z")]
 
 
@@ -103,6 +106,7 @@ class Finding(Struct, kw_only=True):
     elsewhere: dict[str, Outcome] = {}  # the case's outcome on the run's other backends
     blame: str = ""
     reproducer: str = ""  # the standalone script, relative to the report folder
+    data: str = ""  # the script's tensors, if they are too many to stand in it
     replay: str = ""
     known_bug_entry: str = ""
     base: OnBase | None = None
@@ -111,6 +115,8 @@ class Finding(Struct, kw_only=True):
     def __post_init__(self) -> None:
         if self.known and self.status == "new":  # release 0.1 wrote no status
             self.status = "known"
+        if any(other.others for other in self.others):
+            raise ValueError("a finding's others have none of their own")
 
     @property
     def fault(self) -> Fault:
@@ -147,6 +153,7 @@ class OpResult(Struct, kw_only=True):
     tolerance_used: dict[str, float] = {}  # precision -> largest error over allowance that passed
     tried: list[Tried] = []
     known_bugs: list[KnownBugStatus] = []
+    masked: float = 0.0  # the share of its candidates that known bugs stand in for
     problems: list[str] = []  # what fails the op besides findings
     warnings: list[str] = []
     cut_short: bool = False  # by the time budget or an interrupt
@@ -191,6 +198,17 @@ class Replayed(Struct, kw_only=True):
     backend: str
     outcome: Outcome
     detail: str = ""
+    note: str = ""  # the file's own
+    warnings: list[str] = []
+
+
+class Run(Struct, kw_only=True):
+    """One of the runs that a report was merged from."""
+
+    id: str
+    seed: int
+    versions: dict[str, str]
+    options: dict[str, Option]
 
 
 class Results(Struct, kw_only=True):
@@ -202,8 +220,11 @@ class Results(Struct, kw_only=True):
     gpu: str | None = None
     base: Base | None = None
     notes: list[str] = []  # such as that TensorRT was not tested
-    options: dict[str, Any] = {}
+    options: dict[str, Option] = {}
     shards: list[Shard] = []  # "2/8"
+    id: str = ""  # tells a copy of this run from another run
+    runs: list[Run] = []
+    empty_runs: list[str] = []  # merged files that hold no op
     started: str = ""
     seconds: float = 0.0
     warm_after: float = 0.0  # seconds until the first op's workers were ready

@@ -14,6 +14,7 @@ from .program import DTYPES, Array
 FORMAT = 1
 MAX_ELEMENTS = 1 << 26
 MAX_RANK = 9  # Paddle's own limit
+_MANY = 1 << 14
 
 _Size = Annotated[int, msgspec.Meta(ge=0, lt=1 << 31)]
 _Shape = Annotated[tuple[_Size, ...], msgspec.Meta(max_length=MAX_RANK)]
@@ -90,8 +91,21 @@ def flat_values(array: Array) -> list[Any]:
 
 
 def encode_tensor(array: Array) -> TensorJson:
-    data = msgspec.Raw(msgspec.json.encode(flat_values(array)))
-    return TensorJson(array.dtype.name, array.shape, data)
+    quick = array.size > _MANY and array.dtype.kind == "f"
+    values = _nine_digits(array.ravel()) if quick else flat_values(array)
+    return TensorJson(array.dtype.name, array.shape, msgspec.Raw(msgspec.json.encode(values)))
+
+
+def _nine_digits(array: Array) -> list[Any]:
+    """Not the fewest digits, which are slow to find, but few that read back the same."""
+    exact = array.astype(np.float64)
+    with np.errstate(all="ignore"):
+        scale = 10.0 ** (8 - np.floor(np.log10(np.abs(exact))))
+        rounded = np.rint(exact * scale) / scale
+        values = np.where(rounded.astype(array.dtype) == array, rounded, exact).tolist()
+    for index in np.flatnonzero(~np.isfinite(exact)):
+        values[index] = str(values[index])
+    return list(values)
 
 
 def check_dtype(dtype: str, field: str) -> None:

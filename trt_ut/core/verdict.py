@@ -30,6 +30,7 @@ class Verdict:
     excused: bool = False  # declined, but not by the converter
     unwanted: bool = False  # declined, although the module says that it must convert
     said: str = ""
+    warnings: list[str] = field(default_factory=list)  # about names that were ignored
     base: Verdict | None = None  # of the same case on the base install, if it ran there
     nodes: tuple[int, int] | None = None
     expected: list[Arrays] = field(default_factory=list, repr=False)  # kept for failures only

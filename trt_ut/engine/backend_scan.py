@@ -79,6 +79,7 @@ class BackendScan:
             entry, case = known.entry, known.entry.pinned_case()
             if not self._has_precision(case):
                 continue
+            self.warnings += [f"{entry.path.name}: {warning}" for warning in case.warnings]
             verdict = self.judge(case)
             if self.judge.executor.base:
                 mended = verdict.outcome in (Outcome.PASS, Outcome.DECLINED) and not verdict.failed
@@ -103,9 +104,12 @@ class BackendScan:
         """Whether `offer` is likely to need the reference for this case."""
         return not (skip_reason(case, self.backend, self._info) or self._is_masked(case))
 
+    def _may_be_masked(self, case: Case) -> bool:
+        return any(k.entry.when(case) for k in self.known if k.binding or self._budget.skip_known)
+
     def _is_masked(self, case: Case) -> bool:
         if self._budget.skip_known:
-            return any(known.entry.when(case) for known in self.known)
+            return self._may_be_masked(case)
         return any(known.tried >= self._budget.known for known in self.known.masking(case))
 
     def foreseen_block(self, prepared: Prepared) -> str | None:
@@ -130,7 +134,7 @@ class BackendScan:
             verdict = Verdict(case, Outcome.BLOCKED, foreseen)
         else:
             verdict = verdict or self.judge(case, prepared)
-            self.spent.add(verdict.outcome, foreseen=bool(foreseen))
+            self.spent.add(verdict, foreseen=bool(foreseen))
             self.triage.add(candidate, verdict, rank)
         yield Judged(self.backend, verdict, rank)
 
@@ -152,6 +156,7 @@ class BackendScan:
             seconds,
             cut_short,
             known_bugs=[known.status(drawn) for known in self.known],
+            masked=round(sum(map(self._may_be_masked, drawn)) / max(len(drawn), 1), 3),
             problems=self._problems,
             warnings=[*self.warnings, *too_wide],
             notes=[_OTHER_INSTALL] if foreign else [],

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ..core.options import DEFAULT_EXAMPLES, Options
 from ..core.outcomes import Outcome
+from ..core.verdict import Verdict
 from ..triage.shrink import Allowance
 
 _KNOWN_CASES = 2
@@ -39,8 +40,9 @@ class Spent:
     blocked: int = 0
     foreseen_blocked: int = 0
 
-    def add(self, outcome: Outcome, *, foreseen: bool) -> None:
-        self.tries += outcome is not Outcome.SKIPPED
+    def add(self, verdict: Verdict, *, foreseen: bool) -> None:
+        outcome = verdict.outcome
+        self.tries += verdict.built or outcome is not Outcome.SKIPPED
         self.judged += outcome.judged
         if outcome is Outcome.BLOCKED:
             self.foreseen_blocked += foreseen

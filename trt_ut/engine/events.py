@@ -1,4 +1,4 @@
-"""What a scan yields: `Started`, then `Judged` for each case, then the rest by backend."""
+"""What a scan yields: `Started` first, and a `Finished` last for each backend."""
 
 from __future__ import annotations
 
@@ -41,6 +41,7 @@ class Finished:
     seconds: float
     cut_short: bool = False
     known_bugs: list[KnownBugStatus] = field(default_factory=list)
+    masked: float = 0.0
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # of the run, not of this op

@@ -28,7 +28,9 @@ class Judge:
         verdict = self._on(self.executor, case, prepared, timeout=timeout)
         if verdict.failed or verdict.outcome is Outcome.DECLINED:
             verdict.base = base = self.on_base(case, timeout=timeout)
-            converts = base and base.built and base.outcome in (Outcome.PASS, Outcome.BLOCKED)
+            converts = (
+                base and base.built and not base.failed and base.outcome is not verdict.outcome
+            )
             if converts and not verdict.failed:
                 verdict.unwanted = True
                 verdict.detail += ", but the base converts it"

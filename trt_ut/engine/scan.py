@@ -21,7 +21,7 @@ from .budget import Budget, budgets
 from .events import Event, Finished, Found, Judged, Started
 from .judge import Judge
 from .lanes import in_turn
-from .spelling import misspelt_attributes
+from .spelling import ignored_names, misspelt_attributes
 from .target import Target
 
 Events = Generator[Event, None, None]
@@ -111,11 +111,13 @@ def check(case: Case, executor: Executor) -> Events:
     start, prepared = time.monotonic(), executor.prepare(case)
     verdicts = {name: executor.judge(case, name, prepared) for name in executor.backends}
     seen = {name: verdict.outcome for name, verdict in verdicts.items()}
+    warnings = ignored_names(case, executor.describe)
     for name, verdict in verdicts.items():
-        yield Judged(name, verdict)
-        if verdict.failed:
+        verdict.warnings = warnings
+        if verdict.failed:  # first, so that no interrupt leaves a failure without its finding
             finding = make_finding(case.op.type, name, verdict)
             finding.elsewhere = {other: seen[other] for other in seen if other != name}
             finding.blame = attribute(seen)
             yield Found(finding, verdict)
+        yield Judged(name, verdict)
         yield Finished(name, (time.monotonic() - start) / len(verdicts))

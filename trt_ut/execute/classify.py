@@ -79,6 +79,11 @@ def classify(
         return conclude(Outcome.MISMATCH, describe(difference))
     if execution.blocked:
         return conclude(Outcome.BLOCKED, next(iter(execution.blocked.values())))
+    own = verdict.case.subject_outputs
+    if not own:
+        return conclude(Outcome.SKIPPED, "no fetched output depends on the op under test")
+    if not any(outputs[name].size for outputs in prepared.expected for name in own):
+        return conclude(Outcome.SKIPPED, "the op computed no element, so only shapes were compared")
     return verdict
 
 

@@ -156,6 +156,8 @@ class Executor:
                 return Prepared(case, outcome=Outcome.BLOCKED, detail=reason)
         if isinstance(reply.value, Prepared):
             return replace(reply.value, case=case)
+        if reply.error and reply.error[0].endswith("MemoryError"):
+            return Prepared(case, outcome=Outcome.BLOCKED, detail="this machine ran out of memory")
         ending = f"died of {reply.death}" if reply.death else "hung"
         lost = f"native Paddle {ending} {first_error(reply.log)}"
         detail = headline(reply.error[1]) if reply.error else lost

@@ -27,7 +27,7 @@ def mutants(proto: OpProto) -> Iterator[Mutant]:
     for name, default in proto.defaults.items():
         yield Mutant(name, f"ignores {name}", partial(_ignore_attribute, name, default))
         kind = proto.types[name]
-        if name in AXIS_ATTRIBUTES and (kind is None or kind[0] is int):
+        if name in AXIS_ATTRIBUTES and (kind is None or kind.element.startswith("int")):
             description = f"takes a negative {name} for 0"
             yield Mutant(f"negative {name}", description, partial(_clamp_axis, name))
     for slot in proto.optional_inputs:

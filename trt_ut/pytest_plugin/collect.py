@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,9 @@ from typing import Any
 
 import pytest
 
+from ..authoring.base import TrtLayerAutoScanTest
 from ..authoring.loading import load_module, op_classes
+from ..authoring.mistakes import users_code
 from ..compat.detect import is_in_tree
 from ..core.errors import TrtUtError
 from ..engine.budget import budgets
@@ -40,29 +43,58 @@ class TargetFile(pytest.File):
         except TrtUtError as error:
             raise self.CollectError(str(error)) from None
         for target in targets:
-            yield from _items(self, target.name, target.op, partial(lambda same: same, target))
+            for number, name in _rounds(self, target.name, target.op):
+                yield _item(self, name, target.op, number, partial(lambda same, _: same, target))
 
 
-def class_items(parent: Any, name: str, test: Any) -> list[ScanItem]:
-    if test not in op_classes(parent.module):
+class OpClass(pytest.Class):
+    """An op class in one round, under the name of its one item."""
+
+    def __init__(self, *, test: type[TrtLayerAutoScanTest], number: int, **keywords: Any) -> None:
+        super().__init__(**keywords)
+        self._test, self._number = test, number
+
+    def _getobj(self) -> Any:
+        return self._test
+
+    def newinstance(self) -> Any:
+        with users_code(self._test.op, self.path):
+            return self._test()
+
+    def collect(self) -> Iterator[pytest.Item]:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", pytest.PytestCollectionWarning)  # about an __init__
+            super().collect()  # which registers the class's fixtures
+        options = self.config.stash[SETTINGS].options
+        target = partial(op_module.OpTarget, self._test, options)
+        yield _item(self, self.name, self._test.op, self._number, target)
+
+
+def class_collectors(module: Any, name: str, test: Any) -> list[OpClass]:
+    if test not in op_classes(module.module):
         return []
-    options = parent.config.stash[SETTINGS].options
-    return _items(parent, name, test.op, partial(op_module.OpTarget, test, options))
-
-
-def _items(
-    parent: pytest.Collector, name: str, op: str, make_target: Callable[[], Target]
-) -> list[ScanItem]:
-    """One, or one for each round of a time budget."""
-    rounds, scan = budgets(parent.config.stash[SETTINGS].options), runner(parent.config).scan
+    address = f"{module.nodeid}::{name}"
     return [
-        ScanItem.from_parent(
-            parent,
-            name=item_name(name, op, number, len(rounds)),
-            op=op,
-            round_number=number,
-            make_target=make_target,
-            scan=scan,
-        )
-        for number in range(len(rounds))
+        OpClass.from_parent(module, name=own, nodeid=address, test=test, number=number)
+        for number, own in _rounds(module, name, test.op)
     ]
+
+
+def _rounds(parent: pytest.Collector, name: str, op: str) -> list[tuple[int, str]]:
+    """One name, or one for each round of a time budget."""
+    count = len(budgets(parent.config.stash[SETTINGS].options))
+    return [(number, item_name(name, op, number, count)) for number in range(count)]
+
+
+def _item(
+    parent: pytest.Collector, name: str, op: str, number: int, make_target: Callable[[Any], Target]
+) -> ScanItem:
+    return ScanItem.from_parent(
+        parent,
+        name=name,
+        address=f"{parent.nodeid.partition('::')[0]}::{name}",
+        op=op,
+        round_number=number,
+        make_target=make_target,
+        scan=runner(parent.config).scan,
+    )

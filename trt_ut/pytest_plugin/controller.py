@@ -10,19 +10,18 @@ from typing import Any
 import pytest
 
 from ..core.errors import EXIT_UNAVAILABLE, EXIT_USAGE
-from ..core.options import Options
+from ..core.outcomes import Outcome
 from ..core.results import OpReport, decode
-from ..engine.budget import budgets
 from ..report.collector import Collector
 from ..report.folder import PAGE
 from ..report.terminal import Terminal
 from ..report.text import failure_text, fixed_bugs, installs
-from ..report.verdict import judged, verdict
+from ..report.verdict import unjudged, verdict
 from ..triage.history import History
 from .node_ids import op_and_round
 from .rankings import RankingRelay
 from .schedule import Schedule
-from .settings import SETTINGS
+from .settings import SETTINGS, Settings
 
 CONTROLLER = pytest.StashKey["Controller"]()
 
@@ -30,21 +29,22 @@ CONTROLLER = pytest.StashKey["Controller"]()
 def controller(config: pytest.Config) -> Controller:
     """It is made on first need."""
     if CONTROLLER not in config.stash:
-        Controller(config.stash[SETTINGS].options).attach(config)
+        Controller(config.stash[SETTINGS]).attach(config)
     return config.stash[CONTROLLER]
 
 
 class Controller:
-    def __init__(self, options: Options, terminal: Terminal | None = None) -> None:
-        self._options, self._terminal = options, terminal
+    def __init__(self, settings: Settings, terminal: Terminal | None = None) -> None:
+        self._options = options = settings.options
+        self._terminal = terminal
         self._history = None if options.no_history else History(Path.cwd())
         recorded = {
             k: v for k, v in asdict(options).items() if k not in ("report", "seed", "shard")
         }
-        self.collector = Collector(options.report, options.seed, recorded)
+        self.collector = Collector(options.report, options.seed, recorded, settings.began)
         if options.shard:
             self.collector.results.shards = ["{}/{}".format(*options.shard)]
-        self._schedule = Schedule(budgets(options))
+        self._schedule = Schedule(settings)
         self._unavailable = False
         self._expired = 0
         self.collected = 0
@@ -113,9 +113,10 @@ class Controller:
         by_user = excinfo.type is KeyboardInterrupt or "keyboard-interrupt" in str(excinfo.value)
         self.interrupted |= by_user
 
+    @pytest.hookimpl(tryfirst=True)  # before the JUnit file is written
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         results = self.collector.results
-        cut = self._expired or any(op.cut_short for op in results.ops)
+        cut = self._expired or self._schedule.dropped or any(op.cut_short for op in results.ops)
         if cut and self._options.time_budget and not self.interrupted:
             tried = [len(op.tried) for op in results.ops if op.tried]
             without = {op.op for op in results.ops if not op.tried} | set(results.not_run)
@@ -127,11 +128,31 @@ class Controller:
         if results.ops or results.errors or self.collected:
             self.collector.finish(complete=self._unavailable or not stopped)
         only_scans = session.testscollected == self.collected or not self.collected
-        nothing = results.ops and not any(map(judged, results.ops))
+        nothing = self.collected and not any(op.outcomes.get(Outcome.PASS) for op in results.ops)
         if exitstatus == pytest.ExitCode.OK and self.collector.usage_errors:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
         elif exitstatus == pytest.ExitCode.OK and nothing and only_scans:
             session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED  # never an empty pass
+        elif (
+            exitstatus == pytest.ExitCode.OK and self._options.require_judged and unjudged(results)
+        ):
+            session.exitstatus = EXIT_UNAVAILABLE
+        self._add_junit_properties(session.config)
+
+    def _add_junit_properties(self, config: pytest.Config) -> None:
+        """Not through pytest's fixture for this, which does nothing under xdist."""
+        results = self.collector.results
+        properties = [
+            ("seed", str(results.seed)),
+            ("backends", ", ".join(results.backends)),
+            *results.versions.items(),
+            *((f"base {k}", v) for k, v in (results.base.versions if results.base else {}).items()),
+            *(("note", note) for note in results.notes),
+            ("verdict", verdict(results)[1]),
+        ]
+        for plugin in config.pluginmanager.get_plugins():
+            for name, value in properties if hasattr(plugin, "add_global_property") else ():
+                plugin.add_global_property(f"trt_ut {name}", value)
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         results, folder = self.collector.results, self.collector.folder

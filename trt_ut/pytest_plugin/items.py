@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from pathlib import Path
+from types import MethodType
 from typing import Any
 
 import pytest
@@ -12,22 +12,45 @@ from ..core.errors import EXIT_UNAVAILABLE, TrtUtError
 from ..core.results import OpReport
 from ..engine.target import Target
 from ..report.text import failure_text
-from ..report.verdict import judged, skip_reason
+from ..report.verdict import why_unjudged
 
 
-class ScanItem(pytest.Item):
+def _no_arguments(*_: object) -> None:
+    """pytest reads a test's fixtures off its function, and a scan asks for none by name."""
+
+
+class ScanItem(pytest.Function):
+    """To pytest it is a test like its own, so marks, fixtures and --lf apply."""
+
     def __init__(
         self,
         *,
+        address: str,
         op: str,
         round_number: int,
-        make_target: Callable[[], Target],
+        make_target: Callable[[Any], Target],
         scan: Callable[[ScanItem], None],
         **keywords: Any,
     ) -> None:
-        super().__init__(**keywords)
-        self.op, self.round, self.make_target, self._scan = op, round_number, make_target, scan
-        self.report = OpReport()
+        """`make_target` is given the instance of the class that the item belongs to, if any."""
+        self._address, self._make_target, self._scan = address, make_target, scan
+        self.op, self.round, self.report = op, round_number, OpReport()
+        instance = getattr(keywords["parent"], "newinstance", lambda: None)()
+        function = _no_arguments if instance is None else MethodType(_no_arguments, instance)
+        super().__init__(callobj=function, originalname="scan", **keywords)
+
+    @property
+    def nodeid(self) -> str:
+        """FILE::CLASS[OP], where pytest would add a method's name."""
+        return self._address
+
+    @property
+    def id(self) -> Any:
+        """Its parsed form, which pytest has from 9.2."""
+        return super().id.parse(self._address)
+
+    def target(self) -> Target:
+        return self._make_target(self.instance)
 
     def runtest(self) -> None:
         try:
@@ -38,8 +61,9 @@ class ScanItem(pytest.Item):
                 self.session.shouldfail = "trt_ut cannot run on this machine"
         if text := failure_text(self.report, None):
             pytest.fail(text, pytrace=False)
-        if not any(map(judged, self.report.ops)):
-            pytest.skip("; ".join(map(skip_reason, self.report.ops)) or "the time budget ran out")
+        reasons = [why_unjudged(op, self.report.findings) for op in self.report.ops]
+        if all(reasons):
+            pytest.skip("; ".join(reasons) or "the time budget ran out")
 
-    def reportinfo(self) -> tuple[Path, int, str]:
+    def reportinfo(self) -> tuple[Any, int, str]:
         return self.path, 0, self.name

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache
 
-_NAME = re.compile(r"::\w+\[(.+?)(?:-round(\d+))?\]$")
+_NAME = re.compile(r"::(?!test)\w+\[(.+?)(?:-round(\d+))?\]$")
 
 
 def item_name(test: str, op: str, number: int, rounds: int) -> str:

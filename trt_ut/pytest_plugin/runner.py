@@ -20,7 +20,7 @@ from ..targets.choose import chosen_ops
 from ..triage.history import History
 from ..workers.machine import share_of_machine
 from ..workers.pool import HaltedError
-from .controller import CONTROLLER, controller
+from .controller import controller
 from .items import ScanItem
 from .local_processes import follow_controller
 from .rankings import Rankings
@@ -46,7 +46,7 @@ class Runner:
         self._rankings = Rankings(config)
         self._stopped = False
         # The time budget ends a scan as an interrupt does, and nothing else knows of it.
-        self._timer = threading.Timer(options.time_budget or 0, self._stop)
+        self._timer = threading.Timer(max(self._settings.seconds_left, 0), self._stop)
         self._timer.daemon = True
         if options.time_budget:
             self._timer.start()
@@ -67,7 +67,7 @@ class Runner:
             self._executor = Executor(self._options, share)
         if self._stopped or self._executor is None:
             return
-        target = item.make_target()
+        target = item.target()
         stop = budgets(self._options)[item.round].stop
         candidates = self._rankings.prepared(item.nodeid, target.candidates(), stop)
         events = scan(target, self._executor, self._options, item.round, self._history, candidates)
@@ -93,8 +93,10 @@ class Runner:
         # The command line runs scans only, whatever other tests lie in the same files.
         others = [] if self._settings.files else [i for i in items if not isinstance(i, ScanItem)]
         items[:] = [*others, *kept]
-        if CONTROLLER in self._config.stash:
-            controller(self._config).expect([item.nodeid for item in kept])
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        if not self._worker and not self._config.option.collectonly:
+            controller(self._config).expect([item.nodeid for item in session.items])
 
     def _chosen(self, available: set[str]) -> set[str]:
         try:
@@ -108,7 +110,7 @@ class Runner:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, Any]:
         report = yield
-        if call.when == "call" and isinstance(item, ScanItem):
+        if isinstance(item, ScanItem) and (call.when == "call" or report.failed):
             # A plain attribute travels with the report to the controller, on any host.
             report.trt_ut, item.report = encode(item.report), OpReport()
         return report

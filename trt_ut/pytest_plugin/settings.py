@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 from dataclasses import dataclass
 
 import pytest
@@ -14,9 +16,15 @@ class Settings:
     """Under the command line it holds more than the options."""
 
     options: Options
+    began: float  # in seconds since the epoch: start-up counts against a time budget
     files: tuple[str, ...] = ()  # to collect in place of pytest's arguments
     ops: tuple[str, ...] = ()  # those of the files that were chosen
     allowed: int = 1  # how many processes `-j` has room for
+
+    @property
+    def seconds_left(self) -> float:
+        budget = self.options.time_budget
+        return math.inf if budget is None else budget - max(time.time() - self.began, 0)
 
 
 SETTINGS = pytest.StashKey[Settings]()

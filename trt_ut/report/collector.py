@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
+import uuid
 from collections.abc import Iterator
 from datetime import datetime, timezone
 from pathlib import Path
@@ -22,11 +23,13 @@ from .verdict import verdict
 
 
 class Collector:
-    def __init__(self, folder: str | None, seed: int = 0, options: Any = None) -> None:
-        self._start = time.monotonic()
+    def __init__(
+        self, folder: str | None, seed: int = 0, options: Any = None, began: float | None = None
+    ) -> None:
+        self._start = time.monotonic() - (time.time() - began if began else 0)
         started = datetime.now(timezone.utc).isoformat(timespec="seconds")
         self.results = Results(seed=seed, options=options or {}, started=started, complete=False)
-        self.results.versions["trt_ut"] = VERSION
+        self.results.versions["trt_ut"], self.results.id = VERSION, uuid.uuid4().hex
         self.usage_errors: list[str] = []
         self._findings: list[Finding] = []
         self._failed: dict[str, list[Features]] = {}  # by finding id
@@ -55,17 +58,25 @@ class Collector:
             if op.op in results.not_run:
                 results.not_run.remove(op.op)
         for finding in report.findings:
-            with self._writing():
-                if self.folder:
-                    self.folder.add_finding(finding, report.cases[finding.id])
             kept, dropped = add_finding(self._findings, finding)
             failed = self._failed.pop(dropped.id, []) if dropped else []
             self._failed.setdefault(kept.id, []).extend(failed + report.failed.get(finding.id, []))
         for op in report.ops:
             self._refit(op, report.passed.get(op.backend, []))
-        results.findings = joined(self._findings)
         if report.ops or report.error:
+            self._write_files(report)
+
+    def _write_files(self, report: OpReport) -> None:
+        """Each finding is on record before its slower files are made."""
+        findings = [f for f in self._findings if f.id in report.cases and not f.case]
+        if findings:
             self.save()
+        for finding in findings:
+            with self._writing():
+                if self.folder:
+                    self.folder.add_case(finding, report.cases[finding.id])
+                    self.folder.add_script(finding)
+        self.save()
 
     def _refit(self, op: OpResult, passed: list[Features]) -> None:
         """A later round may pass, or fail, where an earlier one's trigger did not foresee it."""
@@ -78,6 +89,7 @@ class Collector:
                 finding.known_bug_entry = known_bug_entry(finding, self.results.versions)
 
     def save(self) -> None:
+        self.results.findings = joined(self._findings)
         self.results.seconds = round(time.monotonic() - self._start, 1)
         with self._writing():
             if self.folder and (self.results.ops or not self.folder.had_report):
@@ -85,7 +97,7 @@ class Collector:
 
     def finish(self, *, complete: bool) -> None:
         results = self.results
-        results.complete = complete
+        results.complete, results.findings = complete, joined(self._findings)
         results.seconds = round(time.monotonic() - self._start, 1)
         could_not_start = not results.ops and (results.errors or not complete)
         if self.folder and self.folder.had_report and could_not_start:

@@ -23,6 +23,11 @@ def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
 
 
+def some(names: list[str], most: int = 12) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
 def number(value: float) -> str:
     text = f"{value:.3g}"
     return f"{float(text):,.0f}" if 999 < abs(value) < 1e7 else text

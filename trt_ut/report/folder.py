@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import hashlib
 import os
 import re
 import shlex
+import weakref
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,15 +16,15 @@ import msgspec
 
 from ..core.case import Case
 from ..core.errors import UsageError
-from ..core.files import parse_case, read_json_text
+from ..core.files import CaseText, parse_case, read_json_text
 from ..core.results import FORMAT, Finding, Results, decode, encode
 from .html import render_html
-from .reproducer import reproducer_script
+from .reproducer import reproducer_script, script_data
 from .summary import render_summary
 
 RESULTS, PAGE, MANIFEST = "results.json", "index.html", ".trt_ut-files.json"
 FINDINGS, SUMMARY = "findings", "summary.md"
-_OWN_NAME = re.compile(r"index\.html|results\.json|summary\.md|findings/[a-z0-9_-]+\.(json|py)")
+_OWN_NAME = re.compile(r"index\.html|results\.json|summary\.md|findings/[a-z0-9_-]+\.(json|py|npz)")
 
 
 class ReportFolder:
@@ -33,6 +35,7 @@ class ReportFolder:
         self._cases: dict[str, Case] = {}
         with self._errors():
             path.mkdir(parents=True, exist_ok=True)
+            self._lock()
             self._written = self._read_manifest()
             for name in (RESULTS, PAGE):
                 if os.path.lexists(path / name) and not self._is_ours(name):
@@ -45,26 +48,44 @@ class ReportFolder:
             self.had_report = (path / RESULTS).exists()
             self._save_manifest()
 
-    def add_finding(self, finding: Finding, case_text: str) -> None:
-        """Write a finding's files, and fill in its paths and replay command."""
+    def _lock(self) -> None:
+        """Until `finish`, or until this process ends in whatever way."""
+        descriptor = os.open(self.path, os.O_RDONLY)
+        self._unlock = weakref.finalize(self, os.close, descriptor)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UsageError(
+                f"--report {self.path}: another run is writing there. Choose another folder."
+            ) from None
+
+    def add_case(self, finding: Finding, case_text: str) -> None:
+        """Write a finding's case file, and fill in its path and replay command."""
         finding.id = re.sub(r"[^a-z0-9_-]", "_", finding.id or _digest(case_text.encode())[:8])
         stem = f"{FINDINGS}/{finding.id}"
-        while not all(map(self._is_free, (f"{stem}.json", f"{stem}.py"))):
+        while not all(map(self._is_free, (f"{stem}.{end}" for end in ("json", "py", "npz")))):
             stem += "_"
-        self._cases[finding.id] = case = parse_case(case_text, finding.case or stem)
+        read = isinstance(case_text, CaseText) and case_text.case
+        self._cases[finding.id] = read or parse_case(case_text, finding.case or stem)
         self._write(f"{stem}.json", case_text.rstrip() + "\n")
-        finding.case, finding.reproducer = f"{stem}.json", ""
-        if script := reproducer_script(finding, case):
-            self._write(f"{stem}.py", script)
-            finding.reproducer = f"{stem}.py"
+        finding.case, finding.reproducer, finding.data = f"{stem}.json", "", ""
         command = ["python", "-m", "trt_ut", "replay", str(self.path / finding.case)]
         finding.replay = shlex.join([*command, "--backend", finding.backend])
+
+    def add_script(self, finding: Finding) -> None:
+        stem, case = finding.case.removesuffix(".json"), self._cases[finding.id]
+        if script := reproducer_script(finding, case):
+            if data := script_data(case):
+                self._write(f"{stem}.npz", data)
+                finding.data = f"{stem}.npz"
+            self._write(f"{stem}.py", script)
+            finding.reproducer = f"{stem}.py"
 
     def save(self, results: Results) -> None:
         """Write results.json, and remove what an earlier run or a merged finding left behind."""
         self._write(RESULTS, encode(results) + "\n")
         findings = results.every_finding()
-        keep = {RESULTS, *(name for f in findings for name in (f.case, f.reproducer))}
+        keep = {RESULTS, *(name for f in findings for name in (f.case, f.reproducer, f.data))}
         with self._errors():
             for name in set(self._written) - keep:
                 if self._is_ours(name):
@@ -77,6 +98,7 @@ class ReportFolder:
         if self._is_free(SUMMARY):
             self._write(SUMMARY, render_summary(results))
         self._write(PAGE, render_html(results, self._cases))
+        self._unlock()
 
     def _is_ours(self, name: str) -> bool:
         file = self.path / name
@@ -86,8 +108,8 @@ class ReportFolder:
     def _is_free(self, name: str) -> bool:
         return not os.path.lexists(self.path / name) or self._is_ours(name)
 
-    def _write(self, name: str, text: str) -> None:
-        data = text.encode(errors="replace")
+    def _write(self, name: str, content: str | bytes) -> None:
+        data = content.encode(errors="replace") if isinstance(content, str) else content
         with self._errors():
             # Both digests are on record while the file changes, in case the run is killed.
             self._written[name] = [*self._written.get(name, ())[-1:], _digest(data)]
@@ -99,7 +121,7 @@ class ReportFolder:
         try:
             data = (self.path / MANIFEST).read_bytes()
             listed = msgspec.json.decode(data, type=dict[str, list[str]])
-        except (FileNotFoundError, msgspec.DecodeError):
+        except (FileNotFoundError, msgspec.DecodeError, RecursionError):
             return {}
         return {name: digests for name, digests in listed.items() if _OWN_NAME.fullmatch(name)}
 
@@ -137,13 +159,17 @@ def read_run(folder: Path) -> tuple[Results, dict[int, str]]:
         results = decode(text, Results)
     except msgspec.DecodeError as error:
         raise UsageError(f"{path}: {error}") from None
-    cases = {}
+    except RecursionError:
+        raise UsageError(f"{path}: it is nested too deeply to be a results file") from None
+    cases: dict[int, str] = {}
     for index, finding in enumerate(results.every_finding()):
+        if not finding.case:  # the run was stopped before it had written it
+            continue
         file = (path.parent / finding.case).resolve()
         if not file.is_relative_to(path.parent.resolve()):
             raise UsageError(f"{path}: findings[{index}].case: lies outside the report folder")
-        cases[id(finding)] = read_json_text(file)
-        parse_case(cases[id(finding)], str(file))
+        cases[id(finding)] = text = CaseText(read_json_text(file))
+        text.case = parse_case(text, str(file))
     return results, cases
 
 

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import hashlib
+import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
+from ..core.entry import NOT_OF_THE_INSTALL
 from ..core.errors import UsageError
-from ..core.results import Finding, OpResult, Results
+from ..core.results import Finding, OpResult, Results, Run, encode
 from ..triage.identity import same_bug
 
 K = TypeVar("K")
+_MISSING = "missing shards: "
 _STATUS_ORDER = ("not-run", "reproduced", "too-wide", "fixed")
 
 
@@ -23,6 +27,7 @@ def add_op(results: Results, new: OpResult) -> None:
     old.engines += new.engines
     old.comparisons += new.comparisons
     old.seconds = round(old.seconds + new.seconds, 2)
+    old.masked = max(old.masked, new.masked)
     old.cut_short |= new.cut_short
     old.base_outcomes = _added(old.base_outcomes, new.base_outcomes)
     old.outcomes = _added(old.outcomes, new.outcomes)
@@ -57,16 +62,24 @@ def add_finding(findings: list[Finding], new: Finding) -> tuple[Finding, Finding
     return new, None
 
 
-def merge(runs: Sequence[Results]) -> Results:
+def merge(sources: Mapping[str, Results]) -> Results:
     """The findings come back one by one, and not yet joined by cause."""
+    _check_pairs(sources)
+    runs = list(sources.values())
     merged = Results(seed=runs[0].seed, options=dict(runs[0].options))
+    if len(runs) == 1:
+        merged.id, merged.runs = runs[0].id, runs[0].runs
+    else:
+        merged.runs = [each for run in runs for each in _runs_in(run)]
+    for name, run in sources.items():
+        if not (run.ops or run.shards or run.errors or run.not_run or run.empty_runs):
+            run.empty_runs = [name]
     for run in runs:
         if repeated := set(run.shards) & set(merged.shards):
             raise UsageError(f"shard {repeated.pop()} is given twice")
         merged.backends = _union(merged.backends, run.backends or [run.backend])
-        merged.versions = {**run.versions, **merged.versions}
         merged.gpu = ", ".join(_union(*((r.gpu or "").split(", ") for r in (merged, run)))) or None
-        for name in ("notes", "shards", "errors", "not_run"):
+        for name in ("notes", "shards", "errors", "not_run", "empty_runs"):
             setattr(merged, name, _union(getattr(merged, name), getattr(run, name)))
         merged.started = min(filter(None, (merged.started, run.started)), default="")
         merged.seconds = max(merged.seconds, run.seconds)
@@ -84,8 +97,11 @@ def merge(runs: Sequence[Results]) -> Results:
     merged.not_run = sorted(set(merged.not_run) - {op.op for op in merged.ops})
     if len(seeds := sorted({run.seed for run in runs})) > 1:
         merged.notes.append(f"Merged from runs with the seeds {', '.join(map(str, seeds))}.")
-    if any(run.versions.items() - merged.versions.items() for run in runs):
-        merged.notes.append("The merged runs differ in library versions; the first's are shown.")
+    merged.versions = {
+        name: " and ".join(_union([run.versions.get(name, "") for run in runs]))
+        for run in runs
+        for name in run.versions
+    }
     merged.errors = [error for error in merged.errors if not error.startswith(_MISSING)]
     totals = {shard.partition("/")[2] for shard in merged.shards}
     wanted = [f"{k}/{n}" for n in sorted(totals) if n.isdigit() for k in range(1, int(n) + 1)]
@@ -94,7 +110,31 @@ def merge(runs: Sequence[Results]) -> Results:
     return merged
 
 
-_MISSING = "missing shards: "
+def _runs_in(results: Results) -> list[Run]:
+    """A run of release 0.1 has no id, and is known by its contents."""
+    name = results.id or hashlib.sha256(encode(results).encode()).hexdigest()[:32]
+    own = Run(id=name, seed=results.seed, versions=results.versions, options=results.options)
+    return results.runs or [own]
+
+
+def _check_pairs(sources: Mapping[str, Results]) -> None:
+    ids = {name: {each.id for each in _runs_in(run)} for name, run in sources.items()}
+    ops = {name: {(op.op, op.backend) for op in run.ops} for name, run in sources.items()}
+    for (first, a), (second, b) in itertools.combinations(sources.items(), 2):
+        if ids[first] & ids[second]:
+            raise UsageError(
+                f"{first} and {second} hold one run: given twice, it would count twice"
+            )
+        differing = [
+            f"{name} {version} and {b.versions[name]}"
+            for name, version in a.versions.items()
+            if b.versions.get(name, version) != version and name not in NOT_OF_THE_INSTALL
+        ]
+        if differing and (shared := ops[first] & ops[second]):
+            raise UsageError(
+                f"{first} and {second} both ran {min(shared)[0]}, on {', '.join(differing)}, "
+                "so their counts cannot be added. To compare two installs, scan with --against."
+            )
 
 
 def _added(a: dict[K, int], b: dict[K, int]) -> dict[K, int]:

@@ -39,14 +39,14 @@ def _add(report: OpReport, event: Event) -> None:
         case Judged():
             _count(results[event.backend], event)
         case Found(finding, verdict, failed):
+            report.findings.append(finding)  # first, as a large case takes a while to write
             report.cases[finding.id] = case_file_text(verdict)
-            report.findings.append(finding)
             report.failed[finding.id] = failed
         case Finished():
             result = results[event.backend]
             result.seconds, result.cut_short = round(event.seconds, 2), event.cut_short
             result.known_bugs, result.problems = event.known_bugs, event.problems
-            result.warnings = event.warnings
+            result.warnings, result.masked = event.warnings, event.masked
             report.resolved += event.resolved
             report.passed[event.backend] = event.passed
             if report.machine:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import math
 import textwrap
 from collections.abc import Mapping
@@ -23,16 +24,15 @@ from ..core.results import Difference, Finding, Number
 from ..core.schema import flat_values
 from ..oracle.tolerances import allowance, tolerance_of
 
-_MAX_ELEMENTS = 1_000_000
+_MAX_INLINE_ELEMENTS = 20_000
 _WIDTH = 100
 _INDENT = "    "
 
 
 def reproducer_script(finding: Finding, case: Case) -> str | None:
-    """The script's source. None for a backend without a template, or a case too big for text."""
-    elements = sum(a.size for arrays in (case.weights, *case.feeds) for a in arrays.values())
+    """The script's source. None for a backend without a template."""
     backend = backend_class(finding.backend) if finding.backend in backend_names() else None
-    if not backend or not backend.script_template or elements > _MAX_ELEMENTS:
+    if not backend or not backend.script_template:
         return None
     difference = finding.difference
     tensors = (*case.feeds[0].values(), *case.weights.values())
@@ -60,8 +60,23 @@ def reproducer_script(finding: Finding, case: Case) -> str | None:
         fatal=finding.outcome in (Outcome.CRASH, Outcome.TIMEOUT),
         hangs=finding.outcome == Outcome.TIMEOUT,
         difference=difference,
+        data_beside=_is_large(case),
         **_tolerances(difference, case),
     )
+
+
+def script_data(case: Case) -> bytes:
+    """The .npz file that the script of a large case reads. Empty for a small one."""
+    if not _is_large(case):
+        return b""
+    names, file = list(case.feeds[0]), io.BytesIO()
+    np.savez(file, *case.weights.values(), *(feed[name] for feed in case.feeds for name in names))
+    return file.getvalue()
+
+
+def _is_large(case: Case) -> bool:
+    sizes = (array.size for arrays in (case.weights, *case.feeds) for array in arrays.values())
+    return sum(sizes) > _MAX_INLINE_ELEMENTS
 
 
 @cache

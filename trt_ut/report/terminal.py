@@ -15,9 +15,10 @@ from rich.text import Text
 
 from ..core.outcomes import Outcome
 from ..core.results import OpReport, OpResult, Results
+from .display import percent, some
 from .folder import PAGE
 from .text import finding_text, fixed_bugs, installs, printable
-from .verdict import op_status, problems, skip_reason, verdict
+from .verdict import known_failures, op_status, problems, verdict, why_unjudged
 
 _STYLES = {"passed": "green", "known": "yellow", "skipped": "cyan", "failed": "bold red"}
 
@@ -95,7 +96,7 @@ class Terminal:
         if cut := sorted({op.op for op in results.ops if op.cut_short}):
             self.say(f"cut short: {', '.join(cut)}", "yellow")
         if results.not_run:
-            self.say(f"not run: {_some(results.not_run)}", "yellow")
+            self.say(f"not run: {some(results.not_run)}", "yellow")
         for note in results.notes:
             self.say(note, "yellow")
         for line in installs(results):
@@ -109,36 +110,41 @@ class Terminal:
         name = f"{op.op} on {op.backend}" if len(results.backends) > 1 else op.op
         for problem in problems(op):
             self.say(f"{name}: {problem}", "red")
-        if op_status(op, results.every_finding()) == "skipped":
-            self.say(f"{name}: {skip_reason(op)}", "cyan")
-        elif op.warnings:
-            self.say("\n".join(f"{name}: {warning}" for warning in op.warnings), "yellow")
+        if reason := why_unjudged(op, results.every_finding()):
+            self.say(f"{name}: {reason}", "cyan")
+        for warning in op.warnings:
+            if warning not in reason:
+                self.say(f"{name}: {warning}", "yellow")
 
     def _op_table(self, results: Results) -> None:
-        several = len(results.backends) > 1
-        totals = sum((Counter(op.outcomes) for op in results.ops), Counter[Outcome]())
-        shown = [outcome for outcome in Outcome if totals[outcome]]
+        """A failing outcome's column counts new failures only."""
+        several, findings = len(results.backends) > 1, results.every_finding()
+        old = "pre-existing" if results.base else "known"
+        counts = []
+        for op in results.ops:
+            known = known_failures(op, findings)
+            own = Counter[str](engines=op.engines, compared=op.comparisons)
+            own.update(Counter(op.outcomes) - known)
+            counts.append(own + Counter({old: known.total()}))
+        totals = sum(counts, Counter[str]())
+        passing, *others = Outcome
+        shown = ["engines", "compared", *(k for k in (passing, old, *others) if totals[k])]
+        masked = any(op.masked for op in results.ops)
         rows = [
-            [op.op, *[op.backend] * several, op_status(op, results.every_finding())]
-            + [str(op.engines), str(op.comparisons)]
-            + [str(op.outcomes.get(outcome, "")) for outcome in shown]
+            [op.op, *[op.backend] * several, op_status(op, findings)]
+            + [str(own[key] or "") for key in shown]
+            + [percent(op.masked) if op.masked else ""] * masked
             + [f"{max(op.tolerance_used.values()):.0%}" if op.tolerance_used else ""]
-            for op in results.ops
+            for op, own in zip(results.ops, counts, strict=True)
         ]
         if len(rows) > 1:
-            sums = [
-                sum(op.engines for op in results.ops),
-                sum(op.comparisons for op in results.ops),
-            ]
-            sums += [totals[outcome] for outcome in shown]
-            rows.append(["total", *[""] * (1 + several), *map(str, sums), ""])
+            rows.append(["total", *[""] * (1 + several), *(str(totals[key]) for key in shown)])
         headers = [
             "op",
             *["backend"] * several,
             "status",
-            "engines",
-            "compared",
             *shown,
+            *["masked"] * masked,
             "tol. used",
         ]
         self.table(headers, rows, left=2 + several)
@@ -147,8 +153,3 @@ class Terminal:
 def print_errors(results: Results) -> None:
     for error in results.errors:
         print(f"trt_ut: {error}", file=sys.stderr)
-
-
-def _some(names: list[str], most: int = 12) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more

@@ -18,7 +18,11 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
     f = finding
     marks = [f"{f.count} cases"] * (f.count > 1) + ["flaky: it did not recur"] * f.flaky
     lines = [f"{f.op}: {f.outcome} on {f.backend}" + (f" ({', '.join(marks)})" if marks else "")]
-    shapes = [f"{k.name} {v}" for k, v in f.features.items() if k.aspect is Aspect.SHAPE]
+    shapes = [
+        f"{k.name} {f.features.get(Feature.of(k.name, Aspect.DTYPE), '')} {v}"
+        for k, v in f.features.items()
+        if k.aspect is Aspect.SHAPE
+    ]
     attributes = [
         f"{key}={value}"
         for key, value in f.features.items()

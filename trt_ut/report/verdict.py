@@ -1,14 +1,14 @@
 """The verdict of an op and of a whole run."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 from ..core.errors import EXIT_FINDINGS, EXIT_OK, EXIT_UNAVAILABLE
 from ..core.outcomes import Outcome
 from ..core.results import Finding, OpResult, Results
+from .display import count, some
 
 _MAX_INVALID_SHARE = 0.05
-
-
-def judged(op: OpResult) -> int:
-    return sum(count for outcome, count in op.outcomes.items() if outcome.judged)
 
 
 def problems(op: OpResult) -> list[str]:
@@ -17,62 +17,93 @@ def problems(op: OpResult) -> list[str]:
     total = sum(op.outcomes.values())
     if invalid <= _MAX_INVALID_SHARE * total:
         return op.problems
-    reason = main_reason(op, Outcome.INVALID)
+    reason = _main_reason(op, Outcome.INVALID)
     return [*op.problems, f"native Paddle rejected {invalid} of {total} cases: {reason}"]
 
 
-def main_reason(op: OpResult, outcome: Outcome) -> str:
+def _main_reason(op: OpResult, outcome: Outcome) -> str:
     reasons = op.reasons.get(outcome, {})
     return max(reasons, key=reasons.__getitem__, default="")
 
 
-def skip_reason(op: OpResult) -> str:
-    """Why an op has no judged case."""
+def findings_of(op: OpResult, findings: Sequence[Finding]) -> list[Finding]:
+    return [found for found in findings if (found.op, found.backend) == (op.op, op.backend)]
+
+
+def known_failures(op: OpResult, findings: Sequence[Finding]) -> Counter[Outcome]:
+    known = (Counter({f.outcome: f.count}) for f in findings_of(op, findings) if f.known)
+    return sum(known, Counter[Outcome]())
+
+
+def why_unjudged(op: OpResult, findings: Sequence[Finding]) -> str:
+    """Empty if a case of the op passed, or showed something new."""
+    own = findings_of(op, findings)
+    if op.outcomes.get(Outcome.PASS) or any(not found.known for found in own):
+        return ""
+    if own:
+        return "no case passed: each that was judged has a known bug"
     parts = [
-        f"{op.outcomes[outcome]} {outcome} ({main_reason(op, outcome)})"
+        f"{op.outcomes[outcome]} {outcome} ({_main_reason(op, outcome)})"
         for outcome in Outcome
         if op.outcomes.get(outcome) and not outcome.judged
     ]
     return "no case was judged: " + ("; ".join(parts or op.warnings) or "none ran")
 
 
-def findings_of(op: OpResult, findings: list[Finding]) -> list[Finding]:
-    return [found for found in findings if (found.op, found.backend) == (op.op, op.backend)]
-
-
-def op_status(op: OpResult, findings: list[Finding]) -> str:
+def op_status(op: OpResult, findings: Sequence[Finding]) -> str:
     """One of "failed", "skipped", "known" (only known bugs failed) and "passed"."""
     own = findings_of(op, findings)
-    if problems(op) or any(not found.known for found in own):
+    if problems(op) or _lost_failures(op, own) or any(not found.known for found in own):
         return "failed"
-    if not judged(op):
-        return "skipped"
-    return "known" if own else "passed"
+    return "skipped" if why_unjudged(op, own) else "known" if own else "passed"
+
+
+def _lost_failures(op: OpResult, findings: Sequence[Finding]) -> int:
+    """A run that is stopped at the wrong moment can count a failure and not write its finding."""
+    shown = {found.outcome for found in findings_of(op, findings)}
+    return sum(n for outcome, n in op.outcomes.items() if outcome.failure and outcome not in shown)
+
+
+def unjudged(results: Results) -> dict[str, str]:
+    """What was asked for and has no verdict: each name, with its op if it has one."""
+    findings, several = results.every_finding(), len(results.backends) > 1
+    if results.replayed:
+        left = [(each.file, each.backend) for each in results.replayed if not each.outcome.judged]
+    else:
+        left = [(op.op, op.backend) for op in results.ops if why_unjudged(op, findings)]
+    names = {f"{name} on {backend}" if several else name: name for name, backend in left}
+    return names | {name: name for name in (*results.not_run, *results.empty_runs)}
 
 
 def verdict(results: Results) -> tuple[int, str]:
     """The exit code, and one sentence that says why."""
-    new = sum(not found.known for found in results.findings)
-    troubled = sum(bool(problems(op)) for op in results.ops)
-    if new or troubled:
-        parts = [f"{_count(new, 'new finding')}"] if new else []
-        parts += [f"{_count(troubled, 'op')} with a problem"] if troubled else []
-        return EXIT_FINDINGS, "Failed: " + ", ".join(parts)
+    findings, left = results.every_finding(), unjudged(results)
+    rest = f"; not judged: {some(list(left), 6)}" if left else ""
+    lost = sum(_lost_failures(op, findings) for op in results.ops)
+    failures = {
+        "{}": (sum(not found.known for found in results.findings), "new finding"),
+        "{} with a problem": (sum(bool(problems(op)) for op in results.ops), "op"),
+        "{} whose finding was not written": (lost, "failure"),
+    }
+    if parts := [form.format(count(n, noun)) for form, (n, noun) in failures.items() if n]:
+        return EXIT_FINDINGS, "Failed: " + ", ".join(parts) + rest
     if results.errors:
         return EXIT_UNAVAILABLE, "Not run in full: " + results.errors[0].splitlines()[0]
-    cases = sum(map(judged, results.ops))
-    if not cases:
-        return EXIT_UNAVAILABLE, "Nothing was tested: no case was judged"
-    rest = ""
+    if not any(op.outcomes.get(Outcome.PASS) for op in results.ops):
+        why = "known bugs left no case to pass" if findings else "no case was judged"
+        where = f" in {some(list(left), 6)}" if left else ""
+        return EXIT_UNAVAILABLE, f"Nothing was tested: {why}{where}"
+    cases = sum(n for op in results.ops for outcome, n in op.outcomes.items() if outcome.judged)
+    told = f"nothing new in {count(cases, 'case')}"
     for status, noun in (("known", "known bug"), ("preexisting", "pre-existing finding")):
         # One cause may be listed for several ops.
-        causes = {each.cause or each.id for each in results.findings if each.status == status}
-        rest += f", {_count(len(causes), noun)}" if causes else ""
-    rest += f"; {_count(len(results.not_run), 'op')} not run" if results.not_run else ""
+        causes = {each.cause or each.id for each in findings if each.status == status}
+        told += f", {count(len(causes), noun)}" if causes else ""
     if not results.complete:
-        return EXIT_UNAVAILABLE, f"Unfinished: nothing new in {_count(cases, 'case')}{rest}"
-    return EXIT_OK, f"Passed: nothing new in {_count(cases, 'case')}{rest}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+        return EXIT_UNAVAILABLE, f"Unfinished: {told}{rest}"
+    required = results.options.get("judged_ops")
+    if left and results.options.get("require_judged"):
+        return EXIT_UNAVAILABLE, f"Not all was judged: {told}{rest}"
+    if isinstance(required, list | tuple) and (lacking := [n for n in left if left[n] in required]):
+        return EXIT_UNAVAILABLE, f"Not judged, though the change touches it: {some(lacking, 6)}"
+    return EXIT_OK, f"Passed: {told}{rest}"

@@ -43,11 +43,16 @@ def load(path: Path, options: Options) -> list[OpTarget]:
 class OpTarget(Target):
     """One op under one seed and choice of precisions."""
 
-    def __init__(self, test: type[TrtLayerAutoScanTest], options: Options) -> None:
+    def __init__(
+        self,
+        test: type[TrtLayerAutoScanTest],
+        options: Options,
+        instance: TrtLayerAutoScanTest | None = None,
+    ) -> None:
         self.op, self.name, self.path = test.op, test.__name__, Path(inspect.getfile(test))
         self._seed, self.concurrent = options.seed, not _CARD_BOUND.search(test.op)
         with users_code(self.op, self.path):
-            self._test = test()
+            self._test = instance or test()
             check_class(self._test)
         self.no_effect = self._test.no_effect
         entries = module_entries(self.op, self._test.known_bugs, self.path)

@@ -11,15 +11,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..core.case import Case
-from ..core.entry import BugJson, Entry, Source, entry_text, read_bug
+from ..core.entry import NOT_OF_THE_INSTALL, BugJson, Entry, Source, entry_text, read_bug
 from ..core.errors import UsageError
 from ..core.features import CASE, features_of
 from ..core.files import parse_case
 from ..core.options import BASELINE, Options
 from ..core.results import Finding
 from ..core.trigger import Trigger
-
-_NOT_OF_THE_INSTALL = ("trt_ut", "numpy")
 
 
 def folder_in_force(options: Options) -> str | None:
@@ -73,7 +71,7 @@ def accept(
     while path.exists() and replace(_bug(path), cause="", seen_on=[]) != bug:
         path = path.with_stem(f"{path.stem}_")  # one case can show two faults, or in two ways
     old = _bug(path) if path.exists() else bug
-    install = {k: v for k, v in sorted(versions.items()) if k not in _NOT_OF_THE_INSTALL}
+    install = {k: v for k, v in sorted(versions.items()) if k not in NOT_OF_THE_INSTALL}
     seen_on = sorted([each for each in old.seen_on if each != install] + [install], key=repr)
     new = replace(bug, cause=cause or old.cause, seen_on=seen_on)
     if new == old:

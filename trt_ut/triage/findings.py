@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ..backends.registry import backend_class
 from ..core.features import features_of
-from ..core.files import dump_case
+from ..core.files import CaseText, dump_case
 from ..core.results import Finding, OnBase
 from ..core.trigger import Trigger
 from ..core.verdict import Verdict
@@ -41,8 +41,10 @@ def make_finding(op: str, backend: str, verdict: Verdict) -> Finding:
 
 def case_file_text(verdict: Verdict) -> str:
     size = sum(array.size for outputs in verdict.expected for array in outputs.values())
-    noted = replace(verdict.case, note=f"{verdict.outcome}: {verdict.detail}")
-    return dump_case(noted, verdict.expected if size <= _MAX_EXPECTED_ELEMENTS else ())
+    noted = replace(verdict.case, note=verdict.case.note or f"{verdict.outcome}: {verdict.detail}")
+    text = CaseText(dump_case(noted, verdict.expected if size <= _MAX_EXPECTED_ELEMENTS else ()))
+    text.case = noted
+    return text
 
 
 def known_bug_entry(finding: Finding, versions: Mapping[str, str]) -> str:

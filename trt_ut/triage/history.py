@@ -32,7 +32,7 @@ class History:
         for path in sorted(self._folder.glob("*.json")):
             if path.name.partition("-")[0] not in op.lower() and op.isidentifier():
                 continue
-            with contextlib.suppress(OSError, msgspec.DecodeError, UsageError):
+            with contextlib.suppress(OSError, msgspec.DecodeError, RecursionError, UsageError):
                 stored = decode(path.read_bytes(), _Stored)
                 if (finding := stored.finding).op == op:
                     entry = Entry(
@@ -52,7 +52,7 @@ class History:
             for name in report.resolved:
                 (self._folder / f"{Path(name).name}.json").unlink(missing_ok=True)
             for finding in report.findings:
-                if not finding.known and not finding.flaky:
+                if not finding.known and not finding.flaky and finding.id in report.cases:
                     self._folder.mkdir(exist_ok=True)
                     (self._folder / ".gitignore").write_text("*\n")
                     stored = encode(_Stored(finding, report.cases[finding.id]))

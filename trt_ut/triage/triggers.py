@@ -153,9 +153,11 @@ def _statement(
         parts.append("no case passed")
     elif not parts and evidence.probed:
         parts.append("no nearby case passed")
-    for key, suffix in ((PRECISION, ""), (MODE, " mode")):
-        if key not in needs:
-            parts.append(" and ".join(sorted({each[key] for each in failed})) + suffix)
+    forms = {key: key.name + " in {}" for key in evidence.smallest if key.aspect is Aspect.DTYPE}
+    for key, form in {**forms, PRECISION: "{}", MODE: "{} mode"}.items():
+        if key not in stated:
+            seen = " and ".join(sorted({each[key] for each in failed if key in each}))
+            parts.append(form.replace("{}", seen))
     if not evidence.probed:
         parts.append("a guess, as no nearby case was tried: it may be several bugs")
     return "; ".join(parts)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -45,8 +46,18 @@ def auto_processes(
     cores, free_mib = cores or _cores(), free_mib or _free_mib()
     if not gpus:
         return max(1, min(cores, free_mib // _CPU_PROCESS_MIB))
-    each = min(PROCESSES_A_GPU, *(gpu.free_mib // (2 * _GPU_WORKER_MIB) for gpu in gpus))
-    return max(1, min(each * len(gpus), cores * 3 // 4, free_mib // (3 * _HOST_WORKER_MIB)))
+    return max(1, min(len(_places(gpus)), cores * 3 // 4, free_mib // (3 * _HOST_WORKER_MIB)))
+
+
+def _places(gpus: Sequence[Gpu]) -> list[Gpu]:
+    """A card for each process that there is room for, taking the cards in turn."""
+    room = [
+        gpu
+        for turn in range(1, PROCESSES_A_GPU + 1)
+        for gpu in gpus
+        if gpu.free_mib >= turn * 2 * _GPU_WORKER_MIB
+    ]
+    return room or [max(gpus, key=lambda gpu: gpu.free_mib)]
 
 
 def share_of_machine(number: int = 0, processes: int = 1, allowed: int = 1) -> Share:
@@ -55,8 +66,9 @@ def share_of_machine(number: int = 0, processes: int = 1, allowed: int = 1) -> S
     gpus = visible_gpus()
     if not gpus:
         return Share(lanes=lanes)
-    gpu = gpus[number % len(gpus)]
-    neighbours = -(-processes // len(gpus))
+    places = list(itertools.islice(itertools.cycle(_places(gpus)), max(processes, number + 1)))
+    gpu = places[number]
+    neighbours = places.count(gpu)
     room = min(
         gpu.free_mib // _GPU_WORKER_MIB // neighbours - lanes,
         _free_mib() // _HOST_WORKER_MIB // processes - lanes - 1,

@@ -21,6 +21,7 @@ from .process import Reply, Service, Supervisor, Worker
 
 START_SECONDS = 300.0
 _ATTEMPTS = 8
+_FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT")
 _PROOF_SECONDS = 30.0
 _RESTART_SECONDS = 60.0  # for which workers that are killed as they start are started again
 # Paddle keeps every engine that a process has built.
@@ -73,7 +74,7 @@ class Pool:
             with self._lane():
                 reply = self._call(self._take_started(fresh), method, arguments, timeout)
             # No case kills or suspends its own worker: someone else did, so it gets another.
-            if reply.death != "SIGKILL" and not reply.suspended:
+            if reply.death not in _FROM_OUTSIDE and not reply.suspended:
                 break
         return reply
 
@@ -123,7 +124,7 @@ class Pool:
                     self._info, self._memory_at_start = reply.value, worker.memory()
                     self._fill()
                 return worker
-            outside = reply.death == "SIGKILL" or (self._info is not None and not reply.error)
+            outside = reply.death in _FROM_OUTSIDE or (self._info is not None and not reply.error)
             self._retire(worker, replace=False)
             if not outside or (attempt >= _ATTEMPTS and time.monotonic() > patience):
                 break
@@ -155,7 +156,7 @@ class Pool:
             return f"{self._service.label} cannot run here. {reply.error[1]}"
         cause = ": ".join(reply.error) if reply.error else reply.death or "it took too long"
         remedy = "Run `python -m trt_ut doctor` to see what is missing."
-        if reply.death == "SIGKILL":
+        if reply.death in _FROM_OUTSIDE:
             remedy = "Something keeps killing it, most likely for want of memory: try a lower -j."
         log = error_lines(reply.log)
         return f"{self._service.label} did not start ({cause}). {remedy}\n{log}".strip()

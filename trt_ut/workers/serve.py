@@ -114,6 +114,7 @@ def _serve(connection: Connection, service: object, reply: Any = None) -> NoRetu
 def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # crashes are routine here
     faulthandler.disable()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())  # a parallel process has signals blocked
     connection, name = Connection(int(sys.argv[1])), sys.argv[2]
     if name in (REFERENCE, GPU_REFERENCE):

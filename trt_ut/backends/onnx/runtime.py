@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,9 @@ class OnnxRuntime(Backend):
 
     def start(self) -> BackendInfo:
         self._runtime = require("onnxruntime", CPU_REMEDY)
-        self._onnx = require("onnx", CPU_REMEDY)
+        # Only fp16 needs it, and to import it would make each worker's start four times as long.
+        if not importlib.util.find_spec("onnx"):
+            require("onnx", CPU_REMEDY)
         return BackendInfo(
             versions={**converter_version(), "onnxruntime": self._runtime.__version__},
             notes=("On onnxruntime, fp16 means half storage with single-precision arithmetic.",),
@@ -64,7 +67,7 @@ class OnnxRuntime(Backend):
 
     def _store_in_half(self, serialized: bytes) -> bytes:
         """Round to half after each node that computes floats from the inputs' float values."""
-        onnx = self._onnx
+        onnx = require("onnx", CPU_REMEDY)
         single, half = onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16
         model = onnx.load_from_string(serialized)
         typed = onnx.shape_inference.infer_shapes(model).graph

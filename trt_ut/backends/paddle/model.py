@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -12,8 +13,10 @@ import numpy as np
 from ...core.case import Arrays, Case
 from ...core.program import Array, OpConfig
 from ...core.safety import OUTSIDE_ATTRIBUTES
+from ...core.schema import FieldError
 from ..base import Model
 from ..packages import CPU_REMEDY, require
+from .attributes import ATTR_TYPES, exactly
 
 # By number, because the names changed between releases.
 DTYPE_CODES = {
@@ -22,18 +25,6 @@ DTYPE_CODES = {
 }  # fmt: skip
 _DTYPE_NAMES = {code: name for name, code in DTYPE_CODES.items()}
 _DENSE, _FEED, _FETCH = 7, 9, 10
-
-# framework.proto's AttrType: the element's Python type, and whether it is a list.
-ATTR_TYPES: dict[int, tuple[type, bool]] = {
-    0: (int, False), 1: (float, False), 2: (str, False), 3: (int, True), 4: (float, True),
-    5: (str, True), 6: (bool, False), 7: (bool, True), 9: (int, False), 11: (int, True),
-    12: (float, True), 15: (float, False),
-}  # fmt: skip
-_SETTERS = {
-    0: "_set_int32_attr", 1: "_set_float32_attr", 3: "_set_int32s_attr", 4: "_set_float32s_attr",
-    9: "_set_int64_attr", 11: "_set_int64s_attr", 12: "_set_float64s_attr",
-    15: "_set_float64_attr",
-}  # fmt: skip
 
 
 @cache
@@ -61,6 +52,42 @@ def build_model(
     `single` declares float16 tensors as float32. `observed` holds outputs of a real run, which
     mend the dtypes that Paddle's static inference leaves at their default.
     """
+    program, weights, dtypes = _describe(case, single, observed)
+    program._set_version()
+    framework().core.save_op_version_info(program)
+    program.flush()
+    params = b"".join(_parameter_record(weights[name]) for name in sorted(weights))
+    return Model(program.serialize_to_string(), params), {n: dtypes[n] for n in case.outputs}
+
+
+def inferred_shapes(case: Case) -> dict[str, list[int]]:
+    """Of each tensor that an op computes, with -1 for a size that is not known before it runs."""
+    program, _, _ = _describe(case, True, None)
+    names = [name for op in case.ops for name in op.output_names]
+    return {name: program.block(0).find_var(name.encode()).shape() for name in names}
+
+
+def with_exact_attributes(case: Case) -> Case:
+    """Each as its declared type. Raises `FieldError` for a value that the type cannot hold."""
+    ops = []
+    for index, op in enumerate(case.ops):
+        attrs = dict(op.attrs)
+        for attr in op_proto(op.type).attrs:
+            if attr.name in attrs and (kind := ATTR_TYPES.get(attr.type)):
+                try:
+                    attrs[attr.name] = exactly(value := attrs[attr.name], kind)
+                except (ValueError, TypeError, OverflowError):
+                    wanted = f"a list of {kind.element}" if kind.is_list else kind.element
+                    problem = f"{op.type} takes {wanted}, which cannot be {value!r}"
+                    raise FieldError(f"ops[{index}].attrs.{attr.name}", problem) from None
+        ops.append(replace(op, attrs=attrs))
+    return replace(case, ops=ops)
+
+
+def _describe(
+    case: Case, single: bool, observed: Arrays | None
+) -> tuple[Any, Arrays, dict[str, str]]:
+    """The program, its weights, and the dtypes of its tensors."""
     core = framework().core
     program = core.ProgramDesc()
     block = program.block(0)
@@ -114,12 +141,8 @@ def build_model(
             var.set_dtype(core.VarDesc.VarType(DTYPE_CODES[dtypes[name]]))
     for column, name in enumerate(case.outputs):
         link("fetch", name, "fetch", column)
-    program._set_version()
-    core.save_op_version_info(program)
-    program.flush()
-    params = b"".join(_parameter_record(weights[name]) for name in sorted(weights))
     known = {name: array.dtype.name for name, array in {**inputs, **weights}.items()} | dtypes
-    return Model(program.serialize_to_string(), params), {n: known[n] for n in case.outputs}
+    return program, weights, known
 
 
 _HALVED = {"float16", "float32"}
@@ -161,14 +184,11 @@ def _append_op(block: Any, op: OpConfig, outputs: Mapping[str, list[str]]) -> No
 
 def _set_attribute(desc: Any, proto: Any, name: str, value: Any, code: int | None) -> None:
     if code in ATTR_TYPES:
-        element, is_list = ATTR_TYPES[code]
-        if is_list and isinstance(value, str):
-            raise TypeError(name)
-        value = [element(item) for item in value] if is_list else element(value)
-        getattr(desc, _SETTERS.get(code, "_set_attr"), desc._set_attr)(name, value)
+        getattr(desc, ATTR_TYPES[code].setter, desc._set_attr)(name, value)
     elif code is None:
         desc._set_attr(name, value)
     else:
+        value = np.asarray(value, float).tolist() if np.asarray(value).dtype.kind == "U" else value
         scalar = framework().canonicalize_attrs({name: value}, proto)[name]
         setter = desc._set_scalars_attr if isinstance(scalar, list) else desc._set_scalar_attr
         setter(name, scalar)

@@ -55,11 +55,21 @@ class Predictor:
         return [block.op(index).type() for index in range(block.op_size())]
 
     def run(self, feed: Arrays) -> dict[str, Array]:
+        self.execute(feed)
+        return self.outputs()
+
+    def execute(self, feed: Arrays) -> None:
         for name, array in feed.items():
             self._set(name, np.asarray(array, order="C"))
             if name in self._case.lod:
                 self._input(name).set_lod(self._case.lod[name])
         self._execute()
+
+    def shapes(self, names: list[str]) -> dict[str, list[int]]:
+        """Without optimization, every tensor of the last run is still there."""
+        return {name: self._output(name).shape() for name in names}
+
+    def outputs(self) -> dict[str, Array]:
         # By position, because a pass may rename an output, as the one for NHWC does.
         names = zip(self._case.outputs, self._predictor.get_output_names(), strict=True)
         return {name: self._output(now).copy_to_cpu() for name, now in names}

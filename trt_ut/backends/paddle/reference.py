@@ -14,7 +14,9 @@ from ...core.outcomes import Outcome
 from ...oracle.magnitude import magnitudes
 from ..base import BackendInfo, Job
 from ..packages import CPU_REMEDY, require
-from .model import ATTR_TYPES, build_model, framework, op_proto, widen
+from .attributes import ATTR_TYPES, AttrType
+from .limits import check_inferred_sizes, run_within_limit
+from .model import build_model, framework, op_proto, widen, with_exact_attributes
 from .predictor import gpu_kernel_fault, native_predictor
 
 BUILT_WITH_TENSORRT = "paddle-built-with-tensorrt"
@@ -44,8 +46,10 @@ class OpProto:
     """What Paddle declares about an op."""
 
     defaults: dict[str, Any]  # None for an attribute that has no default
-    types: dict[str, tuple[type, bool] | None]  # element type and is-a-list; None for a Scalar
+    types: dict[str, AttrType | None]  # None for a scalar of any dtype
     optional_inputs: list[str]
+    slots: list[str]  # of inputs and outputs
+    other_attributes: list[str]  # that it takes, but that are no part of its arithmetic
 
 
 class Reference:
@@ -66,10 +70,16 @@ class Reference:
         for op in case.ops:
             if not self._gpu and op.type in _gpu_only_ops():
                 raise NoCpuKernelError(f"{op.type} has no CPU kernel")
+        case = with_exact_attributes(case)
+        check_inferred_sizes(case)
         single, dtypes = build_model(case, single=True)
         predictor = native_predictor(case, single, gpu=self._gpu)
         feeds = [widen(feed) for feed in case.feeds]
-        expected = [predictor.run(feed) for feed in feeds]
+        expected = (
+            run_within_limit(case, predictor, feeds)
+            if not self._gpu
+            else [*map(predictor.run, feeds)]
+        )
         if dtypes != {name: array.dtype.name for name, array in expected[0].items()}:
             single, dtypes = build_model(case, single=True, observed=expected[0])
         model = single
@@ -102,6 +112,8 @@ class Reference:
             },
             types={attr.name: ATTR_TYPES.get(attr.type) for attr in attrs},
             optional_inputs=[slot.name for slot in proto.inputs if slot.dispensable],
+            slots=[slot.name for slot in (*proto.inputs, *proto.outputs)],
+            other_attributes=[*internal, *framework().core.get_op_extra_attrs(op_type)],
         )
 
 

@@ -58,7 +58,7 @@ class PaddleTrt(Backend):
         card = gpu_name()
         self._warm_up()
         self._fault = fault = gpu_kernel_fault()
-        tensorrt = ".".join(map(str, core.get_trt_runtime_version()))
+        tensorrt = _tensorrt_version(*core.get_trt_runtime_version())
         device = core.get_device_properties(0)
         return BackendInfo(
             versions={
@@ -123,6 +123,13 @@ class PaddleTrt(Backend):
 
     def _needs_cast(self, dtype: str, side: str) -> str:
         return f"Paddle casts the {dtype} {side} on the GPU; {self._fault}"
+
+
+def _tensorrt_version(major: int, minor: int, patch: int) -> str:
+    """Paddle reads the library's number as major * 1000, but from release 10 it is * 10000."""
+    if major >= 100:
+        major, minor = divmod(major * 10 + minor, 100)
+    return f"{major}.{minor}.{patch}"
 
 
 def _first_predictor(job: Job, folder: Path) -> Predictor:

@@ -1,0 +1,68 @@
+"""Keeping what a case computes within the size limit."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import resource
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import psutil
+
+from ...core.case import Arrays, Case
+from ...core.schema import MAX_ELEMENTS, FieldError, check_size
+from .model import inferred_shapes
+from .predictor import Predictor
+
+_MAX_OUTPUT_ELEMENTS = 4 * MAX_ELEMENTS  # of all feeds together
+_WIDEST_ELEMENT = 8
+
+
+def check_inferred_sizes(case: Case) -> None:
+    """At the profile's largest shapes. A size that follows an input's values is not known yet."""
+    largest = {name: span.max for name, span in case.ranges.items()}
+    try:
+        shapes = inferred_shapes(replace(case, declared_shapes=largest))
+    except (ValueError, RuntimeError, IndexError, NotImplementedError):
+        return  # the inputs' largest shapes need not fit each other
+    _check({name: [abs(size) for size in shape] for name, shape in shapes.items()})
+
+
+def run_within_limit(case: Case, predictor: Predictor, feeds: Sequence[Arrays]) -> list[Arrays]:
+    computed = [name for op in case.ops for name in op.output_names]
+    outputs: list[Arrays] = []
+    total = 0
+    for feed in feeds:
+        with _room_for(len(computed) + 1):
+            predictor.execute(feed)
+        _check(predictor.shapes(computed))
+        outputs.append(predictor.outputs())
+        if (total := total + sum(a.size for a in outputs[-1].values())) > _MAX_OUTPUT_ELEMENTS:
+            raise FieldError("feeds", "their outputs together are over the limit of 2^28 elements")
+    return outputs
+
+
+def _check(shapes: Mapping[str, Sequence[int]]) -> None:
+    for name, shape in shapes.items():
+        if math.prod(shape):
+            check_size(tuple(shape), f"the computed tensor {name!r}")
+
+
+@contextlib.contextmanager
+def _room_for(tensors: int) -> Iterator[None]:
+    """Far past the limit, an allocation fails at once instead of filling the machine's memory."""
+    before = resource.getrlimit(resource.RLIMIT_DATA)
+    room = psutil.Process().memory_info().data + tensors * MAX_ELEMENTS * _WIDEST_ELEMENT
+    tightened = before[0] == resource.RLIM_INFINITY or room < before[0]
+    resource.setrlimit(resource.RLIMIT_DATA, (room if tightened else before[0], before[1]))
+    try:
+        yield
+    except Exception as error:
+        if not isinstance(error, MemoryError) and "alloc" not in str(error).lower():
+            raise
+        if not tightened:
+            raise MemoryError from None
+        raise FieldError("ops", "what they compute is over the limit of 2^26 elements") from None
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, before)

@@ -1,0 +1,99 @@
+"""The ops whose converters a change to Paddle's source touches."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from ..core.errors import UsageError
+
+_TENSORRT = Path("paddle/fluid/inference/tensorrt")
+_PASS_LISTS = Path("paddle/fluid/inference/api/paddle_pass_builder.cc")
+_OF_TENSORRT = re.compile(r"tensorrt|(^|[/_])trt_", re.IGNORECASE)
+_NOT_BUILT = re.compile(r"^(test|tools|doc)/|/test_[^/]*$|_test\.\w+$|/demo_ci/|\.md$")
+_CONVERTERS = re.compile(
+    r"^REGISTER_TRT_OP_CONVERTER\(\s*(\w+?)(?:_weight|_tensor)?,", re.MULTILINE
+)
+# These ops may run as Paddle's own kernel inside a plugin that serves them all.
+_GENERIC_OPS = re.compile(r"^PD_REGISTER_DYNAMIC_INFER_META_FN\(\s*(\w+)", re.MULTILINE)
+_GENERIC_FILES = re.compile(r"generic_|dynamic_shape_infermeta|plugin_arg_mapping")
+# Converters that are registered under another name than the ops that reach them.
+_OPS_OF = {
+    "matrix_multiply": ("matmul", "matmul_v2", "mul"),
+    "conv2d": ("conv2d", "depthwise_conv2d"),
+    "conv2d_transpose": ("conv2d_transpose", "depthwise_conv2d_transpose"),
+    "transpose": ("transpose", "transpose2"),
+    "flatten": ("flatten2",),
+    "reshape": ("reshape", "reshape2"),
+    "lookup_table": ("lookup_table", "lookup_table_v2"),
+}
+
+
+@dataclass
+class Change:
+    ops: set[str] = field(default_factory=set)
+    #: TensorRT's files that lead to no op with a module, and so may affect any.
+    unmapped: list[str] = field(default_factory=list)
+
+
+def changed_since(revision: str, with_modules: Collection[str]) -> Change:
+    """In the git checkout that holds the current folder, with what is not yet committed."""
+    root = Path(_git("rev-parse", "--show-toplevel").strip())
+    fork = _git("merge-base", "--end-of-options", revision, "HEAD").strip()
+    files = _git("-C", str(root), "diff", "--name-only", "--no-renames", "-z", fork)
+    return change_of(root, filter(None, files.split("\0")), with_modules)
+
+
+def _git(*arguments: str) -> str:
+    try:
+        done = subprocess.run(["git", *arguments], capture_output=True, errors="replace")
+    except OSError as error:
+        raise UsageError(f"git does not run: {error.strerror}") from None
+    if done.returncode:
+        said = done.stderr.strip() or "it shares no history with HEAD"
+        raise UsageError(
+            f"git {' '.join(arguments)}: {said}. "
+            "Run this in Paddle's checkout, with the revision and its history fetched."
+        )
+    return done.stdout
+
+
+def change_of(root: Path, files: Iterable[str], with_modules: Collection[str]) -> Change:
+    generic = set(_GENERIC_OPS.findall(_text(root / _TENSORRT / "dynamic_shape_infermeta.cc")))
+    passes = _text(root / _PASS_LISTS).partition("kTRTSubgraphPasses")[2].partition("})")[0]
+    change = Change()
+    for file in files:
+        path = PurePosixPath(file)
+        if _NOT_BUILT.search(file):
+            continue
+        if _OF_TENSORRT.search(file) or f'"{path.stem}"' in passes or path.name == _PASS_LISTS.name:
+            ops = generic if _GENERIC_FILES.match(path.name) else _converted_in(root / file)
+            change.ops |= (found := ops & set(with_modules))
+            change.unmapped += [] if found else [file]
+        elif "phi/kernels/" in file:
+            change.ops |= {path.stem.removesuffix("_kernel")} & generic & set(with_modules)
+    return change
+
+
+def _converted_in(file: Path) -> set[str]:
+    """By a converter's file, or by the converters that include a plugin's."""
+    texts = [_text(file)] if file.suffix == ".cc" else []
+    if file.parent.name == "plugin":
+        converters = map(_text, (file.parents[1] / "convert").glob("*.cc"))
+        # A header that other plugins include, such as their base class's, reaches further.
+        shared = any(
+            f"plugin/{file.stem}.h" in _text(other)
+            for other in file.parent.glob("*")
+            if other.stem != file.stem and not other.name.startswith("test_")
+        )
+        texts = [text for text in converters if f"plugin/{file.stem}.h" in text and not shared]
+    names = [name for text in texts for name in _CONVERTERS.findall(text)]
+    return {op for name in names for op in _OPS_OF.get(name, (name,))}
+
+
+def _text(file: Path) -> str:
+    """Empty for a file that the change deleted."""
+    return file.read_text(errors="replace") if file.is_file() else ""
