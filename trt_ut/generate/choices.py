@@ -2,7 +2,7 @@
 
 Hypothesis's own random source mixes in literals from whichever modules are imported. This one is
 uniform and depends on a seed alone, and a recorded sequence of choices can be played again,
-changed, or handed to Hypothesis's shrinker.
+changed or shrunk.
 """
 
 from __future__ import annotations
@@ -11,19 +11,20 @@ import contextlib
 import math
 import random
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from hypothesis import HealthCheck, Phase, Verbosity, given, settings
 from hypothesis import strategies as st
-from hypothesis.errors import Flaky, Unsatisfiable, UnsatisfiedAssumption
+from hypothesis.errors import Unsatisfiable, UnsatisfiedAssumption
 from hypothesis.internal.conjecture.providers import AVAILABLE_PROVIDERS, PrimitiveProvider
 
 from ..authoring.strategies import Draw
 
 T = TypeVar("T")
 Choices = tuple[Any, ...]
+_FEW_OPTIONS = 64  # up to so many, a choice is shrunk one step at a time
 
 
 @dataclass
@@ -45,6 +46,12 @@ class Tape:
         self.options.append(options)
         return value
 
+    @property
+    def order(self) -> tuple[int, list[int]]:
+        """Fewer choices are simpler, and then earlier options."""
+        pairs = zip(self.played, self.options, strict=True)
+        return len(self.played), [o.index(v) if v in o else len(o) for v, o in pairs]
+
 
 class _State:
     tape: Tape | None = None
@@ -61,7 +68,7 @@ class _Provider(PrimitiveProvider):
         return _state.tape
 
     def draw_boolean(self, p: float = 0.5) -> bool:
-        if _state.tape is None:  # see `_run`
+        if _state.tape is None:  # see `_play`
             return True
         options = [p >= 1] if p <= 0 or p >= 1 else [False, True]
         return bool(self._tape().next(options, lambda rng: rng.random() < p))
@@ -96,27 +103,34 @@ class _Provider(PrimitiveProvider):
 AVAILABLE_PROVIDERS["trt_ut"] = _Provider
 
 
-class Stop(BaseException):
+class _Stop(BaseException):
     """Ends a Hypothesis run from inside. `error`, if any, is raised to its caller."""
 
     def __init__(self, error: Exception | None = None) -> None:
         self.error = error
 
 
-class _StillFailsError(Exception):
-    pass
+def play(build: Callable[[Draw], T], tapes: Iterable[Tape]) -> list[tuple[Tape, T]]:
+    """Build one value from each tape. Those that a filter or `assume` rejects are left out."""
+    built: list[tuple[Tape, T]] = []
+    _play(build, iter(tapes), built)
+    return built
 
 
-def _run(body: Callable[[st.DataObject], None], phases: list[Phase]) -> None:
+def _play(build: Callable[[Draw], T], tapes: Iterator[Tape], built: list[tuple[Tape, T]]) -> None:
+    """A tape is asked for only once the value of the one before it is in `built`."""
+
+    @st.composite
+    def strategy(draw: st.DrawFn) -> T:
+        return build(Draw(draw))
+
     @settings(
         backend="trt_ut",
         max_examples=10**9,
-        phases=phases,
+        phases=[Phase.generate],
         database=None,
         deadline=None,
         derandomize=True,
-        report_multiple_bugs=False,
-        print_blob=False,
         verbosity=Verbosity.quiet,
         suppress_health_check=list(HealthCheck),
     )
@@ -124,59 +138,65 @@ def _run(body: Callable[[st.DataObject], None], phases: list[Phase]) -> None:
     def test(data: st.DataObject) -> None:
         _state.tape = None
         # False marks the all-simplest example that Hypothesis makes without asking the provider.
-        if data.draw(st.booleans()):
-            try:
-                body(data)
-            except (UnsatisfiedAssumption, _StillFailsError):
-                raise
-            except Exception as error:
-                raise Stop(error) from None
+        if not data.draw(st.booleans()):
+            return
+        try:
+            _state.tape = tape = next(tapes, None)
+            if tape is None:
+                raise _Stop
+            built.append((tape, data.draw(values)))
+        except UnsatisfiedAssumption:
+            raise
+        except Exception as error:
+            raise _Stop(error) from None
 
+    values = strategy()
     try:
-        with contextlib.suppress(_StillFailsError, Flaky, Unsatisfiable):
+        with contextlib.suppress(Unsatisfiable):
             test()
-    except Stop as stop:
+    except _Stop as stop:
         if stop.error:
             raise stop.error from None
-
-
-def _strategy(build: Callable[[Draw], T]) -> st.SearchStrategy[T]:
-    @st.composite
-    def built(draw: st.DrawFn) -> T:
-        return build(Draw(draw))
-
-    return built()
-
-
-def play(build: Callable[[Draw], T], tapes: Iterable[Tape]) -> list[tuple[Tape, T]]:
-    """Build one value from each tape. Those that a filter or `assume` rejects are left out."""
-    remaining, built, strategy = iter(tapes), [], _strategy(build)
-
-    def body(data: st.DataObject) -> None:
-        _state.tape = tape = next(remaining, None)
-        if tape is None:
-            raise Stop
-        built.append((tape, data.draw(strategy)))
-
-    _run(body, [Phase.generate])
-    return built
 
 
 def shrink(
     build: Callable[[Draw], T], choices: Choices, fails: Callable[[T, Choices], bool]
 ) -> None:
-    """Let Hypothesis shrink the value that `choices` build. `fails` keeps the smallest it sees."""
-    strategy, started = _strategy(build), False
+    """Make one choice after another simpler while `fails` holds, which keeps the smallest it sees.
 
-    def body(data: st.DataObject) -> None:
-        nonlocal started
-        _state.tape = Tape(choices)
-        value = data.draw(strategy)
-        nodes = data.conjecture_data.nodes[1:]
-        first, started = not started, True
-        if fails(value, tuple(node.value for node in nodes if not node.was_forced)):
-            raise _StillFailsError
-        if first:
-            raise Stop
+    Modules draw so that one choice leaves the others in place. Hypothesis's own shrinker cannot
+    count on that, and builds several times as many values.
+    """
+    built: list[tuple[Tape, T]] = []
 
-    _run(body, [Phase.generate, Phase.shrink])
+    def search() -> Iterator[Tape]:
+        yield (best := Tape(choices))
+        seen, position, idle = {tuple(best.played)}, 0, 0
+        while idle < len(best.played):
+            position, idle = position % len(best.played), idle + 1
+            waiting = _simpler(best, position)
+            while waiting:
+                built.clear()
+                yield (tape := Tape(waiting.pop(0)))
+                if not built or (played := tuple(tape.played)) in seen:
+                    continue
+                seen.add(played)
+                if tape.order < best.order and fails(built[0][1], played):
+                    best, idle, waiting = tape, 0, []
+                # A lower count leaves choices over, which most likely stood right behind it.
+                elif (over := len(tape.prefix) - len(played)) > 0:
+                    waiting.append(
+                        (*tape.prefix[: position + 1], *tape.prefix[position + 1 + over :])
+                    )
+            position += 1
+
+    _play(build, search(), built)
+
+
+def _simpler(tape: Tape, position: int) -> list[Choices]:
+    index, options = tape.order[1][position], tape.options[position]
+    before, after = tape.played[:position], tape.played[position + 1 :]
+    steps = {0, 1, 2, index // 2, index - 1} if index <= _FEW_OPTIONS else {0, 1, index // 2}
+    lower = [(*before, options[step], *after) for step in sorted(steps) if 0 <= step < index]
+    # In a list, True announces one more element.
+    return [*lower, (*before, *after[1:])] if tape.played[position] is True else lower

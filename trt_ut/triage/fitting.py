@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..core.features import ABSENT, CASE, MIX, Feature, Features, Value
+from ..core.features import ABSENT, CASE, MIX, Aspect, Feature, Features, Value
 from ..core.trigger import PATTERNS, Conditions, Trigger, fits, meets
 
 Test = tuple[Feature, Value]
@@ -14,9 +14,9 @@ def fit(trigger: Trigger, failed: Sequence[Features], passed: Sequence[Features]
     """Set `requires` from the trigger's evidence, and `unless` from the passes that remain."""
     requires: Conditions = {}
     for feature in trigger.needs or ():
-        if not feature.open_ended:
-            passing = (trigger.passes_with or {}).get(feature, ())
-            requires[feature] = _summary(feature, failed, passing)
+        passing = (trigger.passes_with or {}).get(feature, ())
+        if not feature.open_ended and (values := _summary(feature, failed, passing)):
+            requires[feature] = values
     left = [each for each in passed if meets(each, requires) and each not in failed]
     while test := _rules_out_most(failed, left):
         if test[0] in requires:
@@ -30,18 +30,21 @@ def fit(trigger: Trigger, failed: Sequence[Features], passed: Sequence[Features]
 
 
 def _summary(feature: Feature, failed: Sequence[Features], passing: Sequence[Value]) -> list[Value]:
-    """A pattern that fits all the failing values and no passing one, or else the values."""
+    """A pattern that fits all the failing values and no passing one, or else the values.
+
+    Several lists are no summary: the next failure would have yet another.
+    """
     values = sorted({each.get(feature, ABSENT) for each in failed})
-    for pattern in PATTERNS:
+    for pattern in PATTERNS if feature.aspect is not Aspect.DYNAMIC else ():
         if all(fits(v, [pattern]) for v in values) and not any(fits(v, [pattern]) for v in passing):
             return [pattern]
-    return values
+    return [] if sum(value.is_list for value in values) > 1 else values
 
 
 def _tests(features: Features, *, exact: bool) -> Iterator[Test]:
     """What is true of a case, the more general first. `exact` adds what few other cases share."""
     for feature, value in sorted(features.items(), key=lambda item: item[0].derived):
-        if not feature.open_ended:
+        if not feature.open_ended and feature.aspect is not Aspect.DYNAMIC:
             yield from ((feature, pattern) for pattern in PATTERNS if fits(value, [pattern]))
         if exact or not (feature.open_ended or value.is_list or feature == MIX):
             yield feature, value

@@ -84,13 +84,12 @@ class Grouper:
             return shrinker.run(allowance, lambda found: bool(self._explaining(verdict, found)))
 
         shrunk = shrink(lambda _: False)
-        group = self._explaining(verdict, shrunk.evidence.smallest)
+        group = self._explaining(verdict, shrunk.evidence.smallest) or self._same_but_shapes(shrunk)
         if group is None:
             self.groups.append(group := Group(shrunk))
         trigger = self._evidence(group)
         covers = partial(resembles_failures, trigger)
-        decisive = decisive_features(group.shrunk.evidence) & set(trigger.needs or ())
-        if decisive or covers(features_of(verdict.case)):
+        if self._has_decisive_need(group) or covers(features_of(verdict.case)):
             return group
         other = Group(shrink(covers))
         if same := self._explaining(verdict, other.shrunk.evidence.smallest):
@@ -100,6 +99,20 @@ class Grouper:
             return group
         self.groups.append(other)
         return other
+
+    def _has_decisive_need(self, group: Group) -> bool:
+        needs = self._evidence(group).needs or {}
+        return bool(decisive_features(group.shrunk.evidence).intersection(needs))
+
+    def _same_but_shapes(self, shrunk: Shrunk) -> Group | None:
+        """Shapes that fail alike are many, and as a rule have one cause."""
+        if self._has_decisive_need(Group(shrunk)):
+            return None
+        alike = (g for g in self.groups if not g.flaky and _alike(g, shrunk.verdict))
+        group = next((g for g in alike if not self._has_decisive_need(g)), None)
+        if group:
+            group.shrunk.evidence.failed += [shrunk.evidence.smallest, *shrunk.evidence.failed]
+        return group
 
     def fitted(self, group: Group) -> Trigger:
         trigger = self._evidence(group)

@@ -27,7 +27,7 @@ from ..core.outcomes import Outcome
 from ..core.results import Shrinking
 from ..core.verdict import Verdict
 from ..generate.candidates import Candidate
-from ..generate.choices import Choices, Stop, Tape, play, shrink
+from ..generate.choices import Choices, Tape, play, shrink
 from ..workers.pool import HaltedError
 from .triggers import Evidence, single_change
 
@@ -36,7 +36,6 @@ Judge = Callable[[Case, float], Verdict]  # the case, and the seconds that it ma
 _SHRINK_SHARE = 0.65  # of the budget; the neighbours get the rest
 _PROBES_A_KEY = 2
 _MAX_PROBES = 16
-_MAX_GUESS_STEPS = 60
 
 
 @dataclass
@@ -53,7 +52,11 @@ class Allowance(NamedTuple):
     seconds: float
 
 
-class _BudgetSpentError(Exception):
+class _RunsSpentError(Exception):
+    pass
+
+
+class _TimeSpentError(Exception):
     pass
 
 
@@ -117,17 +120,17 @@ class Shrinker:
     def _until_out_of_time(self) -> Iterator[None]:
         try:
             yield
-        except (_BudgetSpentError, HaltedError):
+        except (_TimeSpentError, HaltedError):
             self._result.progress.finished = False
 
     def _judge(self, case: Case) -> Verdict:
         trials, left = self._trials, self._deadline - time.monotonic()
         if left <= 0:
-            raise _BudgetSpentError
+            raise _TimeSpentError
         if case.fingerprint not in trials.verdicts:
             verdict = trials.judge(case, left)
             if verdict.outcome is Outcome.TIMEOUT and time.monotonic() >= self._deadline:
-                raise _BudgetSpentError
+                raise _TimeSpentError
             self._result.progress.runs += 1
             trials.verdicts[case.fingerprint] = verdict
             if verdict.outcome is Outcome.PASS and len(case.feeds) > 2:  # not a cut of the feeds
@@ -155,14 +158,14 @@ class Shrinker:
             if self._avoid(features):
                 return False
             if self._result.progress.runs >= self._runs:
-                raise Stop
+                raise _RunsSpentError
             verdict = self._fails(case)
             if verdict and _size(case, choices) < self._size:
                 self._size, self._choices = _size(case, choices), choices
                 self._result.verdict, self._result.evidence.smallest = verdict, features
             return verdict is not None
 
-        with contextlib.suppress(Stop):
+        with contextlib.suppress(_RunsSpentError):
             for settings in ((), (PRECISION, MODE, MIX)):
                 if any(fails(*guess) for guess in self._guess(build, settings)):
                     break
@@ -170,7 +173,7 @@ class Shrinker:
 
     def _guess(
         self, build: Callable[[Draw], Case], settings: tuple[Feature, ...]
-    ) -> list[tuple[Case, Choices]]:
+    ) -> Iterator[tuple[Case, Choices]]:
         """The smallest cases that resemble the failing one, found without running anything.
 
         If one fails too, that run has done the work of dozens, each of which might crash.
@@ -190,13 +193,11 @@ class Shrinker:
             if self._avoid(features):
                 return False
             single = first in case.feeds[0] and case.feeds[0][first].size < 2
-            return not (several and single and found)
+            return not (several and single)
 
         def keep(case: Case, choices: Choices) -> bool:
             if time.monotonic() >= self._deadline:
-                raise _BudgetSpentError
-            if len(found) >= _MAX_GUESS_STEPS:
-                raise Stop
+                raise _TimeSpentError
             if alike_enough := resembles(case):
                 found.append((case, choices))
             return alike_enough
@@ -204,14 +205,15 @@ class Shrinker:
         shrink(build, self._choices or (), keep)
         best = min(found, key=lambda pair: _size(*pair), default=None)
         if best is None or best[0].fingerprint == self._original.fingerprint:
-            return []
-        # Beside it, the same case with one size or axis changed, in case a size of 1 hid the fault.
+            return
+        yield best
+        # After it, the same case with one size or axis changed, in case a size of 1 hid the fault.
         larger = [
             (case, tuple(tape.played))
             for tape, case in play(build, _one_step_from(build, best[1]))
             if _ones(case) < _ones(best[0]) and resembles(case)
         ]
-        return [best, *sorted(larger, key=lambda pair: _size(*pair))[:1]]
+        yield from sorted(larger, key=lambda pair: _size(*pair))[:1]
 
     def _cut_feeds(self) -> None:
         """Keep the failing feed alone, or with the one before it if the failure needs that."""
@@ -267,7 +269,7 @@ def _ones(case: Case) -> int:
 
 
 def _size(case: Case, choices: Choices) -> tuple[object, ...]:
-    """Hypothesis's order of simplicity, but with small tensors first."""
+    """The order of simplicity of the choices, but with small tensors first."""
     shapes = [span.max for span in case.ranges.values()] + [a.shape for a in case.weights.values()]
     elements = max(8, *map(math.prod, shapes))
     return (elements, len(choices), [abs(c) if isinstance(c, int | float) else 0 for c in choices])
