@@ -1,7 +1,6 @@
 import trt_ut as t
 
-from ..bugs import export_bugs, trt_bugs
-from ..conv_pool.converted import fed_weight_bugs
+from ..bugs import export_bugs
 from ..unary.pointwise import PointwiseTest
 
 
@@ -17,46 +16,13 @@ def _misplaces_slopes(case: t.Case) -> bool:
     )
 
 
-def _feeds_slopes(case: t.Case) -> bool:
-    alpha = case.input("Alpha")
-    return not alpha.weight and (case.dynamic or alpha.rank > 0)
-
-
-def _reshapes_scalar_slope(case: t.Case) -> bool:
-    alpha = case.input("Alpha")
-    return case.dynamic and alpha.weight and alpha.rank == 0 < case.input("X").rank
-
-
-def _has_scalar_input(case: t.Case) -> bool:
-    return case.dynamic and case.input("Alpha").weight and case.input("X").rank == 0
-
-
 class TestPrelu(PointwiseTest):
     op = "prelu"
-    known_bugs = [
-        *export_bugs(
-            "prelu-low-rank",
-            "The export aborts on an input of rank 0 or 1 whose slope has another rank.",
-            {"crash": lambda case: case.input("Alpha").rank != case.input("X").rank < 2},
-            backends={"crash": "onnxruntime"},
-        ),
-        *export_bugs(
-            "prelu-channels-last",
-            "The export ignores data_format, and lays the slopes along dim 1.",
-            dict.fromkeys(("mismatch", "run-error"), _misplaces_slopes),
-        ),
-        *fed_weight_bugs(op, "crash", _feeds_slopes),
-        *trt_bugs(
-            "prelu-trt-scalar-slope",
-            "The converter reads the number of slopes from dim 0, which a scalar lacks.",
-            {"crash": _reshapes_scalar_slope},
-        ),
-        *trt_bugs(
-            "prelu-trt-scalar-input",
-            "The teller accepts a scalar input, though TensorRT's layer needs at least one dim.",
-            {"crash": _has_scalar_input},
-        ),
-    ]
+    known_bugs = export_bugs(
+        "prelu-channels-last",
+        "The export ignores data_format, and lays the slopes along dim 1.",
+        dict.fromkeys(("mismatch", "run-error"), _misplaces_slopes),
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         mode = draw.choice("all", "channel", "channel", "element")

@@ -31,29 +31,11 @@ def _shifts_out_of_range(case: t.Case) -> bool:
     return axis is not None and axis <= 0
 
 
-def _along_matrix_batch(case: t.Case) -> bool:
-    x = case.input("X")
-    along_batch = not case.dynamic and x.rank == 2 and case.attrs["axis"] in (0, -2)
-    return along_batch and any(array.size > 1 for array in x.arrays)
-
-
-def _along_higher_batch(case: t.Case) -> bool:
-    rank = case.input("X").rank
-    return not case.dynamic and rank > 2 and case.attrs["axis"] in (0, -rank)
-
-
-SOFTMAX = [
-    *trt_bugs(
-        "softmax-trt-trailing-ones",
-        "In static mode a negative axis moves left by the number of trailing dims of 1.",
-        {"mismatch": _shifts_to_other_dim, "crash": _shifts_out_of_range},
-    ),
-    *trt_bugs(
-        "softmax-trt-static-batch",
-        "In static mode the teller accepts the batch axis, which becomes another axis or none.",
-        {"mismatch": _along_matrix_batch, "crash": _along_higher_batch},
-    ),
-]
+SOFTMAX = trt_bugs(
+    "softmax-trt-trailing-ones",
+    "In static mode a negative axis moves left by the number of trailing dims of 1.",
+    {"mismatch": _shifts_to_other_dim, "crash": _shifts_out_of_range},
+)
 
 
 def _cap_matters(case: t.Case) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 
 import trt_ut as t
 
-from ..bugs import export_bugs, trt_bugs
+from ..bugs import export_bugs
 from .exports import has_integers
 from .pointwise import NUMBERS, PointwiseTest
 
@@ -19,26 +19,14 @@ def _loses_digits(case: t.Case) -> bool:
     return bool((kept.astype(np.float32).astype(kept.dtype) != kept).any())
 
 
-def _converts_integers(case: t.Case) -> bool:
-    declined = case.has("Min") or case.has("Max") or (not case.dynamic and case.input("X").rank < 2)
-    return has_integers(case) and not declined
-
-
 class TestClip(PointwiseTest):
     op = "clip"
     dtypes = NUMBERS
-    known_bugs = [
-        *export_bugs(
-            "clip-large-integers",
-            "The export computes on integers as float32.",
-            {"mismatch": _loses_digits},
-        ),
-        *trt_bugs(
-            "clip-trt-integers",
-            "Integers are not declined, though TensorRT's activation layer refuses them.",
-            {"crash": _converts_integers},
-        ),
-    ]
+    known_bugs = export_bugs(
+        "clip-large-integers",
+        "The export computes on integers as float32.",
+        {"mismatch": _loses_digits},
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype = draw.choice(*self.dtypes)

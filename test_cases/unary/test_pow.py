@@ -2,9 +2,9 @@ import numpy as np
 
 import trt_ut as t
 
-from ..bugs import export_bugs, trt_bugs
+from ..bugs import export_bugs
 from .exports import has_integers
-from .pointwise import WIDE, ByPrecision, PointwiseTest, rank_is_accepted
+from .pointwise import WIDE, ByPrecision, PointwiseTest
 
 
 def _bases(factor: float, bits: int) -> t.Values:
@@ -21,33 +21,14 @@ def _differs_in_float(case: t.Case) -> bool:
     return bool((exported.astype(x.dtype) != x ** int(factor)).any())
 
 
-def _converts_factor_tensor(case: t.Case) -> bool:
-    if not case.has("FactorTensor") or has_integers(case):
-        return False
-    # Static mode declines a fed factor, for its rank of 1.
-    return rank_is_accepted(case) and (case.dynamic or case.input("FactorTensor").weight)
-
-
 class TestPow(PointwiseTest):
     op = "pow"
     dtypes = ("float32",) * 90 + ("int32",) * 4 + WIDE
-    known_bugs = [
-        *export_bugs(
-            "pow-factor-tensor",
-            "The export ignores FactorTensor.",
-            {"mismatch": lambda case: case.has("FactorTensor")},
-        ),
-        *export_bugs(
-            "pow-integers",
-            "The export computes on integers as float32, and does not truncate the attributes.",
-            {"mismatch": _differs_in_float},
-        ),
-        *trt_bugs(
-            "pow-trt-factor-tensor",
-            "The converter ignores FactorTensor and reads the attribute.",
-            {"mismatch": _converts_factor_tensor},
-        ),
-    ]
+    known_bugs = export_bugs(
+        "pow-integers",
+        "The export computes on integers as float32, and does not truncate the attributes.",
+        {"mismatch": _differs_in_float},
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype, as_tensor = draw.choice(*self.dtypes), draw.flag(12)

@@ -52,16 +52,6 @@ class TestScale(PointwiseTest):
             "The export computes on integers as float32, and does not truncate the attributes.",
             {"mismatch": _differs_in_float},
         ),
-        *export_bugs(
-            "scale-scalar",
-            "A ScaleTensor of rank 1 broadcasts a scalar input to rank 1.",
-            {
-                "mismatch": lambda case: (
-                    case.has("ScaleTensor")
-                    and case.input("ScaleTensor").rank > case.input("X").rank
-                )
-            },
-        ),
         *trt_bugs(
             "scale-trt-integers",
             "For integers the converter rounds scale and bias, where Paddle truncates them.",
