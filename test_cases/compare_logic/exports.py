@@ -39,19 +39,3 @@ def near_ties(op: str) -> list[t.KnownBug]:
             versions={"paddle": ">=3"},
         ),
     ]
-
-
-def ordered_booleans(op: str) -> list[t.KnownBug]:
-    return export_bugs(
-        f"{op}-bool",
-        "Booleans reach an ONNX comparison that takes only numbers.",
-        {"build-error": lambda case: case.input("X").dtype == "bool"},
-    )
-
-
-def numbers_as_truths(op: str) -> list[t.KnownBug]:
-    return export_bugs(
-        f"{op}-numbers",
-        "Numbers reach an ONNX logical op that takes only booleans.",
-        {"build-error": lambda case: case.input("X").dtype != "bool"},
-    )

@@ -1,15 +1,12 @@
 import trt_ut as t
 
 from ..unary.pointwise import WIDE, PointwiseTest
-from .exports import numbers_as_truths
-from .trt_bugs import LOGICAL_NOT
 
 
 class TestLogicalNot(PointwiseTest):
     op = "logical_not"
     dtypes = ("bool",) * 60 + ("float32", "int32") * 15 + WIDE
     rare_dtypes = ("int8",)
-    known_bugs = numbers_as_truths(op) + LOGICAL_NOT
 
     def must_convert(self, case: t.Case) -> bool:
         x = case.input("X")

@@ -1,12 +1,10 @@
 import trt_ut as t
 
 from ..unary.pointwise import NUMBERS
-from .trt_bugs import WHERE
 
 
 class TestWhere(t.TrtLayerAutoScanTest):
     op = "where"
-    known_bugs = WHERE
     no_effect = {"negative values": "The first input is the condition, which has none."}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

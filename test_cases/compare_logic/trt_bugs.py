@@ -1,12 +1,11 @@
-"""Paddle-TRT's known bugs in the comparisons, the logical and bitwise ops, and where."""
+"""Paddle-TRT's known bugs in the comparisons, and the logical and bitwise ops."""
 
 from collections.abc import Callable, Sequence
 
 import trt_ut as t
 
 from ..bugs import trt_bugs
-from ..elementwise.trt_bugs import byte_inputs_bugs
-from ..unary.pointwise import NARROW, WIDE
+from ..unary.pointwise import NARROW
 
 
 def unequal_ranks_bugs(op: str) -> list[t.KnownBug]:
@@ -80,27 +79,9 @@ def _has_booleans_of_one_rank(case: t.Case) -> bool:
     return _has_booleans(case) and case.input("X").rank == case.input("Y").rank
 
 
-def _mixes_scalars(case: t.Case) -> bool:
-    operands = [case.input(slot) for slot in ("Condition", "X", "Y")]
-    return case.dynamic and operands[0].rank == 0 and len({x.weight for x in operands}) > 1
-
-
-def _negation_is_accepted(case: t.Case) -> bool:
-    return case.dynamic and case.input("X").rank > 0
-
-
-def _negates_numbers(case: t.Case) -> bool:
-    numbers = ("float16", "float32", "int32", *WIDE)
-    return _negation_is_accepted(case) and case.input("X").dtype in numbers
-
-
 LESS_EQUAL = _dynamic_broadcast_bugs("less_equal", _has_numbers, mismatch="fixed")
 LESS_THAN = _dynamic_broadcast_bugs("less_than", _has_numbers, mismatch="dynamic")
-EQUAL = byte_inputs_bugs("equal", _equality_is_accepted)
-NOT_EQUAL = [
-    *_dynamic_broadcast_bugs("not_equal", _equality_is_accepted, crash="fixed"),
-    *byte_inputs_bugs("not_equal", _equality_is_accepted),
-]
+NOT_EQUAL = _dynamic_broadcast_bugs("not_equal", _equality_is_accepted, crash="fixed")
 BITWISE_AND = _dynamic_broadcast_bugs("bitwise_and", _has_booleans_of_one_rank, crash="fixed")
 BITWISE_OR = _dynamic_broadcast_bugs(
     "bitwise_or", _has_booleans_of_one_rank, mismatch="dynamic", crash="fixed"
@@ -110,16 +91,3 @@ LOGICAL_AND = _dynamic_broadcast_bugs(
 )
 LOGICAL_OR = _dynamic_broadcast_bugs("logical_or", _has_booleans, crash="fixed")
 LOGICAL_XOR = _dynamic_broadcast_bugs("logical_xor", _has_booleans, crash="fixed")
-WHERE = trt_bugs(
-    "where-trt-scalar-weight",
-    "A scalar weight enters the network with rank 1, and a fed scalar beside it keeps rank 0.",
-    {"crash": _mixes_scalars},
-)
-LOGICAL_NOT = [
-    *trt_bugs(
-        "logical_not-trt-numbers",
-        "Numbers are not declined, though TensorRT's NOT takes only booleans.",
-        {"crash": _negates_numbers},
-    ),
-    *byte_inputs_bugs("logical_not", _negation_is_accepted),
-]

@@ -25,17 +25,6 @@ def _has_bytes(case: t.Case) -> bool:
     return case.input("X").dtype in NARROW
 
 
-def byte_inputs_bugs(
-    op: str, accepted: Callable[[t.Case], bool] = lambda case: case.dynamic
-) -> list[t.KnownBug]:
-    """`accepted` says which cases the op's teller takes."""
-    return trt_bugs(
-        f"{op}-trt-bytes",
-        "The teller accepts int8 and uint8, which an engine's input cannot be.",
-        {"build-error": lambda case: _has_bytes(case) and accepted(case)},
-    )
-
-
 def _weight_has_batch(case: t.Case) -> bool:
     x, y = case.input("X"), case.input("Y")
     static = not case.dynamic and _accepted(case)
@@ -117,5 +106,9 @@ FLOORDIV = [
             "crash": _shifted_weight_clashes,
         },
     ),
-    *byte_inputs_bugs("elementwise_floordiv", _accepted),
+    *trt_bugs(
+        "elementwise_floordiv-trt-bytes",
+        "The teller accepts int8 and uint8, which an engine's input cannot be.",
+        {"build-error": lambda case: _has_bytes(case) and _accepted(case)},
+    ),
 ]
