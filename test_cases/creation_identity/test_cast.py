@@ -5,7 +5,6 @@ import numpy as np
 
 import trt_ut as t
 
-from ..bugs import trt_bugs
 from ..dtypes import CODES
 
 _CODES = {**CODES, "uint8": 20, "int8": 21}
@@ -23,15 +22,6 @@ def _fitting(target: str, feed: t.Feed) -> Any:
 
 class TestCast(t.TrtLayerAutoScanTest):
     op = "cast"
-    known_bugs = trt_bugs(
-        "cast-trt-half-in-fp32",
-        "A cast to float16 sets a half output type in an engine built without FP16.",
-        {
-            "crash": lambda case: (
-                case.precision == "fp32" and case.attrs["out_dtype"] == _CODES["float16"]
-            )
-        },
-    )
     no_effect = {
         "in_dtype": "The kernel takes the type from the tensor.",
         "use_mkldnn": "Only oneDNN kernels read it.",

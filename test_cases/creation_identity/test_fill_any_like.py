@@ -1,6 +1,5 @@
 import trt_ut as t
 
-from ..bugs import trt_bugs
 from ..dtypes import CODES
 from .fill import SHAPE_ONLY, narrowed
 
@@ -12,11 +11,6 @@ def _result_dtype(case: t.Case) -> int:
 
 class TestFillAnyLike(t.TrtLayerAutoScanTest):
     op = "fill_any_like"
-    known_bugs = trt_bugs(
-        "fill_any_like-trt-bool",
-        "A bool result is filled from a float constant, which TensorRT cannot build.",
-        {"crash": lambda case: case.dynamic and _result_dtype(case) == CODES["bool"]},
-    )
     no_effect = {"negative values": SHAPE_ONLY}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

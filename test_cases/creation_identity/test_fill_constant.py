@@ -40,11 +40,6 @@ class TestFillConstant(t.TrtLayerAutoScanTest):
     op = "fill_constant"
     known_bugs = [
         *export_bugs(
-            "fill_constant-scalar-from-tensor",
-            "Paddle2ONNX adds a ValueTensor of shape [1] to a scalar, which makes it rank 1.",
-            {"mismatch": lambda case: case.has("ValueTensor") and case.feeds[0]["x"].ndim == 0},
-        ),
-        *export_bugs(
             "fill_constant-overridden-value",
             "With a shape tensor, Paddle2ONNX fills float32 with `value` even if it is overridden.",
             {"mismatch": _value_is_overridden},

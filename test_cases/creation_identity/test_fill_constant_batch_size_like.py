@@ -1,6 +1,6 @@
 import trt_ut as t
 
-from ..bugs import export_bugs, trt_bugs
+from ..bugs import trt_bugs
 from ..dtypes import CODES
 from .fill import PLACEMENT, SHAPE_ONLY, fill_value
 
@@ -19,27 +19,11 @@ def _loses_digits(case: t.Case) -> bool:
 
 class TestFillConstantBatchSizeLike(t.TrtLayerAutoScanTest):
     op = "fill_constant_batch_size_like"
-    known_bugs = [
-        *export_bugs(
-            "fill_constant_batch_size_like-infinity",
-            "Paddle2ONNX reads a str_value of inf or -inf as 0.",
-            {"mismatch": lambda case: "inf" in case.attrs["str_value"]},
-        ),
-        *trt_bugs(
-            "fill_constant_batch_size_like-trt-dtype",
-            "The teller tests the input's dtype, but the converter needs a float32 result.",
-            {
-                "build-error": lambda case: (
-                    _converts(case) and case.attrs["dtype"] != CODES["float32"]
-                )
-            },
-        ),
-        *trt_bugs(
-            "fill_constant_batch_size_like-trt-six-decimals",
-            "The converter passes `value` through text with six decimal places.",
-            {"mismatch": lambda case: _converts(case) and _loses_digits(case)},
-        ),
-    ]
+    known_bugs = trt_bugs(
+        "fill_constant_batch_size_like-trt-six-decimals",
+        "The converter passes `value` through text with six decimal places.",
+        {"mismatch": lambda case: _converts(case) and _loses_digits(case)},
+    )
     no_effect = {"force_cpu": PLACEMENT, "negative values": SHAPE_ONLY}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

@@ -7,11 +7,6 @@ from ..bugs import trt_bugs
 from .fill import combined, narrowed
 
 
-def _feeds_floats(case: t.Case) -> bool:
-    inputs = [case.input(slot) for slot in ("Start", "End", "Step")]
-    return case.dynamic and any(x.dtype.startswith("float") and not x.weight for x in inputs)
-
-
 def _feeds_scalar(case: t.Case) -> bool:
     inputs = [case.input(slot) for slot in ("Start", "End", "Step")]
     return case.dynamic and any(x.rank == 0 and not x.weight for x in inputs)
@@ -21,10 +16,6 @@ class TestRange(t.TrtLayerAutoScanTest):
     op = "range"
     no_effect = {"changing shapes": "Each input is one number."}
     known_bugs = trt_bugs(
-        "range-trt-fed-floats",
-        "A float input becomes a shape tensor, and Paddle keeps value ranges for integers only.",
-        {"build-error": _feeds_floats},
-    ) + trt_bugs(
         "range-trt-fed-scalars",
         "The converter combines its inputs with tensors of rank 1, which a scalar does not match.",
         {"crash": _feeds_scalar},
