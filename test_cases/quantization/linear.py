@@ -5,8 +5,6 @@ from typing import Any
 
 import trt_ut as t
 
-from ..bugs import export_bugs
-
 TRAINING = "Only training updates the scale."
 # Powers of two, so that every implementation sees the same ties. A step of 1 makes many.
 _STEPS = (2.0**-5, 1.0, 2.0**-6, 2.0**-2)
@@ -45,23 +43,3 @@ def pair(draw: t.Draw, subject: int) -> t.ProgramConfig:
         for op, a, b in (("quantize_linear", "x", "levels"), ("dequantize_linear", "levels", "y"))
     ]
     return t.ProgramConfig(ops, tensors, ["y"], subject)
-
-
-def pair_bugs(op: str) -> list[t.KnownBug]:
-    """The known bugs that both ops show."""
-
-    def bare_pair(case: t.Case) -> bool:
-        return case.ops[0].type == "quantize_linear" and case.input("Scale").weight
-
-    return [
-        *export_bugs(
-            f"{op}-bare-pair",
-            "Paddle2ONNX strips a pair between an input and an output, and the output with it.",
-            {"build-error": bare_pair},
-        ),
-        *export_bugs(
-            f"{op}-fed-scale",
-            "Paddle2ONNX aborts on a scale that is not a weight, instead of declining it.",
-            {"crash": lambda case: not case.input("Scale").weight},
-        ),
-    ]

@@ -6,7 +6,7 @@ import trt_ut as t
 
 from ..bugs import export_bugs
 from ..versions import PADDLE_2
-from .linear import TRAINING, grid, pair, pair_bugs
+from .linear import TRAINING, grid, pair
 from .trt_bugs import DEQUANTIZE
 
 
@@ -32,7 +32,6 @@ class TestDequantizeLinear(t.TrtLayerAutoScanTest):
     quantized = {}
     outputs = ("Y",)
     known_bugs = [
-        *pair_bugs(op),
         *DEQUANTIZE,
         *export_bugs(
             "dequantize_linear-stored-weight",

@@ -1,13 +1,11 @@
 import trt_ut as t
 
-from .linear import TRAINING, pair, pair_bugs
-from .trt_bugs import QUANTIZE
+from .linear import TRAINING, pair
 
 
 class TestQuantizeLinear(t.TrtLayerAutoScanTest):
     op = "quantize_linear"
     quantized = {}
-    known_bugs = [*pair_bugs(op), *QUANTIZE]
     no_effect = dict.fromkeys(("is_test", "InAccum", "InState"), TRAINING)
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

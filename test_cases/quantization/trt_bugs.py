@@ -5,17 +5,12 @@ import numpy as np
 import trt_ut as t
 
 from ..bugs import trt_bugs
-from ..conv_pool.converted import fed, fed_weight_bugs, static_int8_bugs
-
-
-def _dynamic_int8(case: t.Case) -> bool:
-    return case.precision == "int8" and case.dynamic
 
 
 def _rounding_matters(case: t.Case) -> bool:
     """round_type 1 rounds halves away from 0 and stops at -127; TensorRT, to even and at -128."""
     attrs, scale, first = case.attrs, case.input("Scale"), case.ops[0]
-    built = _dynamic_int8(case) and scale.weight
+    built = case.precision == "int8" and case.dynamic and scale.weight
     plain = attrs["bit_length"] == 8 and not attrs["only_observer"]
     if not (built and plain and first.type == "quantize_linear" and attrs["round_type"] == 1):
         return False
@@ -28,22 +23,6 @@ def _rounding_matters(case: t.Case) -> bool:
     return False
 
 
-def _has_other_width(case: t.Case) -> bool:
-    built = _dynamic_int8(case) and not fed(case, "Scale")
-    return built and case.attrs["bit_length"] != 8 and not case.attrs["only_observer"]
-
-
-QUANTIZE = [
-    *static_int8_bugs("quantize_linear"),
-    *fed_weight_bugs(
-        "quantize_linear", "build-error", lambda case: _dynamic_int8(case) and fed(case, "Scale")
-    ),
-    *trt_bugs(
-        "quantize_linear-trt-bit-length",
-        "The converter of quantize_linear ignores bit_length, and always divides the scale by 127.",
-        {"mismatch": _has_other_width},
-    ),
-]
 DEQUANTIZE = trt_bugs(
     "dequantize_linear-trt-round-type",
     "The converter of quantize_linear ignores round_type, so halves always round to even.",
