@@ -5,7 +5,7 @@ import math
 import trt_ut as t
 
 from ..bugs import trt_bugs
-from ..conv_pool.converted import fed, fed_weight_bugs
+from ..conv_pool.converted import fed
 from .parameters import fetches_statistics, has_scale_and_bias
 
 _MOST_SPLIT = 128
@@ -37,7 +37,11 @@ def _fetches_y(case: t.Case) -> bool:
 
 
 LAYER_NORM = [
-    *fed_weight_bugs("layer_norm", "build-error", _misses_weight),
+    *trt_bugs(
+        "layer_norm-trt-fed-weight",
+        "The converter looks for a parameter among the weights, though it is an input.",
+        {"build-error": _misses_weight},
+    ),
     *trt_bugs(
         "layer_norm-trt-split-statistics",
         "The pass that splits a small layer_norm into plain ops drops Mean and Variance.",

@@ -1,7 +1,6 @@
 import trt_ut as t
 
 from ..bugs import export_bugs
-from .channel_trt_bugs import AFFINE_CHANNEL
 from .parameters import draw_shape, scale_and_bias
 
 
@@ -13,14 +12,11 @@ def _misplaced(case: t.Case) -> bool:
 
 class TestAffineChannel(t.TrtLayerAutoScanTest):
     op = "affine_channel"
-    known_bugs = [
-        *export_bugs(
-            "affine_channel-broadcast",
-            "Scale and Bias are reshaped to [1, C, 1, 1] whatever the rank and the layout.",
-            dict.fromkeys(("mismatch", "build-error", "run-error"), _misplaced),
-        ),
-        *AFFINE_CHANNEL,
-    ]
+    known_bugs = export_bugs(
+        "affine_channel-broadcast",
+        "Scale and Bias are reshaped to [1, C, 1, 1] whatever the rank and the layout.",
+        dict.fromkeys(("mismatch", "build-error", "run-error"), _misplaced),
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         layout, dtype = draw.choice(*["NCHW"] * 50, "NHWC", "AnyLayout"), draw(t.FLOAT)

@@ -3,8 +3,8 @@ from dataclasses import replace
 import trt_ut as t
 
 from ..bugs import export_bugs
-from .channel_trt_bugs import BATCH_NORM
-from .parameters import EPSILONS, draw_shape, scale_and_bias, uses_batch_statistics
+from .batch_trt_bugs import BATCH_NORM
+from .parameters import EPSILONS, draw_shape, scale_and_bias
 
 
 def _channels_moved(case: t.Case) -> bool:
@@ -21,20 +21,9 @@ class TestBatchNorm(t.TrtLayerAutoScanTest):
     )
     known_bugs = [
         *export_bugs(
-            "batch_norm-no-parameters",
-            "Paddle2ONNX aborts without Scale or Bias.",
-            {"crash": lambda case: not (case.has("Scale") and case.has("Bias"))},
-            backends={"crash": "onnxruntime"},
-        ),
-        *export_bugs(
             "batch_norm-nhwc",
             "Paddle2ONNX ignores data_layout.",
             dict.fromkeys(("mismatch", "build-error", "run-error"), _channels_moved),
-        ),
-        *export_bugs(
-            "batch_norm-batch-statistics",
-            "The export uses the stored statistics where Paddle uses the batch's.",
-            {"mismatch": uses_batch_statistics},
         ),
         *BATCH_NORM,
     ]

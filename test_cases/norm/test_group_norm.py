@@ -1,7 +1,6 @@
 import trt_ut as t
 
 from ..bugs import export_bugs
-from .channel_trt_bugs import GROUP_NORM
 from .parameters import EPSILONS, draw_shape, fetches_statistics, scale_and_bias
 
 
@@ -40,7 +39,6 @@ class TestGroupNorm(t.TrtLayerAutoScanTest):
             "Paddle2ONNX ignores data_layout.",
             dict.fromkeys(("mismatch", "build-error", "run-error"), _channels_moved),
         ),
-        *GROUP_NORM,
     ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

@@ -2,23 +2,15 @@ import math
 
 import trt_ut as t
 
-from ..bugs import export_bugs
 from .layer_trt_bugs import LAYER_NORM
-from .parameters import EPSILONS, fetches_statistics, scale_and_bias
+from .parameters import EPSILONS, scale_and_bias
 
 
 class TestLayerNorm(t.TrtLayerAutoScanTest):
     op = "layer_norm"
     outputs = ("Y",)
     no_effect = {"negative begin_norm_axis": "Paddle rejects an axis below 1."}
-    known_bugs = [
-        *LAYER_NORM,
-        *export_bugs(
-            "layer_norm-statistics",
-            "The export has no Mean and no Variance.",
-            {"build-error": fetches_statistics},
-        ),
-    ]
+    known_bugs = LAYER_NORM
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         statistics, keep_dtype = draw.flag(40), not draw.flag()
