@@ -3,7 +3,6 @@
 import trt_ut as t
 
 from ..bugs import trt_bugs
-from ..conv_pool.converted import static_int8_bugs
 
 
 def _pairs_vector_with_batch(case: t.Case, *, int8: bool = False) -> bool:
@@ -30,28 +29,12 @@ def _quantizes_scalar(case: t.Case) -> bool:
     return _is_dot(case) and case.precision == "int8" and not _applies_alpha(case)
 
 
-def _quantized_bugs(op: str) -> list[t.KnownBug]:
-    return static_int8_bugs(op) + trt_bugs(
-        f"{op}-trt-quantized-scalar",
+MATMUL = [
+    *trt_bugs(
+        "matmul-trt-quantized-scalar",
         "A scalar reaches TensorRT's quantize layer, which needs at least one dim.",
         {"build-error": _quantizes_scalar},
-    )
-
-
-def _vector_and_batch_bugs(op: str) -> list[t.KnownBug]:
-    return trt_bugs(
-        f"{op}-trt-vector-and-batch",
-        "A vector is not given the other operand's batch dims, which TensorRT needs.",
-        {
-            "crash": _pairs_vector_with_batch,
-            "build-error": lambda case: _pairs_vector_with_batch(case, int8=True),
-        },
-    )
-
-
-MATMUL = [
-    *_quantized_bugs("matmul"),
-    *_vector_and_batch_bugs("matmul"),
+    ),
     *trt_bugs(
         "matmul-trt-scaled-dot",
         "alpha's shape is concatenated from the result's dims, of which a scalar has none.",
@@ -63,12 +46,11 @@ MATMUL = [
         {"mismatch": _drops_alpha},
     ),
 ]
-MATMUL_V2 = [
-    *_quantized_bugs("matmul_v2"),
-    *_vector_and_batch_bugs("matmul_v2"),
-    *trt_bugs(
-        "matmul_v2-trt-integers",
-        "Integers are not declined, though TensorRT's matrix multiply layer refuses them.",
-        {"crash": lambda case: case.dynamic and case.input("X").dtype.startswith("int")},
-    ),
-]
+MATMUL_V2 = trt_bugs(
+    "matmul_v2-trt-vector-and-batch",
+    "A vector is not given the other operand's batch dims, which TensorRT needs.",
+    {
+        "crash": _pairs_vector_with_batch,
+        "build-error": lambda case: _pairs_vector_with_batch(case, int8=True),
+    },
+)

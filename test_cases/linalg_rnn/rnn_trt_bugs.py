@@ -5,7 +5,7 @@ import trt_ut as t
 from ..bugs import trt_bugs
 
 
-def fetches_state(case: t.Case) -> bool:
+def _fetches_state(case: t.Case) -> bool:
     return not set(case.outputs).isdisjoint(case.op.outputs["State"])
 
 
@@ -15,22 +15,17 @@ def _converts(case: t.Case) -> bool:
 
 
 def _swap_matters(case: t.Case) -> bool:
-    if not _converts(case) or fetches_state(case):
+    if not _converts(case) or _fetches_state(case):
         return False
     return bool((case.input("PreState", 0).values != case.input("PreState", 1).values).any())
 
 
 def _misreads_weights(case: t.Case) -> bool:
     half = case.input("WeightList", 0).dtype == "float16"
-    return half and _converts(case) and not fetches_state(case)
+    return half and _converts(case) and not _fetches_state(case)
 
 
 RNN = [
-    *trt_bugs(
-        "rnn-trt-final-state",
-        "The converter does not define State.",
-        {"build-error": lambda case: _converts(case) and fetches_state(case)},
-    ),
     *trt_bugs(
         "rnn-trt-swapped-states",
         "The converter swaps the initial hidden state and the initial cell state.",

@@ -1,17 +1,11 @@
 import trt_ut as t
 
-from ..bugs import export_bugs
 from ..versions import PADDLE_2
 from .exported import matmul_bugs
 from .matmul_trt_bugs import MATMUL
 from .products import Size, batch_dims, factors, matrix, side
 
 _ONEDNN = "use_mkldnn use_quantizer mkldnn_data_type Scale_x Scale_y Scale_out force_fp32_output"
-
-
-def _is_scaled_dot(case: t.Case) -> bool:
-    rows = [case.input(s).rank == 1 and not case.attrs[f"transpose_{s}"] for s in "XY"]
-    return all(rows) and case.attrs["alpha"] != 1
 
 
 class TestMatmul(t.TrtLayerAutoScanTest):
@@ -21,15 +15,7 @@ class TestMatmul(t.TrtLayerAutoScanTest):
         **dict.fromkeys(_ONEDNN.split(), "Only oneDNN's kernel reads it."),
         "head_number": "It exists only in builds with MKL and without CUDA.",
     }
-    known_bugs = [
-        *matmul_bugs(op, "transpose_X", "transpose_Y"),
-        *MATMUL,
-        *export_bugs(
-            "matmul-scaled-dot",
-            "Paddle2ONNX gives an attribute shape [1], which a scalar result broadcasts to.",
-            {"mismatch": _is_scaled_dot},
-        ),
-    ]
+    known_bugs = [*matmul_bugs(op, "transpose_X", "transpose_Y"), *MATMUL]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         trans_x, trans_y = draw.flag(3), draw.flag(3)

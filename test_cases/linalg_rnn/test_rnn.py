@@ -3,7 +3,7 @@ from dataclasses import replace
 import trt_ut as t
 
 from ..bugs import export_bugs
-from .rnn_trt_bugs import RNN, fetches_state
+from .rnn_trt_bugs import RNN
 
 _GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
 
@@ -29,28 +29,9 @@ class TestRnn(t.TrtLayerAutoScanTest):
     known_bugs = [
         *RNN,
         *export_bugs(
-            "rnn-simple-modes",
-            "Paddle2ONNX exports no node at all for RNN_TANH and RNN_RELU.",
-            {"build-error": lambda case: not _is_gated(case)},
-        ),
-        *export_bugs(
-            "rnn-float64",
-            "Paddle2ONNX keeps float64, which ONNX Runtime's LSTM and GRU do not run.",
-            {"run-error": lambda case: _is_gated(case) and case.input("Input").dtype == "float64"},
-        ),
-        *export_bugs(
             "rnn-sequence-length",
             "Paddle2ONNX ignores SequenceLength.",
             {"mismatch": lambda case: _is_gated(case) and _is_padded(case)},
-        ),
-        *export_bugs(
-            "rnn-state",
-            "Paddle2ONNX returns the last layer's state alone.",
-            {
-                "mismatch": lambda case: (
-                    _is_gated(case) and case.attrs["num_layers"] > 1 and fetches_state(case)
-                )
-            },
         ),
     ]
 
