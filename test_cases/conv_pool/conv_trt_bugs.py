@@ -3,8 +3,7 @@
 import trt_ut as t
 
 from ..bugs import trt_bugs
-from ..causes import PLUGIN_PADDING
-from .converted import fed, fed_weight_bugs, nhwc_pass_bugs
+from .converted import fed
 from .transposed import same_padding
 
 
@@ -89,28 +88,12 @@ def _output_size_matters(case: t.Case) -> bool:
     )
 
 
-def _plugin_aborts(case: t.Case) -> bool:
-    attrs = case.attrs
-    generic = case.dynamic and case.precision != "int8" and not _accepted(case)
-    plain = attrs["padding_algorithm"] == "EXPLICIT" and len(attrs["paddings"]) == 2
-    enlarged = attrs["output_size"] or attrs["output_padding"]
-    return generic and not _channels_last(case) and bool(enlarged or not plain)
-
-
-def _volume_bugs(op: str) -> list[t.KnownBug]:
-    return [
-        *fed_weight_bugs(op, "build-error", lambda case: _accepted(case) and fed(case, "Filter")),
-        *trt_bugs(
-            f"{op}-trt-channels-last",
-            "The 3-D convolutions' converter ignores data_format, and takes dim 1 for channels.",
-            {"crash": _wrong_channels},
-        ),
-        *trt_bugs(
-            f"{op}-trt-valid",
-            "The 3-D convolutions' converter applies paddings even with VALID.",
-            {"mismatch": _valid_padded},
-        ),
-    ]
+def _channels_last_bugs(op: str) -> list[t.KnownBug]:
+    return trt_bugs(
+        f"{op}-trt-channels-last",
+        "The 3-D convolutions' converter ignores data_format, and takes dim 1 for channels.",
+        {"crash": _wrong_channels},
+    )
 
 
 def _transposed_bugs(op: str) -> list[t.KnownBug]:
@@ -129,29 +112,23 @@ def _transposed_bugs(op: str) -> list[t.KnownBug]:
 
 
 CONV3D = [
-    *_volume_bugs("conv3d"),
+    *_channels_last_bugs("conv3d"),
     *trt_bugs(
         "conv3d-trt-same-dilated",
         "With SAME, Paddle resets dilations to 1 and the converter keeps them.",
         {"mismatch": _same_dilated},
     ),
 ]
-CONV2D_TRANSPOSE = [
-    *_transposed_bugs("conv2d_transpose"),
-    *nhwc_pass_bugs("conv2d_transpose"),
-    *trt_bugs(
-        "conv2d_transpose-trt-generic-plugin",
-        PLUGIN_PADDING,
-        {"crash": _plugin_aborts},
-    ),
-]
-DEPTHWISE_CONV2D_TRANSPOSE = [
-    *_transposed_bugs("depthwise_conv2d_transpose"),
-    *nhwc_pass_bugs("depthwise_conv2d_transpose"),
-]
+CONV2D_TRANSPOSE = _transposed_bugs("conv2d_transpose")
+DEPTHWISE_CONV2D_TRANSPOSE = _transposed_bugs("depthwise_conv2d_transpose")
 CONV3D_TRANSPOSE = [
-    *_volume_bugs("conv3d_transpose"),
+    *_channels_last_bugs("conv3d_transpose"),
     *_transposed_bugs("conv3d_transpose"),
+    *trt_bugs(
+        "conv3d_transpose-trt-valid",
+        "The 3-D convolutions' converter applies paddings even with VALID.",
+        {"mismatch": _valid_padded},
+    ),
     *trt_bugs(
         "conv3d_transpose-trt-output-size",
         "The converter ignores output_size.",

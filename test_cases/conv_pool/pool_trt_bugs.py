@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 import trt_ut as t
 
 from ..bugs import trt_bugs
-from .converted import static_int8_bugs
 from .transposed import same_padding
 
 
@@ -164,16 +163,7 @@ def _large_window_bugs(op: str, when: Callable[[t.Case], object]) -> list[t.Know
     return trt_bugs(f"{op}-trt-large-window", cause, {"mismatch": when})
 
 
-def _half_plugin_bugs(op: str, by_plugin: Callable[[t.Case], object]) -> list[t.KnownBug]:
-    def when(case: t.Case) -> object:
-        return case.dynamic and case.input("X").dtype == "float16" and by_plugin(case)
-
-    cause = "The dynamic pooling plugin aborts on a float16 input."
-    return trt_bugs(f"{op}-trt-adaptive-half", cause, {"crash": when})
-
-
 POOL2D = [
-    *static_int8_bugs("pool2d"),
     *trt_bugs(
         "pool2d-trt-appended-zeros",
         "Zeros are appended and pooled for ceil_mode, or a size below the window or given as -1.",
@@ -184,11 +174,9 @@ POOL2D = [
         "A mean that counts padding divides by the whole window, where Paddle's stops short.",
         {"mismatch": _divisor_differs},
     ),
-    *_half_plugin_bugs("pool2d", lambda case: _accepted(case) and case.attrs["adaptive"]),
     *_large_window_bugs("pool2d", _no_window_fits),
 ]
 POOL3D = [
-    *_half_plugin_bugs("pool3d", _volume_plugin),
     *trt_bugs(
         "pool3d-trt-channels-last",
         "pool3d's converter ignores data_format, and pools the last three dims.",

@@ -1,22 +1,10 @@
 import trt_ut as t
 
-from ..bugs import export_bugs
-from .converted import fed, fed_weight_bugs
-
 
 class TestDeformableConv(t.TrtLayerAutoScanTest):
     op = "deformable_conv"
     outputs = ("Output",)
     no_effect = {"im2col_step": "It only sets how many images are unfolded at a time."}
-    known_bugs = [
-        *export_bugs(
-            "deformable_conv-opset",
-            "Paddle2ONNX aborts where it should move up to the newer opset that the op needs.",
-            {"crash": lambda case: True},
-            backends={"crash": "onnxruntime"},
-        ),
-        *fed_weight_bugs(op, "crash", lambda case: fed(case, "Filter")),
-    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype, weight, step = draw(t.FLOAT), not draw.flag(40), draw.choice(1, 1, 2, 64)
