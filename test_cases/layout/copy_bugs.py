@@ -37,16 +37,6 @@ def _shifts_tensor_matters(case: t.Case) -> bool:
 
 ROLL = [
     *trt_bugs(
-        "roll-trt-negative-axis",
-        "A negative axis indexes the shape tensor as it is.",
-        {"build-error": lambda case: min(_roll_axes(case), default=0) < 0},
-    ),
-    *trt_bugs(
-        "roll-trt-no-axis",
-        "With no axis, roll's converter adds no layer, so the output is never defined.",
-        {"build-error": lambda case: case.dynamic and not case.attrs["axis"]},
-    ),
-    *trt_bugs(
         "roll-trt-shifts-tensor",
         "The converter ignores ShiftsTensor and reads the attribute, even an empty one.",
         {
@@ -140,15 +130,3 @@ CONCAT = [
         {"crash": _joins_batched_weight},
     ),
 ]
-
-
-def _stacks_dynamic_bool(case: t.Case) -> bool:
-    x = case.input("X")
-    return case.dynamic and x.dtype == "bool" and -1 in x.shape and len(items(case, "X")) > 1
-
-
-STACK = trt_bugs(
-    "stack-trt-bool",
-    "The teller accepts bool, which TensorRT cannot stack if any dim is dynamic.",
-    {"crash": _stacks_dynamic_bool},
-)

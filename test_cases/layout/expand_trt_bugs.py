@@ -37,11 +37,6 @@ def _broadcasts_dynamic_bool(case: t.Case) -> bool:
 
 EXPAND_V2 = [
     *trt_bugs(
-        "expand_v2-trt-shape-tensor",
-        "The converter takes the Shape tensor's rank, not its length, for the result's rank.",
-        {"crash": _has_long_shape},
-    ),
-    *trt_bugs(
         "expand_v2-trt-scalar-items",
         SCALAR_ITEMS,
         {"crash": lambda case: feeds_scalar_item(case, _SIZES)},
@@ -91,19 +86,12 @@ def _y_is_another_size(case: t.Case) -> bool:
     return y.rank == 0 or bool((y.values > 1).any())
 
 
-EXPAND_AS_V2 = [
-    *trt_bugs(
-        "expand_as_v2-trt-values-of-y",
-        "The converter takes Y's values, not its shape, for the result's shape.",
-        {
-            "crash": _y_is_no_shape,
-            "build-error": _y_lacks_value_range,
-            "mismatch": _y_is_another_size,
-        },
-    ),
-    *trt_bugs(
-        "expand_as_v2-trt-no-y",
-        "The converter reads the name of Y, though target_shape may stand in for it.",
-        {"crash": lambda case: case.dynamic and not case.has("Y")},
-    ),
-]
+EXPAND_AS_V2 = trt_bugs(
+    "expand_as_v2-trt-values-of-y",
+    "The converter takes Y's values, not its shape, for the result's shape.",
+    {
+        "crash": _y_is_no_shape,
+        "build-error": _y_lacks_value_range,
+        "mismatch": _y_is_another_size,
+    },
+)

@@ -3,7 +3,6 @@
 import trt_ut as t
 
 from ..bugs import export_bugs, trt_bugs
-from ..causes import NEGATIVE_BATCH_AXIS
 from .operands import SCALAR_ITEMS, feeds_scalar_item, items
 
 _SECTIONS = "SectionsTensorList"
@@ -33,14 +32,6 @@ def _slices_inferred_section(case: t.Case) -> bool:
     return infers and _is_sliced(case)
 
 
-def _splits_static_batch(case: t.Case) -> bool:
-    """The teller declines an axis whose size varies."""
-    x = case.input("X")
-    if case.dynamic or case.has("AxisTensor") or case.has(_SECTIONS):
-        return False
-    return x.rank > 1 and case.attrs["axis"] == -x.rank and x.shape[0] != -1
-
-
 SPLIT = [
     *export_bugs(
         "split-inferred-section-tensor",
@@ -62,5 +53,4 @@ SPLIT = [
         SCALAR_ITEMS,
         {"crash": lambda case: _is_sliced(case) and feeds_scalar_item(case, _SECTIONS)},
     ),
-    *trt_bugs("split-trt-static-batch", NEGATIVE_BATCH_AXIS, {"crash": _splits_static_batch}),
 ]

@@ -1,7 +1,6 @@
 import trt_ut as t
 
 from ..bugs import trt_bugs
-from ..causes import PLUGIN_INTEGERS
 from .draws import small_shape
 
 
@@ -30,7 +29,7 @@ class TestPad(t.TrtLayerAutoScanTest):
         ),
         *trt_bugs(
             "pad-trt-integers",
-            PLUGIN_INTEGERS,
+            "The teller accepts integers, but the generic plugin has formats for floats only.",
             {"crash": _gives_plugin_integers},
         ),
         *trt_bugs(

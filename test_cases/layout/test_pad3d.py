@@ -2,8 +2,7 @@ import numpy as np
 
 import trt_ut as t
 
-from ..bugs import runtime_bugs, trt_bugs
-from ..causes import PLUGIN_INTEGERS
+from ..bugs import runtime_bugs
 from .draws import integers, small_shape
 
 
@@ -17,36 +16,16 @@ def _reflects_into_a_crop(case: t.Case) -> bool:
     return False
 
 
-def _gives_plugin(case: t.Case, kind: str) -> bool:
-    """Whether the teller declines an X whose dtype is of that kind, "float" or "int"."""
-    declined = case.attrs["mode"] == "circular" or case.attrs["data_format"] != "NCDHW"
-    return case.dynamic and declined and case.input("X").dtype.startswith(kind)
-
-
 class TestPad3d(t.TrtLayerAutoScanTest):
     op = "pad3d"
-    known_bugs = [
-        *runtime_bugs(
-            "pad3d-reflect-into-crop",
-            "Paddle2ONNX emits one Pad, which crops before it reflects; "
-            "Paddle reflects the whole dim.",
-            {
-                "<1.25": ("mismatch", _reflects_into_a_crop),  # it reads outside the cropped dim
-                ">=1.25": ("run-error", _reflects_into_a_crop),
-            },
-        ),
-        *trt_bugs(
-            "pad3d-trt-plugin-paddings",
-            "A declined op falls to the generic plugin, "
-            "which aborts on paddings given as a tensor.",
-            {"crash": lambda case: _gives_plugin(case, "float") and case.has("Paddings")},
-        ),
-        *trt_bugs(
-            "pad3d-trt-integers",
-            PLUGIN_INTEGERS,
-            {"crash": lambda case: _gives_plugin(case, "int")},
-        ),
-    ]
+    known_bugs = runtime_bugs(
+        "pad3d-reflect-into-crop",
+        "Paddle2ONNX emits one Pad, which crops before it reflects; Paddle reflects the whole dim.",
+        {
+            "<1.25": ("mismatch", _reflects_into_a_crop),  # it reads outside the cropped dim
+            ">=1.25": ("run-error", _reflects_into_a_crop),
+        },
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         mode = draw.choice(*("constant", "constant", "reflect", "replicate") * 10, "circular")

@@ -1,12 +1,9 @@
 import trt_ut as t
 
-from .copy_bugs import STACK
-
 
 class TestStack(t.TrtLayerAutoScanTest):
     op = "stack"
     outputs = ("Y",)
-    known_bugs = STACK
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         repeats = draw.flag(6)

@@ -1,27 +1,10 @@
 import trt_ut as t
 
-from ..bugs import export_bugs, trt_bugs
 from .draws import small_shape
 
 
 class TestTemporalShift(t.TrtLayerAutoScanTest):
     op = "temporal_shift"
-    known_bugs = [
-        *export_bugs(
-            "temporal_shift-dynamic-frame",
-            "Paddle2ONNX writes a dynamic frame dim into a reshape as a second -1.",
-            {
-                "build-error": lambda case: (
-                    case.attrs["data_format"] == "NCHW" and -1 in case.input("X").shape[1:]
-                )
-            },
-        ),
-        *trt_bugs(
-            "temporal_shift-trt-dynamic-frame",
-            "The converter writes a dynamic frame dim into a reshape as a second -1.",
-            {"crash": lambda case: case.dynamic and -1 in case.input("X").shape[1:]},
-        ),
-    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         layout, dtype = draw.choice("NCHW", "NHWC"), draw(t.FLOAT)
