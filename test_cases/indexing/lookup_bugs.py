@@ -2,20 +2,16 @@
 
 import trt_ut as t
 
-from ..bugs import export_bugs, trt_bugs
+from ..bugs import trt_bugs
 
 
-def lacks_leading_dims(case: t.Case) -> bool:
+def _lacks_leading_dims(case: t.Case) -> bool:
     """Whether lookup_table's converter finds no dim before the ids' trailing 1."""
     return case.dynamic and case.op.type == "lookup_table" and case.input("Ids").rank == 1
 
 
-def _pads_dynamic_width(case: t.Case) -> bool:
-    return case.attrs["padding_idx"] != -1 and case.input("W").shape[1] == -1
-
-
 def _looks_up_padding(case: t.Case) -> bool:
-    if not case.dynamic or lacks_leading_dims(case):
+    if not case.dynamic or _lacks_leading_dims(case):
         return False
     padding = case.attrs["padding_idx"]
     feeds = zip(case.input("Ids").arrays, case.input("W").arrays, strict=True)
@@ -23,15 +19,8 @@ def _looks_up_padding(case: t.Case) -> bool:
 
 
 def padding_bugs(op: str) -> list[t.KnownBug]:
-    return [
-        *export_bugs(
-            f"{op}-padding",
-            "Paddle2ONNX sizes the padding from the table's shape, -1 for a dynamic dim.",
-            {"build-error": _pads_dynamic_width},
-        ),
-        *trt_bugs(
-            f"{op}-trt-padding",
-            "The converter ignores padding_idx, and gives that row of the table instead of zeros.",
-            {"mismatch": _looks_up_padding},
-        ),
-    ]
+    return trt_bugs(
+        f"{op}-trt-padding",
+        "The converter ignores padding_idx, and gives that row of the table instead of zeros.",
+        {"mismatch": _looks_up_padding},
+    )

@@ -99,16 +99,6 @@ def _spills_into_later_rows(case: t.Case) -> bool:
 
 SET_VALUE = [
     *trt_bugs(
-        "set_value-trt-values",
-        "The converter reads the name of ValueTensor, though `values` may stand in for it.",
-        {"crash": lambda case: _is_converted(case) and not case.has("ValueTensor")},
-    ),
-    *trt_bugs(
-        "set_value-trt-static",
-        "The teller accepts static mode, which the converter refuses.",
-        {"build-error": lambda case: not case.dynamic and _converts_tensor(case)},
-    ),
-    *trt_bugs(
         "set_value-trt-dynamic-dims",
         "The indices are a constant sized at build time, when a dynamic dim is still -1.",
         {"crash": _indexes_dynamic_dim},

@@ -1,6 +1,6 @@
 import trt_ut as t
 
-from ..bugs import export_bugs, trt_bugs
+from ..bugs import trt_bugs
 
 
 def _keeps_the_axis(case: t.Case) -> bool:
@@ -13,23 +13,11 @@ def _keeps_the_axis(case: t.Case) -> bool:
 class TestGather(t.TrtLayerAutoScanTest):
     op = "gather"
     no_effect = {"negative axis": "Paddle 2.6 itself reads out of bounds for a negative axis."}
-    known_bugs = [
-        *export_bugs(
-            "gather-column-index",
-            "Along axis 0, Paddle2ONNX keeps the last dim of an index of shape [n, 1].",
-            {
-                "mismatch": lambda case: (
-                    case.input("Index").rank == 2
-                    and (not case.has("Axis") or case.input("Axis").weight)
-                )
-            },
-        ),
-        *trt_bugs(
-            "gather-trt-scalar-index",
-            "The index is always reshaped to [-1], so a scalar index leaves a dim of 1.",
-            {"mismatch": _keeps_the_axis},
-        ),
-    ]
+    known_bugs = trt_bugs(
+        "gather-trt-scalar-index",
+        "The index is always reshaped to [-1], so a scalar index leaves a dim of 1.",
+        {"mismatch": _keeps_the_axis},
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         x = draw(t.tensors(rank=(1, 5), dtypes=t.NUMERIC))

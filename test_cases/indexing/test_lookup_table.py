@@ -1,8 +1,7 @@
 import trt_ut as t
 
-from ..bugs import trt_bugs
 from ..dtypes import CODES
-from .lookup_bugs import lacks_leading_dims, padding_bugs
+from .lookup_bugs import padding_bugs
 
 _TRAINING = """is_sparse is_distributed remote_prefetch entry_config entry table_class table_names
     trainer_id slot grad_inplace epmap height_sections"""
@@ -10,14 +9,7 @@ _TRAINING = """is_sparse is_distributed remote_prefetch entry_config entry table
 
 class TestLookupTable(t.TrtLayerAutoScanTest):
     op = "lookup_table"
-    known_bugs = [
-        *padding_bugs(op),
-        *trt_bugs(
-            "lookup_table-trt-single-id",
-            "For ids of rank 1 the converter concatenates an empty list of dims.",
-            {"crash": lacks_leading_dims},
-        ),
-    ]
+    known_bugs = padding_bugs(op)
     no_effect = {
         **dict.fromkeys(_TRAINING.split(), "Only gradients and parameter servers use it."),
         "is_test": "It matters only for a table of selected rows, which no model file holds.",

@@ -2,13 +2,7 @@ from dataclasses import replace
 
 import trt_ut as t
 
-from ..bugs import export_bugs, trt_bugs
 from ..dtypes import CODES
-
-
-def _converts_depth_tensor(case: t.Case) -> bool:
-    declined = case.attrs["allow_out_of_range"] or case.attrs["dtype"] == CODES["float64"]
-    return case.dynamic and case.has("depth_tensor") and not declined
 
 
 class TestOneHotV2(t.TrtLayerAutoScanTest):
@@ -17,22 +11,6 @@ class TestOneHotV2(t.TrtLayerAutoScanTest):
         "allow_out_of_range": "Paddle's CPU kernel rejects an index out of range either way.",
         "negative values": "Paddle rejects a negative index.",
     }
-    known_bugs = [
-        *export_bugs(
-            "one_hot_v2-scalar",
-            "Paddle2ONNX hands a scalar to OneHot, which takes none.",
-            {
-                "build-error": lambda case: (
-                    not case.input("X").rank and not case.attrs["allow_out_of_range"]
-                )
-            },
-        ),
-        *trt_bugs(
-            "one_hot_v2-trt-depth-tensor",
-            "The reshaped depth_tensor takes its source's name, which TensorRT refuses.",
-            {"crash": _converts_depth_tensor},
-        ),
-    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         from_tensor, allow = draw.flag(3), draw.flag(10)

@@ -3,7 +3,6 @@ import numpy as np
 import trt_ut as t
 
 from ..bugs import export_bugs
-from .scatter_trt_bugs import integer_bugs
 
 
 def _updates_cancel(case: t.Case) -> bool:
@@ -18,14 +17,11 @@ def _updates_cancel(case: t.Case) -> bool:
 
 class TestScatter(t.TrtLayerAutoScanTest):
     op = "scatter"
-    known_bugs = [
-        *export_bugs(
-            "scatter-zero-sum",
-            "Without overwrite, Paddle2ONNX keeps X wherever the updates add up to zero.",
-            {"mismatch": _updates_cancel},
-        ),
-        *integer_bugs(op),
-    ]
+    known_bugs = export_bugs(
+        "scatter-zero-sum",
+        "Without overwrite, Paddle2ONNX keeps X wherever the updates add up to zero.",
+        {"mismatch": _updates_cancel},
+    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         overwrite, dtype = not draw.flag(), draw(t.NUMERIC)

@@ -1,11 +1,8 @@
 import trt_ut as t
 
-from .scatter_trt_bugs import integer_bugs
-
 
 class TestScatterNdAdd(t.TrtLayerAutoScanTest):
     op = "scatter_nd_add"
-    known_bugs = integer_bugs(op)
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         x = draw(t.tensors(rank=(1, 4), dtypes=t.NUMERIC))

@@ -65,11 +65,6 @@ class TestSetValue(t.TrtLayerAutoScanTest):
         "dtype": "The kernel follows the dtype of the input.",
     }
     known_bugs = [
-        *export_bugs(
-            "set_value-values",
-            "Paddle2ONNX asks for attributes such as fp32_values, which `values` replaced.",
-            {"crash": lambda case: not case.has("ValueTensor")},
-        ),
         *export_bugs("set_value-raw-bounds-run-error", _RAW_BOUNDS, {"run-error": _has_raw_bounds}),
         *export_bugs(
             "set_value-raw-bounds-mismatch",

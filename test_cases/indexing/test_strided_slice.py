@@ -1,7 +1,7 @@
 import trt_ut as t
 
 from ..bugs import export_bugs
-from .cuts import cuts, decreases_all
+from .cuts import cuts
 from .exported import list_priority_bugs
 from .slice_trt_bugs import STRIDED_SLICE
 from .windows import SliceTest
@@ -22,11 +22,6 @@ class TestStridedSlice(SliceTest):
             "With a negative stride, an end of -1 or below -size means another element in ONNX.",
             {"mismatch": _ends_elsewhere},
             versions={"paddle": "<3"},
-        ),
-        *export_bugs(
-            "strided_slice-all-decreased",
-            "With every axis decreased the export gives a scalar, and Paddle's kernel shape [1].",
-            {"mismatch": decreases_all},
         ),
         *STRIDED_SLICE,
     ]
