@@ -3,7 +3,6 @@
 import trt_ut as t
 
 from ..bugs import trt_bugs
-from ..causes import NEGATIVE_BATCH_AXIS
 from .top_k_layer import EARLY_AXIS, FOLDED_DIMS, folds_leading_dims, has_early_axis, searched_axis
 
 
@@ -12,14 +11,6 @@ def _converts(case: t.Case) -> bool:
     takes_rank = case.dynamic or x.rank > 1
     takes_attributes = case.attrs["axis"] != 0 and not case.attrs["flatten"]
     return x.dtype.startswith("float") and takes_rank and takes_attributes
-
-
-def _has_low_rank(case: t.Case) -> bool:
-    return _converts(case) and case.input("X").rank < 2
-
-
-def _searches_batch(case: t.Case) -> bool:
-    return _converts(case) and not case.dynamic and searched_axis(case) == 0
 
 
 def _has_early_axis(case: t.Case) -> bool:
@@ -37,12 +28,6 @@ def _folds_leading_dims(case: t.Case) -> bool:
 
 def arg_trt_bugs(op: str) -> list[t.KnownBug]:
     return [
-        *trt_bugs(
-            f"{op}-trt-low-rank",
-            "An input of rank below 2 reaches TensorRT's TopK layer, which needs two dims.",
-            {"crash": _has_low_rank},
-        ),
-        *trt_bugs(f"{op}-trt-static-batch", NEGATIVE_BATCH_AXIS, {"crash": _searches_batch}),
         *trt_bugs(f"{op}-trt-early-axis", EARLY_AXIS, {"crash": _has_early_axis}),
         *trt_bugs(
             f"{op}-trt-dynamic-dims",

@@ -1,4 +1,4 @@
-"""Known bugs in the reductions and searches that Paddle2ONNX 1.x exports."""
+"""Known bugs in the reductions that Paddle2ONNX 1.x exports."""
 
 import trt_ut as t
 
@@ -26,19 +26,12 @@ def _gains_a_dim(case: t.Case) -> bool:
     return every and not case.attrs["keep_dim"] and not _crashes(case)
 
 
-def reduce_bugs(op: str) -> list[t.KnownBug]:
-    return [
-        *export_bugs(
-            f"{op}-scalar-result",
-            "Paddle2ONNX reshapes the scalar result of a reduction over every axis to [1].",
-            {"mismatch": _gains_a_dim},
-        ),
-        *export_bugs(
-            f"{op}-scalar-input",
-            _SCALAR_INPUT,
-            {"crash": _crashes, "build-error": _has_no_axis},
-        ),
-    ]
+def scalar_result_bugs(op: str) -> list[t.KnownBug]:
+    return export_bugs(
+        f"{op}-scalar-result",
+        "Paddle2ONNX reshapes the scalar result of a reduction over every axis to [1].",
+        {"mismatch": _gains_a_dim},
+    )
 
 
 def logical_reduce_bugs(op: str) -> list[t.KnownBug]:
@@ -52,24 +45,12 @@ def logical_reduce_bugs(op: str) -> list[t.KnownBug]:
         )
 
     cause = "Paddle2ONNX takes the min or max of numbers first, and then casts it to bool."
-    return [*reduce_bugs(op), *export_bugs(f"{op}-numbers", cause, {"mismatch": differs})]
+    return [*scalar_result_bugs(op), *export_bugs(f"{op}-numbers", cause, {"mismatch": differs})]
 
 
-def arg_extremum_bugs(op: str) -> list[t.KnownBug]:
-    return [
-        *export_bugs(
-            f"{op}-scalar",
-            "Paddle2ONNX searches along an axis of a scalar, which has none.",
-            {"build-error": lambda case: not case.input("X").rank and not case.attrs["flatten"]},
-        ),
-        *export_bugs(
-            f"{op}-flatten",
-            "Paddle2ONNX applies the axis to the flattened input, where Paddle ignores it.",
-            {"build-error": lambda c: c.attrs["flatten"] and c.attrs["axis"] not in (0, -1)},
-        ),
-    ]
-
-
+REDUCE_SUM_SCALAR_INPUT = export_bugs(
+    "reduce_sum-scalar-input", _SCALAR_INPUT, {"crash": _crashes, "build-error": _has_no_axis}
+)
 # The models that TensorRT's ONNX parser rejects.
 _PARSER = {"build-error": "onnx-trt"}
 REDUCE_SUM_PARSER_BUGS = [
@@ -83,12 +64,6 @@ REDUCE_SUM_PARSER_BUGS = [
         "reduce_sum-bool",
         "Paddle2ONNX hands bool to ReduceSum, which takes numbers only.",
         {"build-error": lambda case: case.input("X").dtype == "bool"},
-        backends=_PARSER,
-    ),
-    *export_bugs(
-        "reduce_sum-no-axes",
-        "Paddle2ONNX exports an empty dim as an empty tensor of axes, which TensorRT rejects.",
-        {"build-error": lambda case: not case.attrs["dim"] and not case.attrs["reduce_all"]},
         backends=_PARSER,
     ),
 ]

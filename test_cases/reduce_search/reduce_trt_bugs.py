@@ -35,14 +35,6 @@ def _reads_dim(case: t.Case) -> bool:
     return x.dtype == "bool" if case.dynamic else x.rank > 1 and not case.attrs["reduce_all"]
 
 
-def scalar_bugs(op: str) -> list[t.KnownBug]:
-    return trt_bugs(
-        f"{op}-trt-scalar",
-        "A scalar reaches TensorRT's reduce layer, which needs at least one dim.",
-        {"crash": lambda case: converts(case) and not case.input("X").rank},
-    )
-
-
 def no_axes_bugs(op: str, when: Callable[[t.Case], bool] = keeps_batch) -> list[t.KnownBug]:
     return trt_bugs(
         f"{op}-trt-static-no-axes",

@@ -7,7 +7,7 @@ import trt_ut as t
 from ..bugs import trt_bugs
 from ..dtypes import CODES
 from .exported import reduced_axes
-from .reduce_trt_bugs import ROUNDS, converts, keeps_batch, no_axes_bugs, scalar_bugs
+from .reduce_trt_bugs import ROUNDS, converts, keeps_batch, no_axes_bugs
 
 _INTEGERS = (CODES["int32"], CODES["int64"])
 
@@ -34,7 +34,6 @@ def _outgrows_float32(case: t.Case) -> bool:
 
 
 REDUCE_SUM_BUGS = [
-    *scalar_bugs("reduce_sum"),
     *trt_bugs(
         "reduce_sum-trt-out-dtype",
         "out_dtype adds no cast, and the reduce layer cannot change between floats and integers.",

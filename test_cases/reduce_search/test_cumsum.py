@@ -47,11 +47,6 @@ class TestCumsum(t.TrtLayerAutoScanTest):
             "The converter never reads flatten.",
             {"mismatch": lambda case: case.dynamic and _needs_flattening(case)},
         ),
-        *trt_bugs(
-            "cumsum-trt-vector",
-            "For a vector, the running sum starts at the first element times itself, not times 0.",
-            {"mismatch": lambda case: case.dynamic and case.input("X").rank == 1},
-        ),
     ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

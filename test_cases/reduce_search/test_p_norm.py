@@ -2,7 +2,7 @@ import math
 
 import trt_ut as t
 
-from ..bugs import export_bugs, trt_bugs
+from ..bugs import export_bugs
 
 
 def _needs_own_formula(case: t.Case) -> bool:
@@ -21,11 +21,6 @@ class TestPNorm(t.TrtLayerAutoScanTest):
     op = "p_norm"
     no_effect = {"epsilon": "Only the gradient reads it."}
     known_bugs = [
-        *trt_bugs(
-            "p_norm-trt-asvector",
-            "The teller accepts asvector, on which the generic plugin's shape function aborts.",
-            {"crash": lambda case: case.dynamic and case.attrs["asvector"]},
-        ),
         *export_bugs(
             "p_norm-special-order",
             "Paddle2ONNX uses the power formula for the orders 0, inf and -inf too.",
@@ -33,11 +28,6 @@ class TestPNorm(t.TrtLayerAutoScanTest):
         ),
         *export_bugs(
             "p_norm-asvector", "Paddle2ONNX ignores asvector.", {"mismatch": _spans_other_axes}
-        ),
-        *export_bugs(
-            "p_norm-scalar-result",
-            "Paddle2ONNX gives an attribute shape [1], which a scalar result broadcasts to.",
-            {"mismatch": lambda case: case.input("X").rank == 1 and not case.attrs["keepdim"]},
         ),
     ]
 

@@ -4,9 +4,7 @@ import numpy as np
 
 import trt_ut as t
 
-from .exported import reduce_bugs
 from .reduce import ReduceTest
-from .reduce_trt_bugs import scalar_bugs
 
 
 def _factors(feed: t.Feed) -> Any:
@@ -20,4 +18,3 @@ def _factors(feed: t.Feed) -> Any:
 class TestReduceProd(ReduceTest):
     op = "reduce_prod"
     values = staticmethod(_factors)
-    known_bugs = [*reduce_bugs(op), *scalar_bugs(op)]

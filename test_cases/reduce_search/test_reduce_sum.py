@@ -4,7 +4,12 @@ import trt_ut as t
 
 from ..bugs import export_bugs
 from ..dtypes import CODES
-from .exported import REDUCE_SUM_PARSER_BUGS, reduce_bugs, reduced_axes
+from .exported import (
+    REDUCE_SUM_PARSER_BUGS,
+    REDUCE_SUM_SCALAR_INPUT,
+    reduced_axes,
+    scalar_result_bugs,
+)
 from .reduce import ReduceTest
 from .sum_trt_bugs import REDUCE_SUM_BUGS
 
@@ -23,7 +28,8 @@ class TestReduceSum(ReduceTest):
     no_effect = {"in_dtype": "Only the gradient reads it."}
     known_bugs = [
         *REDUCE_SUM_BUGS,
-        *reduce_bugs(op),
+        *scalar_result_bugs(op),
+        *REDUCE_SUM_SCALAR_INPUT,
         *REDUCE_SUM_PARSER_BUGS,
         *export_bugs(
             "reduce_sum-bool",

@@ -5,7 +5,6 @@ import numpy as np
 import trt_ut as t
 
 from ..bugs import trt_bugs
-from ..causes import NEGATIVE_BATCH_AXIS
 from ..conv_pool.converted import fed
 from ..unary.exports import has_integers
 from .top_k_layer import EARLY_AXIS, FOLDED_DIMS, folds_leading_dims, has_early_axis
@@ -22,16 +21,6 @@ def _converts(case: t.Case) -> bool:
     return case.attrs.get("sorted", True) and (case.input("X").rank > 0 if case.dynamic else static)
 
 
-def _selects_from_scalar(case: t.Case) -> bool:
-    return bool(case.dynamic and case.attrs["sorted"] and not case.input("X").rank)
-
-
-def _searches_batch(case: t.Case) -> bool:
-    rank = case.input("X").rank
-    accepted = case.attrs["sorted"] and rank > 1 and not fed(case, "K")
-    return bool(accepted and not case.dynamic and case.attrs["axis"] == -rank)
-
-
 def _k_tensor_matters(case: t.Case) -> bool:
     given = _converts(case) and case.has("K")
     return given and bool((case.input("K").values != case.attrs["k"]).any())
@@ -44,12 +33,6 @@ def _loses_digits(case: t.Case) -> bool:
     picked = np.arange(-k, 0) if case.attrs["largest"] else np.arange(k)
     kept = (np.sort(x, axis).take(picked, axis) for x in case.input("X").arrays)
     return any((x.astype(np.float32).astype(x.dtype) != x).any() for x in kept)
-
-
-def _casts_unknown_dim(case: t.Case) -> bool:
-    """Where the op is declined, its indices are an input of the cast's engine."""
-    cast_alone = not _converts(case) and case.ops[-1].type == "cast"
-    return not case.dynamic and cast_alone and case.has("K") and _keeps_batch(case)
 
 
 def _k_tensor_bugs(op: str) -> list[t.KnownBug]:
@@ -72,7 +55,6 @@ TOP_K = [*_k_tensor_bugs("top_k"), *_large_k_bugs("top_k")]
 TOP_K_V2 = [
     *_k_tensor_bugs("top_k_v2"),
     *_large_k_bugs("top_k_v2"),
-    *trt_bugs("top_k_v2-trt-static-batch", NEGATIVE_BATCH_AXIS, {"crash": _searches_batch}),
     *trt_bugs(
         "top_k_v2-trt-early-axis",
         EARLY_AXIS,
@@ -87,15 +69,5 @@ TOP_K_V2 = [
         "top_k_v2-trt-large-integers",
         "The converter selects among integers as float32.",
         {"mismatch": _loses_digits},
-    ),
-    *trt_bugs(
-        "top_k_v2-trt-static-unknown-dim",
-        "In static mode the teller accepts the next op, whose input has a dim that K decides.",
-        {"build-error": _casts_unknown_dim},
-    ),
-    *trt_bugs(
-        "top_k_v2-trt-scalar",
-        "A scalar reaches TensorRT's top-k layer, which needs at least two dims.",
-        {"crash": _selects_from_scalar},
     ),
 ]
