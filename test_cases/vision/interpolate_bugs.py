@@ -91,24 +91,17 @@ def _size_first(case: t.Case) -> bool:
     )
 
 
-def _shared(op: str) -> list[t.KnownBug]:
-    return [
-        *export_bugs(
-            f"{op}-size-first",
-            "Paddle2ONNX prefers out_h and out_w to scale, and Paddle prefers scale.",
-            {"mismatch": _size_first},
-        ),
-        *export_bugs(
-            f"{op}-one-factor",
-            "A Scale tensor of one factor is not repeated for each axis.",
-            {"run-error": _one_factor},
-        ),
-    ]
+def _size_first_bugs(op: str) -> list[t.KnownBug]:
+    return export_bugs(
+        f"{op}-size-first",
+        "Paddle2ONNX prefers out_h and out_w to scale, and Paddle prefers scale.",
+        {"mismatch": _size_first},
+    )
 
 
 def nearest_bugs(op: str) -> list[t.KnownBug]:
     return [
-        *_shared(op),
+        *_size_first_bugs(op),
         *export_bugs(
             f"{op}-halfway",
             "With align_corners, the export rounds a halfway coordinate down, and Paddle up.",
@@ -128,7 +121,7 @@ def step_bug(op: str, cause: str) -> list[t.KnownBug]:
 
 def bilinear_bugs(op: str) -> list[t.KnownBug]:
     return [
-        *_shared(op),
+        *_size_first_bugs(op),
         *export_bugs(
             f"{op}-method",
             "Paddle2ONNX goes by the op's name, and ignores interp_method.",

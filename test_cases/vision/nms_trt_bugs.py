@@ -52,22 +52,8 @@ def _overruns_scores(case: t.Case) -> bool:
     )
 
 
-def _shared_bugs(op: str) -> list[t.KnownBug]:
+def nms_trt_bugs(op: str) -> list[t.KnownBug]:
     return [
-        *trt_bugs(
-            f"{op}-trt-two-wildcards",
-            "A dynamic batch and a dynamic number of boxes both enter a reshape as -1.",
-            {"crash": _two_wildcards},
-        ),
-        *trt_bugs(
-            f"{op}-trt-dynamic-classes",
-            "A dynamic number of classes reaches the plugin as -1, with which it cannot run.",
-            {
-                "mismatch": lambda case: _dynamic_classes(case) and case.precision != "fp16",
-                # With two formats to choose from, the builder already runs the plugin to time them.
-                "crash": lambda case: _dynamic_classes(case) and case.precision == "fp16",
-            },
-        ),
         *trt_bugs(
             f"{op}-trt-keep-top-k",
             "The teller accepts a keep_top_k above nms_top_k, for which the plugin writes nothing.",
@@ -79,11 +65,3 @@ def _shared_bugs(op: str) -> list[t.KnownBug]:
             {"mismatch": _overruns_scores},
         ),
     ]
-
-
-NMS = _shared_bugs("multiclass_nms")
-NMS3 = _shared_bugs("multiclass_nms3") + trt_bugs(
-    "multiclass_nms3-trt-index",
-    "Index is a placeholder of one element, read from freed memory, even if the model uses it.",
-    {"mismatch": lambda case: _builds(case) and case.op.outputs["Index"][0] in case.outputs},
-)

@@ -1,19 +1,10 @@
 import trt_ut as t
 
-from ..bugs import trt_bugs
-from ..causes import NO_HOPPER_KERNEL
-
 
 class TestAnchorGenerator(t.TrtLayerAutoScanTest):
     op = "anchor_generator"
     outputs = ("Anchors", "Variances")
     no_effect = {"negative values": "Only the input's shape is read."}
-    known_bugs = trt_bugs(
-        "anchor_generator-trt-no-kernel",
-        NO_HOPPER_KERNEL,
-        {"crash": lambda case: case.dynamic},
-        versions={"compute-capability": ">=9"},
-    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         return self.program(

@@ -1,7 +1,7 @@
 from .nms import NmsTest
-from .nms_trt_bugs import NMS
+from .nms_trt_bugs import nms_trt_bugs
 
 
 class TestMulticlassNms(NmsTest):
     op = "multiclass_nms"
-    known_bugs = NMS
+    known_bugs = nms_trt_bugs(op)

@@ -31,11 +31,6 @@ class TestRoiAlign(t.TrtLayerAutoScanTest):
     op = "roi_align"
     known_bugs = [
         *export_bugs(
-            "roi_align-adaptive",
-            "A sampling_ratio of -1 is passed on, where ONNX wants 0.",
-            {"build-error": lambda case: case.attrs["sampling_ratio"] < 0},
-        ),
-        *export_bugs(
             "roi_align-unaligned",
             "Paddle2ONNX ignores aligned, and from opset 16 ONNX aligns by default.",
             {"mismatch": lambda case: not case.attrs["aligned"]},

@@ -5,8 +5,6 @@ from numpy.typing import NDArray
 
 import trt_ut as t
 
-from ..bugs import export_bugs
-
 
 def _logits(anchors: int, iou_share: float | None, cut: float, feed: t.Feed) -> NDArray[np.float64]:
     """Logits whose confidences keep clear of the threshold, where rounding would drop a box."""
@@ -23,11 +21,6 @@ def _logits(anchors: int, iou_share: float | None, cut: float, feed: t.Feed) -> 
 class TestYoloBox(t.TrtLayerAutoScanTest):
     op = "yolo_box"
     outputs = ("Boxes", "Scores")
-    known_bugs = export_bugs(
-        "yolo_box-iou-aware",
-        "With iou_aware, the export keeps the IoU channels where it should keep the rest.",
-        {"run-error": lambda case: case.attrs["iou_aware"]},
-    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         iou_aware, factor = draw.flag(3), draw.choice(0.5, 0.25, 1.0)
