@@ -2,6 +2,10 @@
 
 Each helper declares one bug, with an entry for each outcome in `when`. The pinned case is
 `known/<name>.json`, or `known/<name>-<outcome>.json` if there are several outcomes.
+
+An entry whose condition fits a trigger needs no declaration: it is the key `bug` of its pinned
+case. Those entries come after the declared ones, and a failure belongs to the first that explains
+it. Entries with one cause are one bug, so reword a cause here and in `known` together.
 """
 
 from collections.abc import Callable, Mapping
