@@ -94,7 +94,7 @@ class _Provider(PrimitiveProvider):
             size = rng.randint(min_size, min(max_size, min_size + 8)) if len(intervals) else 0
             return "".join(chr(intervals[rng.randrange(len(intervals))]) for _ in range(size))
 
-        return str(self._tape().next([text(random.Random(0))], text))
+        return str(self._tape().next([chr(intervals[0]) * min_size if min_size else ""], text))
 
     def draw_bytes(self, min_size: int = 0, max_size: int = 8) -> bytes:
         return bytes(self._tape().next([bytes(min_size)], lambda rng: rng.randbytes(min_size)))
@@ -199,4 +199,5 @@ def _simpler(tape: Tape, position: int) -> list[Choices]:
     steps = {0, 1, 2, index // 2, index - 1} if index <= _FEW_OPTIONS else {0, 1, index // 2}
     lower = [(*before, options[step], *after) for step in sorted(steps) if 0 <= step < index]
     # In a list, True announces one more element.
-    return [*lower, (*before, *after[1:])] if tape.played[position] is True else lower
+    element = any(value is True for value in tape.played[position : position + 2])
+    return [*lower, (*before, *after[1:])] if element else lower
