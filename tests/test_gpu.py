@@ -4,7 +4,17 @@ import itertools
 from dataclasses import replace
 
 import pytest
-from helpers import CASES, built_in, noted_outcome, results_in, start, trt_ut
+from helpers import (
+    CASES,
+    built_in,
+    environment,
+    noted_outcome,
+    other_install,
+    results_in,
+    start,
+    trt_ut,
+    write_module,
+)
 
 from trt_ut import load_case
 
@@ -103,3 +113,37 @@ def test_a_dequantized_filter_is_declined_before_tensorrt_8_6(executor):
     assert executor.judge(case, "paddle-trt").outcome == (
         "declined" if version < (8, 6) else "pass"
     )
+
+
+SUM = f"""
+    class TestSum(t.TrtLayerAutoScanTest):
+        op = "reduce_sum"
+        known_bugs = [
+            t.KnownBug(
+                backend="faulty-trt",
+                outcome="mismatch",
+                when=lambda case: False,
+                cause="adds one",
+                case={str(CASES / "healthy" / "reduce_sum.json")!r},
+            )
+        ]
+        def sample_program(self, draw):
+            return self.program(X=draw(t.tensors(rank=3, dtypes="float32")), dim=[1])
+"""
+
+
+@pytest.mark.parametrize("faulty", ["base", "head"])
+def test_a_gate_calls_a_fault_of_the_base_fixed_and_one_of_the_head_new(tmp_path, faulty):
+    base = other_install(tmp_path, FAULTY_SWAPS="1" * (faulty == "base"))
+    arguments = ["--backend=faulty-trt", "--examples=3", "--shrink-runs=2", "--report=.", "-j1"]
+    head = environment(FAULTY_SWAPS="1" * (faulty == "head"))
+    module = write_module(tmp_path, "sum", SUM)
+    done = trt_ut(module, *arguments, "--precision=fp32", "--against", base, cwd=tmp_path, env=head)
+    print(done.stdout)
+    statuses = {
+        (each["status"], each["base"]["outcome"]) for each in results_in(tmp_path)["findings"]
+    }
+    assert (done.returncode, statuses) == (
+        (0, set()) if faulty == "base" else (1, {("new", "pass")})
+    )
+    assert ("fixed: reduce_sum: adds one" in done.stdout) == (faulty == "base")

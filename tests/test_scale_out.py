@@ -158,3 +158,19 @@ def test_a_short_soak_loses_nothing():
     command = [sys.executable, ROOT / "benchmarks" / "soak.py", "--signals=8"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_one_cause_in_sibling_ops_is_one_finding_with_the_same_ids_at_any_j(tmp_path):
+    def ids(jobs):
+        ops = ["--op=reduce_max", "--op=reduce_min", "--op=cumsum", "--examples=10"]
+        options = ["--no-known-bugs", "--no-history", "--shrink-budget=10m", f"--report={jobs}"]
+        trt_ut(*ops, *options, "--backend=onnxruntime", "-j", jobs, cwd=tmp_path)
+        return [
+            [(each["op"], each["id"], each["said"]) for each in (finding, *finding["others"])]
+            for finding in results_in(tmp_path / jobs)["findings"]
+        ]
+
+    found = ids("1")
+    (scalar,) = [each for each in found if "for a scalar" in each[0][2]]
+    assert {op for op, _, _ in scalar} == {"reduce_max", "reduce_min"} and found == ids("2")
+    assert [len(each) for each in found if each[0][0] == "cumsum"] == [1, 1]

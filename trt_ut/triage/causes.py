@@ -1,33 +1,92 @@
-"""Joins the findings that have one cause: across ops, and across the ways in which one op fails."""
+"""Joins the findings that have one cause: across ops, and across the ways in which one op fails.
+
+A finding's *suspects* are the attributes, inputs and dtypes that it needs. One that needs only
+certain shapes has none. Ops are *siblings* if most of their attributes and inputs have the same
+names, as such ops tend to share a converter.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ..core.features import Aspect, Feature, Value
+from ..core.outcomes import Fault, Outcome
 from ..core.results import Finding
+from ..core.trigger import Conditions
+
+_SIBLINGS = 0.6  # of the names of two ops, the share that both must have
+
+
+class _Clues(NamedTuple):
+    op: str
+    backend: str
+    fault: Fault  # a signal's name alone says nothing, and is left out
+    suspects: Conditions
+    names: set[Feature]  # of the attributes and inputs
 
 
 def joined(findings: Sequence[Finding]) -> list[Finding]:
     """Each cause once, with its further findings as `others`. Their order plays no part."""
     ordered = sorted(findings, key=lambda each: (each.known, each.op, -each.count, each.id))
+    clues = {index: _clues(each) for index, each in enumerate(ordered) if _may_join(each)}
     leader = list(range(len(ordered)))
-
-    def root(index: int) -> int:
-        return index if leader[index] == index else root(leader[index])
-
-    first_with: dict[Hashable, int] = {}
-    for index, finding in enumerate(ordered):
-        for key in _keys(finding):
-            low, high = sorted((root(first_with.setdefault(key, index)), root(index)))
-            leader[high] = low
-    causes = {i: replace(each, others=[]) for i, each in enumerate(ordered) if root(i) == i}
+    for a, b in itertools.combinations(clues, 2):
+        if leader[a] != leader[b] and _one_cause(clues[a], clues[b]):
+            low, high = sorted((leader[a], leader[b]))
+            leader = [low if each == high else each for each in leader]
+    causes = {i: replace(each, others=[]) for i, each in enumerate(ordered) if leader[i] == i}
     for index, finding in enumerate(ordered):
         if index not in causes:
-            causes[root(index)].others.append(finding)
+            causes[leader[index]].others.append(finding)
     return list(causes.values())
 
 
-def _keys(finding: Finding) -> Iterator[Hashable]:
-    return iter(())
+def _may_join(finding: Finding) -> bool:
+    """A replay's finding, or one of release 0.1, has no fitted trigger to go by."""
+    fitted = finding.trigger is not None and finding.trigger.requires is not None
+    return fitted and not (finding.known or finding.flaky)
+
+
+def _clues(finding: Finding) -> _Clues:
+    needs = (finding.trigger and finding.trigger.needs) or {}
+    suspects = {k: v for k, v in needs.items() if k.aspect in (Aspect.ITSELF, Aspect.DTYPE)}
+    bare_signal = finding.outcome is Outcome.CRASH and ":" not in finding.said
+    return _Clues(
+        finding.op,
+        finding.backend,
+        finding.fault._replace(said="") if bare_signal else finding.fault,
+        {} if any(each.of_shape for each in needs) else suspects,
+        {each for each in finding.features if each.aspect is Aspect.ITSELF},
+    )
+
+
+def _one_cause(a: _Clues, b: _Clues) -> bool:
+    siblings = len(a.names & b.names) > _SIBLINGS * len(a.names | b.names)
+    if a.backend != b.backend or not (siblings or a.op == b.op):
+        return False
+    shared = a.suspects.keys() & b.suspects.keys()
+    # Any dtype that a converter forgets fails alike, but two values of an attribute are two paths.
+    if any(
+        k.aspect is Aspect.ITSELF and not _resemble(a.suspects[k], b.suspects[k]) for k in shared
+    ):
+        return False
+    same_suspects = a.suspects.keys() == b.suspects.keys()
+    if a.fault != b.fault:
+        return a.op == b.op and same_suspects and _of_shapes(a.fault) and _of_shapes(b.fault)
+    if a.op == b.op:
+        return bool(same_suspects or shared or a.fault.said)
+    return bool(same_suspects or (a.fault.said and (shared or a.fault.kind)))
+
+
+def _resemble(some: Sequence[Value], others: Sequence[Value]) -> bool:
+    return any(one.resembles(other) for one in some for other in others)
+
+
+def _of_shapes(fault: Fault) -> bool:
+    """One wrong shape in a network may fail its build, its run or its output, or corrupt memory."""
+    errors = fault.outcome in (Outcome.BUILD_ERROR, Outcome.RUN_ERROR)
+    return errors or (not fault.said and (fault.kind == "shape" or fault.outcome is Outcome.CRASH))
