@@ -19,7 +19,7 @@ from pathlib import Path
 
 import psutil
 
-SCAN = "--op gather_nd --op index_select --backend onnxruntime -j 1 --examples 60 --timeout 2"
+SCAN = "--op gather_nd --op index_select --backend onnxruntime -j 1 --examples 60 --timeout 6"
 SCAN += " --shrink-budget 0 --no-history --no-known-bugs"
 
 

@@ -43,7 +43,7 @@ class Pool:
     def __init__(self, supervisor: Supervisor, service: Service, share: Share) -> None:
         self._supervisor, self._service, self._max_spares = supervisor, service, share.max_spares
         self.lanes, self._spares = share.lanes, 0
-        self._workers: list[Worker] = []  # a call takes the first that is idle and ready
+        self._workers: list[Worker] = []
         self._busy: dict[int, Worker] = {}  # by thread
         self._info: BackendInfo | None = None
         self._memory_at_start = 0
@@ -62,7 +62,7 @@ class Pool:
         return self._info
 
     def pids(self) -> list[int]:
-        return [worker.pid for worker in list(self._workers)]
+        return [worker.pid for worker in sorted(self._workers, key=_warmest_first)]
 
     def all_ready(self) -> bool:
         """Whether every worker, spares included, has finished starting."""
@@ -140,7 +140,7 @@ class Pool:
                 idle = [worker for worker in self._workers if worker not in self._busy.values()]
                 if fresh:
                     idle = [worker for worker in idle if not worker.calls] or [self._add_worker()]
-                idle.sort(key=lambda worker: not worker.ready())
+                idle.sort(key=_warmest_first)
                 if not idle or len(self._busy) >= self.lanes:
                     give_up = time.monotonic() + START_SECONDS
                 elif idle[0].ready() or time.monotonic() > give_up:
@@ -197,3 +197,8 @@ class Pool:
     def _add_worker(self) -> Worker:
         self._workers.append(worker := Worker(self._supervisor, self._service))
         return worker
+
+
+def _warmest_first(worker: Worker) -> tuple[bool, int]:
+    """A worker keeps the kernels that it has compiled."""
+    return not worker.ready(), -worker.calls
