@@ -157,3 +157,12 @@ def test_a_bad_base_is_named_with_the_remedy(tmp_path, script, code, message):
     done = trt_ut(module, "--backend=faulty", "--against=./base", cwd=tmp_path, env=environment())
     assert done.returncode == code and message in done.stderr and "base" in done.stderr
     assert "Passed" not in done.stdout
+
+
+def test_a_pinned_bug_that_the_base_shows_only_at_times_is_not_fixed(tmp_path):
+    """On the base, the first run is wrong and the later ones are right."""
+    variables = {"FAULTY_SWAPS": '{"slow": "once"}', "FAULTY_MARKER": tmp_path / "failed"}
+    module = scale_module("none", known_bugs=[known_bug(tmp_path, "slow", ["slow"])])
+    with start("faulty", against=str(other_install(tmp_path, **variables))) as executor:
+        op, _ = scan(executor, module, examples=1)
+    assert (tmp_path / "failed").exists() and op.known_bugs[0].status != "fixed"

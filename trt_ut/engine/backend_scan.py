@@ -81,13 +81,8 @@ class BackendScan:
                 continue
             self.warnings += [f"{entry.path.name}: {warning}" for warning in case.warnings]
             verdict = self.judge(case)
-            if self.judge.executor.base:
-                mended = verdict.outcome in (Outcome.PASS, Outcome.DECLINED) and not verdict.failed
-                before = verdict.base or self.judge.on_base(case) if mended else None
-                known.fixed = bool(before and before.failed)
-            elif verdict.outcome is Outcome.PASS:
-                known.fixed = not entry.flaky
-            elif not verdict.failed:
+            known.fixed = not entry.flaky and self.judge.is_fixed(verdict)
+            if not (verdict.outcome.judged or verdict.failed or self.judge.executor.base):
                 self.warnings.append(f"{entry.path.name} was {verdict.outcome}: {verdict.detail}")
             if known.fixed and known.binding:
                 self._problems.append(

@@ -13,6 +13,7 @@ from .target import Target
 
 # A bug that shows in every second run gets past them about once in a thousand times.
 _BASE_REPEATS = 9
+_FIXED_REPEATS = 3
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,22 @@ class Judge:
             return True
         repeats = (self.on_base(case, fresh=number == 0) for number in range(_BASE_REPEATS))
         return all(each and each.outcome is base.outcome for each in repeats)
+
+    def is_fixed(self, verdict: Verdict) -> bool:
+        """Whether a pinned case keeps passing, and keeps failing on the base if there is one.
+
+        Some bugs depend on the kernel that TensorRT picks for a build. Beside a base, to decline
+        the case is a fix too.
+        """
+        case, base = verdict.case, self.executor.base
+        if verdict.failed or verdict.outcome not in (Outcome.PASS, base and Outcome.DECLINED):
+            return False
+        for _ in range(_FIXED_REPEATS):
+            if base and not self._on(base, case).failed:
+                return False
+            if self._on(self.executor, case).outcome is not verdict.outcome:
+                return False
+        return True
 
     def _on(
         self,
