@@ -26,6 +26,7 @@ class _Clues(NamedTuple):
     backend: str
     fault: Fault  # a signal's name alone says nothing, and is left out
     suspects: Conditions
+    cures: set[tuple[Feature, Value]]  # the values of attributes with which it passes
     names: set[Feature]  # of the attributes and inputs
 
 
@@ -54,12 +55,14 @@ def _may_join(finding: Finding) -> bool:
 def _clues(finding: Finding) -> _Clues:
     needs = (finding.trigger and finding.trigger.needs) or {}
     suspects = {k: v for k, v in needs.items() if k.aspect in (Aspect.ITSELF, Aspect.DTYPE)}
+    cures = (finding.trigger and finding.trigger.passes_with) or {}
     bare_signal = finding.outcome is Outcome.CRASH and ":" not in finding.said
     return _Clues(
         finding.op,
         finding.backend,
         finding.fault._replace(said="") if bare_signal else finding.fault,
         {} if any(each.of_shape for each in needs) else suspects,
+        {(k, v) for k in cures if k.aspect is Aspect.ITSELF for v in cures[k]},
         {each for each in finding.features if each.aspect is Aspect.ITSELF},
     )
 
@@ -78,7 +81,12 @@ def _one_cause(a: _Clues, b: _Clues) -> bool:
     if a.fault != b.fault:
         return a.op == b.op and same_suspects and _of_shapes(a.fault) and _of_shapes(b.fault)
     if a.op == b.op:
-        return bool(same_suspects or shared or a.fault.said)
+        return bool(
+            same_suspects
+            or shared
+            or a.fault.said
+            or (a.fault.kind == "shape" and a.cures & b.cures)
+        )
     return bool(same_suspects or (a.fault.said and (shared or a.fault.kind)))
 
 
