@@ -15,10 +15,11 @@ from trt_ut.core.program import DTYPES
 from trt_ut.core.safety import is_unsafe
 
 SAMPLE = CASES / "paddle-trt" / "cumsum_reverse.json"
+WELL_SPELT = sorted(path for path in CASES.glob("*/*.json") if not path.stem.startswith("key_"))
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 
 
-@pytest.mark.parametrize("path", sorted(CASES.glob("*/*.json")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", WELL_SPELT, ids=lambda path: path.stem)
 def test_format_1_samples_open_whole(path):
     stored, again = json.loads(path.read_text()), json.loads(dump_case(load_case(path)))
     stored.pop("expected", None)

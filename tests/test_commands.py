@@ -119,6 +119,15 @@ def test_a_report_never_deletes_or_replaces_what_it_did_not_write(tmp_path):
     assert done.returncode == 2 and (out / "index.html").read_text() == "mine"
 
 
+def only_keys_of(old, new):
+    """Without the keys that a later release adds, at any depth."""
+    if isinstance(old, dict):
+        return {key: only_keys_of(old[key], new[key]) for key in old}
+    if isinstance(old, list):
+        return [only_keys_of(*pair) for pair in zip(old, new, strict=True)]
+    return new
+
+
 def test_a_stored_format_1_report_opens_whole(tmp_path):
     stored = shutil.copytree(ROOT / "tests" / "data" / "report-format-1", tmp_path / "stored")
     assert trt_ut("report", stored, "--report", "out", cwd=tmp_path).returncode == 1
@@ -126,7 +135,7 @@ def test_a_stored_format_1_report_opens_whole(tmp_path):
     for results in (before, after):
         for finding in results["findings"]:
             del finding["replay"]  # it holds the folder's path
-    assert {key: after[key] for key in before} == before
+    assert only_keys_of(before, after) == before
     assert (tmp_path / "out" / "index.html").exists()
 
 

@@ -163,7 +163,7 @@ def visible(page):
 
 def test_the_page_opens_on_the_verdict_and_the_matrix(show):
     page = show(*two_backends())
-    expect(page.locator("h1")).to_have_text("Failed: 1 new finding")
+    expect(page.locator("h1")).to_have_text("Failed: 1 new finding; not judged: mish on paddle-trt")
     for fact in ("paddle-trt, onnxruntime", "NVIDIA H200", "41", "tensorrt 8.5.3", "2/8"):
         expect(page.locator("header")).to_contain_text(fact)
     expect(page.locator(".notice")).to_contain_text("GPU kernels do not work")

@@ -164,3 +164,11 @@ def test_an_op_whose_known_bugs_leave_no_pass_is_unjudged(tmp_path):
         op, report = scan(executor, module)
     code, sentence = verdict(Results(ops=[op], findings=report.findings))
     assert op_status(op, report.findings) == "skipped" and code == 3 and "in scale" in sentence
+
+
+def test_whole_numbers_may_have_a_point_and_a_comment_is_pointed_at():
+    text = (FAULTS / "spelt_right.json").read_text()
+    pointed = json.dumps({**json.loads(text, parse_int=float), "note": None})
+    assert dump_case(parse_case(pointed)) == dump_case(parse_case(text)).replace(":0,", ":0.0,")
+    with pytest.raises(t.UsageError, match="on line 2 at '// mine'"):
+        parse_case("\n// mine\n" + text)

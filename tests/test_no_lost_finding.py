@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import CASES, results_in, start, trt_ut, unary_case
+from helpers import CASES, environment, results_in, start, trt_ut, unary_case
 from test_workers import case_with
 
 from trt_ut import load_case
@@ -94,10 +94,11 @@ def test_a_signal_from_outside_is_not_the_ops_crash(name):
 
 
 def test_replay_shows_a_note_and_keeps_it(tmp_path):
-    (tmp_path / "a.json").write_text(dump_case(replace(load_case(BUG), note="from <b>Ops</b>")))
-    done = trt_ut("replay", "a.json", ORT, "--report=out", cwd=tmp_path)
+    (tmp_path / "a.json").write_text(dump_case(replace(load_case(BUG), note="from <b>Ops</b> é")))
+    ascii_only = environment(PYTHONIOENCODING="ascii")
+    done = trt_ut("replay", "a.json", ORT, "--report=out", cwd=tmp_path, env=ascii_only)
     (finding,) = results_in(tmp_path / "out")["findings"]
-    assert load_case(tmp_path / "out" / finding["case"]).note == "from <b>Ops</b>"
+    assert load_case(tmp_path / "out" / finding["case"]).note == "from <b>Ops</b> é"
     assert "note: from <b>Ops</b>" in done.stdout
     assert "from &lt;b&gt;Ops" in (tmp_path / "out" / "index.html").read_text()
 

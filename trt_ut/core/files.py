@@ -33,7 +33,7 @@ _STRING_OR_WORD = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|-?Infinity|NaN')
 _QUOTED = {"NaN": '"nan"', "Infinity": '"inf"', "-Infinity": '"-inf"'}
 # What a case and its file hold in the same form.
 _PLAIN_FIELDS = {
-    "note", "subject", "outputs", "output_dtypes", "max_batch_size", "tolerance", "lod",
+    "subject", "outputs", "output_dtypes", "max_batch_size", "tolerance", "lod",
     "expected_nodes", "declared_shapes", "value_mix",
 }  # fmt: skip
 
@@ -71,18 +71,27 @@ def parse_case(text: str, source: str = "case") -> Case:
     if "NaN" in text or "Infinity" in text:  # as Python's json writes them
         text = _STRING_OR_WORD.sub(lambda found: _QUOTED.get(found[0], found[0]), text)
     try:
-        version = msgspec.json.decode(text, type=Header).format
+        version = msgspec.json.decode(text, type=Header, strict=False).format
         if version != FORMAT:
             remedy = "; upgrade trt_ut" if version > FORMAT else ""
             raise FieldError("format", f"is {version}, but this release reads {FORMAT}{remedy}")
-        case = _from_json(msgspec.json.decode(text, type=CaseJson))
+        case = _from_json(msgspec.json.decode(text, type=CaseJson, strict=False))
         validate(case)
         case = replace(case, warnings=tuple(unknown_keys(text)))
     except (msgspec.ValidationError, FieldError) as error:
         raise UsageError(f"{source}: {error}") from None
     except (msgspec.DecodeError, RecursionError) as error:
-        raise UsageError(f"{source}: not valid JSON: {error}") from None
+        raise UsageError(f"{source}: not valid JSON: {error}{_place(text, str(error))}") from None
     return case
+
+
+def _place(text: str, error: str) -> str:
+    """The line that a byte offset in the message means, and what stands there."""
+    if not (offset := re.search(r"\(byte (\d+)\)", error)):
+        return ""
+    data, start = text.encode(errors="replace"), int(offset[1])
+    there = data[start : start + 20].decode(errors="replace").partition("\n")[0]
+    return f", on line {len(data[: start + 1].splitlines())} at {there!r}"
 
 
 def dump_case(case: Case, expected: Sequence[Arrays] = ()) -> str:
@@ -100,6 +109,7 @@ def dump_case(case: Case, expected: Sequence[Arrays] = ()) -> str:
         expected=[_encode(outputs) for outputs in expected],
         precision=case.precision,  # type: ignore[arg-type]
         device_inputs=list(case.device_inputs),
+        note=case.note or None,
         **{name: getattr(case, name) for name in _PLAIN_FIELDS},
     )
     fields = msgspec.json.decode(msgspec.json.encode(document), type=dict[str, msgspec.Raw])
@@ -126,5 +136,6 @@ def _from_json(document: CaseJson) -> Case:
         if profile is None
         else {name: ShapeRange(**msgspec.structs.asdict(span)) for name, span in profile.items()},
         device_inputs=tuple(document.device_inputs),
+        note=document.note or "",
         **{name: getattr(document, name) for name in _PLAIN_FIELDS},
     )

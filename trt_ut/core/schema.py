@@ -57,7 +57,7 @@ class Header(msgspec.Struct):
 
 class CaseJson(msgspec.Struct, kw_only=True, omit_defaults=True):
     format: int | None = None
-    note: str = ""
+    note: str | None = None
     ops: Annotated[list[OpJson], msgspec.Meta(min_length=1)]
     subject: _Size = 0
     outputs: Annotated[list[str], msgspec.Meta(min_length=1)]
@@ -92,17 +92,21 @@ def flat_values(array: Array) -> list[Any]:
 
 def encode_tensor(array: Array) -> TensorJson:
     quick = array.size > _MANY and array.dtype.kind == "f"
-    values = _nine_digits(array.ravel()) if quick else flat_values(array)
+    values = _few_digits(array.ravel()) if quick else flat_values(array)
     return TensorJson(array.dtype.name, array.shape, msgspec.Raw(msgspec.json.encode(values)))
 
 
-def _nine_digits(array: Array) -> list[Any]:
+def _few_digits(array: Array) -> list[Any]:
     """Not the fewest digits, which are slow to find, but few that read back the same."""
     exact = array.astype(np.float64)
+    short = exact
     with np.errstate(all="ignore"):
-        scale = 10.0 ** (8 - np.floor(np.log10(np.abs(exact))))
-        rounded = np.rint(exact * scale) / scale
-        values = np.where(rounded.astype(array.dtype) == array, rounded, exact).tolist()
+        exponent = np.floor(np.log10(np.abs(exact)))
+        for digits in (9, 8, 7):
+            scale = 10.0 ** (digits - 1 - exponent)
+            rounded = np.rint(exact * scale) / scale
+            short = np.where(rounded.astype(array.dtype) == array, rounded, short)
+    values = short.tolist()
     for index in np.flatnonzero(~np.isfinite(exact)):
         values[index] = str(values[index])
     return list(values)
