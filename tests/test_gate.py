@@ -27,7 +27,7 @@ MODULE = """
 def gate(tmp_path_factory):
     """The base is right where this install has "shape", and so on."""
     swaps = {"shape": "none", "decline": "none", "run": "build", "slow": "values", "block": "none"}
-    swaps |= {"dtype": "at-times", "stale": "none"}
+    swaps |= {"dtype": "at-times", "stale": "none", "abort": "segfault"}
     base = other_install(tmp_path_factory.mktemp("base"), FAULTY_SWAPS=json.dumps(swaps))
     with start("faulty", against=str(base)) as executor:
         yield executor
@@ -58,6 +58,11 @@ def test_another_kind_of_fault_on_the_base_is_new(gate):
     assert statuses(report) == [("new", "run-error", "build-error")]
 
 
+def test_a_crash_at_another_stage_on_the_base_is_the_same(gate):
+    report = scan(gate, scale_module("abort"), examples=2)[1]
+    assert statuses(report) == [("preexisting", "crash", "crash")]
+
+
 def test_declining_what_the_base_converts_is_new(gate):
     (finding,) = scan(gate, scale_module("none", "decline"))[1].findings
     assert (finding.status, finding.outcome) == ("new", "declined")
@@ -86,6 +91,11 @@ def test_a_failure_that_comes_and_goes_is_flaky_and_not_new(gate, fault):
     scan(gate, scale_module("none"), examples=1)  # so that the worker is a used one
     findings = scan(gate, scale_module(fault), examples=2)[1].findings
     assert findings and all(each.flaky and each.status == "preexisting" for each in findings)
+
+
+def test_a_bug_that_fails_in_changing_ways_on_both_is_not_new(gate):
+    findings = scan(gate, scale_module("corrupt"), examples=6)[1].findings
+    assert {each.status for each in findings} == {"preexisting"}
 
 
 def test_a_new_failure_is_not_shrunk_into_an_old_one(tmp_path):

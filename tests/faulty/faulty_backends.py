@@ -22,7 +22,7 @@ from trt_ut.backends.paddle.trt import CANARY, PaddleTrt
 FAULTS = [
     "none", "segfault", "abort", "hang", "build", "run", "values", "shape", "dtype", "reload",
     "decline", "block", "overwrite", "once", "slow", "hang-later", "failed-build",
-    "failed-build-locked", "segfault-later", "no-library", "stale", "at-times",
+    "failed-build-locked", "segfault-later", "no-library", "stale", "at-times", "corrupt",
 ]  # fmt: skip
 
 
@@ -66,6 +66,8 @@ class Faulty(Backend):
         fault = json.loads(os.environ.get("FAULTY_SWAPS", "{}")).get(fault, fault)
         if fault == "at-times":
             fault = random.choice(["none", "values"])
+        if fault == "corrupt":
+            fault = random.choice(["values", "shape", "dtype"])
         if fault == "stale" and self.used:
             fault = "values"
         self.used = True

@@ -46,5 +46,9 @@ class Verdict:
 
     @property
     def preexisting(self) -> bool:
-        base = self.base
-        return bool(base and base.failed and base.fault.signature == self.fault.signature)
+        return bool(self.base and self.base.failed and self.ends_like(self.base))
+
+    def ends_like(self, other: Verdict) -> bool:
+        """Corrupt memory ends a process wherever it is next touched, so any crashes are alike."""
+        crashes = self.outcome is other.outcome is Outcome.CRASH
+        return crashes or self.fault.signature == other.fault.signature

@@ -54,10 +54,12 @@ class Judge:
             again = self._on(self.executor, case, fresh=True)
             if not again.failed and again.outcome is not verdict.outcome:
                 return False
+            if base and base.failed and not again.ends_like(verdict):
+                return False
         if not base or base.outcome is Outcome.TIMEOUT:
             return True
         repeats = (self.on_base(case, fresh=number == 0) for number in range(_BASE_REPEATS))
-        return all(each and each.outcome is base.outcome for each in repeats)
+        return all(each and each.ends_like(base) for each in repeats)
 
     def is_fixed(self, verdict: Verdict) -> bool:
         """Whether a pinned case keeps passing, and keeps failing on the base if there is one.
