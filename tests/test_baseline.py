@@ -68,6 +68,14 @@ def test_a_covered_case_that_fails_in_another_way_is_new(folder):
     assert trt_ut(*SCAN, cwd=folder, env=swapped(values="shape")).returncode == 1
 
 
+def test_an_entry_of_corrupt_memory_covers_any_failure_of_its_cases(tmp_path):
+    write_module(tmp_path, "scale", MODULE)
+    assert "free(): invalid next" in trt_ut(*SCAN, cwd=tmp_path, env=swapped(values="heap")).stdout
+    trt_ut("baseline", "accept", "out", cwd=tmp_path)
+    assert trt_ut(*SCAN, cwd=tmp_path, env=swapped(values="run", build="heap")).returncode == 0
+    assert trt_ut(*SCAN, cwd=tmp_path, env=swapped(build="run")).returncode == 1
+
+
 def test_a_fixed_entry_is_news_and_prune_removes_it_alone(folder):
     done = trt_ut(*SCAN, cwd=folder, env=swapped(values="none"))
     assert done.returncode == 0 and "fixed: scale: ours" in done.stdout

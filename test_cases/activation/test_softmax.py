@@ -1,11 +1,15 @@
 import trt_ut as t
 
+from ..sizes import with_long_axis
 from ..unary.pointwise import PointwiseTest
 from .trt_bugs import SOFTMAX
+
+_LARGE = ((64, 1000), (384, 384), (8, 4096))  # rows, and their length
 
 
 class TestSoftmax(PointwiseTest):
     op = "softmax"
+    large_cases = True
     known_bugs = SOFTMAX
     tolerances = {
         "fp32": t.Tolerance(
@@ -22,4 +26,5 @@ class TestSoftmax(PointwiseTest):
         else:
             shape = draw(t.shapes(low=draw.choice(1, 2, 2, 2)))
         axis = from_end if ones and from_end else draw.axis(len(shape))
-        return self.program(X=t.TensorConfig(shape, dtype), axis=axis)
+        x = with_long_axis(draw, t.TensorConfig(shape, dtype), axis, _LARGE)
+        return self.program(X=x, axis=axis)

@@ -2,6 +2,13 @@
 
 import trt_ut as t
 
+from ..versions import PADDLE_2
+
+# Layers of models: the batch, the groups, a group's inputs and outputs, and the spatial sizes.
+_LAYERS = [(1, 1, 3, 16, 224, 224), (1, 1, 64, 64, 56, 56), (2, 1, 96, 768, 14, 14)]
+_DEPTHWISE = [(1, 32, 1, 1, 112, 112), (1, 96, 1, 1, 56, 56), (2, 768, 1, 1, 14, 14)]
+_VOLUMES = [(1, 1, 3, 16, 8, 56, 56), (1, 1, 32, 64, 4, 28, 28), (2, 1, 32, 96, 4, 14, 14)]
+
 
 def draw_channels(draw: t.Draw, depthwise: bool) -> tuple[int, int, int]:
     """Groups, and a group's inputs and outputs. Multiples of 8 reach the tensor cores."""
@@ -22,6 +29,8 @@ def draw_paddings(draw: t.Draw, spatial: int) -> tuple[str, list[int], list[int]
 
 class ConvTest(t.TrtLayerAutoScanTest):
     outputs = ("Output",)
+    large_cases = True
+    empty_cases = not PADDLE_2
     spatial = 2
     depthwise = False
 
@@ -36,7 +45,12 @@ class ConvTest(t.TrtLayerAutoScanTest):
         # The dilated kernel must fit, if only thanks to the padding.
         spare = added if draw.flag(4) and algorithm == "EXPLICIT" else [0] * self.spatial
         sizes = [draw(t.dims()) + max((kernel[i] - 1) * dilations[i] - spare[i], 0) for i in axes]
-        batch, channels = draw(t.dims(1, 3)), groups * inputs
+        batch, groups, inputs, filters, *sizes = draw.enlarge(
+            [draw(t.dims(1, 3)), groups, inputs, filters, *sizes],
+            *(_VOLUMES if self.spatial == 3 else _DEPTHWISE if self.depthwise else _LAYERS),
+        )
+        draw.never_empty(*sizes)
+        channels = groups * inputs
         shape: tuple[int | t.Dim, ...]
         shape = (batch, *sizes, channels) if channels_last else (batch, channels, *sizes)
         layout = "DHW"[-self.spatial :]

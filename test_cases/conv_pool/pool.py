@@ -2,8 +2,12 @@
 
 import trt_ut as t
 
+from ..sizes import feature_map
+
 
 class PoolTest(t.TrtLayerAutoScanTest):
+    large_cases = True
+    empty_cases = True
     spatial = 2
     #: "last" is channels-last, and "ends" gives each end of an axis a padding of its own.
     forms = [*[""] * 160, "last", "ends", "last ends", "last ends"]
@@ -26,6 +30,7 @@ class PoolTest(t.TrtLayerAutoScanTest):
         dtype = "float64" if draw.flag(50) else "float32"
         # Models fix some sizes and leave others open, such as the length alone for a spectrogram.
         open_axes = draw.choice(axes, *[axes[:1]] * 6, axes[-1:])
+        open_axes = axes[:0] if draw.large else open_axes  # as in a classifier
         kernel, strides, paddings = [], [], []
         sizes: list[int | t.Dim] = []
         for axis in axes:
@@ -49,6 +54,8 @@ class PoolTest(t.TrtLayerAutoScanTest):
         fixed: tuple[int | t.Dim, ...] = (1, 2, 3)
         batch = draw.choice(*fixed * 2, draw(t.dims(1, 3)))
         channels = draw.choice(*fixed * 5, draw(t.dims(1, 4)))
+        batch, channels, *sizes = feature_map(draw, batch, channels, *sizes)
+        draw.never_empty(*sizes)
         shape: tuple[int | t.Dim, ...]
         shape = (batch, *sizes, channels) if channels_last else (batch, channels, *sizes)
         layout = "DHW"[-self.spatial :]

@@ -1,9 +1,13 @@
 import trt_ut as t
 
+from ..versions import PADDLE_2
+
 
 class TestDeformableConv(t.TrtLayerAutoScanTest):
     op = "deformable_conv"
     outputs = ("Output",)
+    large_cases = True
+    empty_cases = not PADDLE_2
     no_effect = {"im2col_step": "It only sets how many images are unfolded at a time."}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
@@ -15,6 +19,10 @@ class TestDeformableConv(t.TrtLayerAutoScanTest):
         paddings = [draw.choice(0, 1, 2) for _ in range(2)]
         batch = draw(t.dims(1, 2)) * (2 if step == 2 else 1)
         room = [draw(t.dims(1, 4)) for _ in range(2)]
+        inputs, filters, *room = draw.enlarge(
+            [inputs, filters, *room], (64, 64, 28, 28), (96, 96, 14, 14), (16, 16, 56, 56)
+        )
+        draw.never_empty(*room)
         sizes = [room[i] + (kernel[i] - 1) * dilations[i] for i in range(2)]
         out = [(room[i] + (2 * paddings[i] - 1)) // strides[i] + 1 for i in range(2)]
         taps = offset_groups * kernel[0] * kernel[1]

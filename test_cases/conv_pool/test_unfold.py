@@ -10,6 +10,7 @@ def _even(case: t.Case) -> bool:
 class TestUnfold(t.TrtLayerAutoScanTest):
     op = "unfold"
     outputs = ("Y",)
+    empty_cases = True
     known_bugs = [
         *export_bugs(
             "unfold-uneven",
@@ -35,6 +36,7 @@ class TestUnfold(t.TrtLayerAutoScanTest):
         dilations = [draw.choice(1, 1, 2) for _ in range(2)]
         paddings = [draw.choice(0, 0, 1, 2) for _ in range(4)]
         sizes = [draw(t.dims()) + (k - 1) * d for k, d in zip(kernel, dilations, strict=True)]
+        draw.never_empty(*sizes)
         return self.program(
             X=t.TensorConfig((draw(t.dims(1, 3)), draw(t.dims(1, 3)), *sizes), dtype),
             kernel_sizes=kernel,

@@ -4,6 +4,8 @@ import trt_ut as t
 
 
 class Identity(t.TrtLayerAutoScanTest):
+    empty_cases = True
+
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         inner = draw.flag(3)
         x = draw(t.tensors(dtypes=t.ANY_DTYPE))

@@ -22,6 +22,7 @@ def _fitting(target: str, feed: t.Feed) -> Any:
 
 class TestCast(t.TrtLayerAutoScanTest):
     op = "cast"
+    empty_cases = True
     no_effect = {
         "in_dtype": "The kernel takes the type from the tensor.",
         "use_mkldnn": "Only oneDNN kernels read it.",

@@ -3,6 +3,7 @@ import trt_ut as t
 
 class TestDropout(t.TrtLayerAutoScanTest):
     op = "dropout"
+    empty_cases = True
     no_effect = {"Seed": "Nothing is random in inference."}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

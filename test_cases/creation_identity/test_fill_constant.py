@@ -3,6 +3,7 @@ import trt_ut as t
 from ..bugs import export_bugs, trt_bugs
 from ..dtypes import CODES
 from ..layout.draws import list_argument, small_shape
+from ..sizes import any_rank
 from .fill import PLACEMENT, combined, fill_value
 
 
@@ -75,7 +76,7 @@ class TestFillConstant(t.TrtLayerAutoScanTest):
         held = draw.choice(dtype, dtype, "int32", "float32") if tensor_value else dtype
         value = t.TensorConfig((1,), held, t.Values(large=60), keep_dtype=True)
         program = self.program(
-            ValueTensor=value if tensor_value else None,
+            ValueTensor=any_rank(draw, value) if tensor_value else None,
             **list_argument(draw, form, names, shape, [-1] * len(shape) * (form == "list")),
             **fill_value(draw, dtype),
             dtype=CODES[dtype],

@@ -4,6 +4,7 @@ from typing import Any
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from ..sizes import item_shape
 from .fill import combined, narrowed
 
 
@@ -23,7 +24,7 @@ class TestRange(t.TrtLayerAutoScanTest):
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype = draw.choice(*["int32"] * 8, *["float32"] * 4, "int64", "int64", "float64")
-        descends, folded, shape = draw.flag(3), draw.flag(6), () if draw.flag(5) else (1,)
+        descends, folded, shape = draw.flag(3), draw.flag(6), item_shape(draw, scalar_one_in=5)
         step, low = draw.choice(1, 2, 3, 5), draw.choice(0, 1, -4, 7, -30)
         count = draw(t.dims(1, 8))
         # Floats count in quarters: their sums are exact, so the length is beyond dispute.

@@ -5,6 +5,7 @@ from .fill import SHAPE_ONLY
 
 class TestShape(t.TrtLayerAutoScanTest):
     op = "shape"
+    empty_cases = True
     no_effect = {"negative values": SHAPE_ONLY}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

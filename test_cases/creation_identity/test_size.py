@@ -5,6 +5,7 @@ from .fill import SHAPE_ONLY, narrowed
 
 class TestSize(t.TrtLayerAutoScanTest):
     op = "size"
+    empty_cases = True
     no_effect = {"negative values": SHAPE_ONLY}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

@@ -6,10 +6,12 @@ from typing import Any
 import trt_ut as t
 
 from ..unary.pointwise import NUMBERS, draw_dtype
+from ..versions import PADDLE_2
 from .operands import Recipe, broadcast_shapes
 
 
 class BinaryTest(t.TrtLayerAutoScanTest):
+    empty_cases = True
     dtypes: Sequence[str] = NUMBERS
     rare_dtypes: Sequence[str] = ()
     has_axis = True
@@ -24,6 +26,8 @@ class BinaryTest(t.TrtLayerAutoScanTest):
         dtype = draw_dtype(draw, self.dtypes, self.rare_dtypes)
         x_values, y_values = self.recipes(draw, dtype)
         x_shape, y_shape, axis = broadcast_shapes(draw, any_axis=any_axis, square=square)
+        if PADDLE_2 and x_shape != y_shape:  # it cannot broadcast an empty tensor
+            draw.never_empty(*x_shape, *y_shape)
         x = t.TensorConfig(x_shape, dtype, x_values, weight=weight == "X")
         y = t.TensorConfig(y_shape, dtype, y_values, weight=weight == "Y")
         # Each quantized slot needs a tensor of its own.

@@ -5,6 +5,7 @@ import trt_ut as t
 from ..bugs import export_bugs
 from ..unary.exports import has_integers
 from ..unary.pointwise import NUMBERS
+from ..versions import PADDLE_2
 
 
 def _loses_digits(case: t.Case) -> bool:
@@ -18,6 +19,7 @@ def _loses_digits(case: t.Case) -> bool:
 
 class TestSum(t.TrtLayerAutoScanTest):
     op = "sum"
+    empty_cases = not PADDLE_2
     no_effect = dict.fromkeys(("use_mkldnn", "mkldnn_data_type"), "It only picks a oneDNN kernel.")
     known_bugs = export_bugs(
         "sum-large-integers",

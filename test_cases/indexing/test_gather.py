@@ -1,6 +1,8 @@
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from ..sizes import any_rank
+from ..versions import PADDLE_2
 
 
 def _keeps_the_axis(case: t.Case) -> bool:
@@ -12,6 +14,7 @@ def _keeps_the_axis(case: t.Case) -> bool:
 
 class TestGather(t.TrtLayerAutoScanTest):
     op = "gather"
+    empty_cases = True
     no_effect = {"negative axis": "Paddle 2.6 itself reads out of bounds for a negative axis."}
     known_bugs = trt_bugs(
         "gather-trt-scalar-index",
@@ -23,11 +26,12 @@ class TestGather(t.TrtLayerAutoScanTest):
         x = draw(t.tensors(rank=(1, 5), dtypes=t.NUMERIC))
         # For a negative axis Paddle 2.6 reads outside the shape, then raises or gives garbage.
         axis = draw.integer(0, x.rank - 1)
+        draw.never_empty(*(x.shape if PADDLE_2 else x.shape[:axis]))
         count = draw(t.dims())
         shape = draw.choice((count,), (count,), (count,), (), *[(count, 1)] * (axis == 0))
         index = t.TensorConfig(shape, draw(t.INDEX_DTYPES), t.Indices(into=x.shape[axis]))
         x, index = draw.operand(x, one_in=8), draw.operand(index)
         if draw.flag(5):
-            given = draw.operand(t.constant(axis, draw(t.INDEX_DTYPES)), one_in=2)
+            given = draw.operand(any_rank(draw, t.constant(axis, draw(t.INDEX_DTYPES))), one_in=2)
             return self.program(X=x, Index=index, Axis=given, axis=(axis + 1) % x.rank)
         return self.program(X=x, Index=index, axis=axis)

@@ -1,12 +1,12 @@
-from dataclasses import replace
-
 import trt_ut as t
 
 from ..dtypes import CODES
+from ..sizes import any_rank
 
 
 class TestOneHotV2(t.TrtLayerAutoScanTest):
     op = "one_hot_v2"
+    empty_cases = True
     no_effect = {
         "allow_out_of_range": "Paddle's CPU kernel rejects an index out of range either way.",
         "negative values": "Paddle rejects a negative index.",
@@ -17,10 +17,7 @@ class TestOneHotV2(t.TrtLayerAutoScanTest):
         dtype = draw.choice(*["float32"] * 6, *["int32"] * 4, "int64", "float64")
         depth = draw(t.dims(1, 8))
         x = t.TensorConfig(draw(t.shapes(rank=(0, 4))), draw(t.INDEX_DTYPES), t.Indices(depth))
-        given = None
-        if from_tensor:
-            given = draw.operand(t.constant(depth))
-            given = replace(given, shape=()) if draw.flag(5) else given
+        given = draw.operand(any_rank(draw, t.constant(depth))) if from_tensor else None
         return self.program(
             X=x,
             depth_tensor=given,

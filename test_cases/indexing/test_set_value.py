@@ -5,6 +5,7 @@ import trt_ut as t
 
 from ..bugs import export_bugs
 from ..dtypes import CODES
+from ..versions import PADDLE_2
 from .cuts import cuts
 from .set_value_trt_bugs import SET_VALUE
 from .windows import (
@@ -60,6 +61,7 @@ def _misaligns(case: t.Case) -> bool:
 
 class TestSetValue(t.TrtLayerAutoScanTest):
     op = "set_value"
+    empty_cases = not PADDLE_2
     no_effect = {
         "negative axes": NEGATIVE_AXES,
         "dtype": "The kernel follows the dtype of the input.",

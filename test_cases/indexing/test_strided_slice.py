@@ -1,6 +1,7 @@
 import trt_ut as t
 
 from ..bugs import export_bugs
+from ..versions import PADDLE_2
 from .cuts import cuts
 from .exported import list_priority_bugs
 from .slice_trt_bugs import STRIDED_SLICE
@@ -13,6 +14,7 @@ def _ends_elsewhere(case: t.Case) -> bool:
 
 class TestStridedSlice(SliceTest):
     op = "strided_slice"
+    empty_cases = not PADDLE_2
     steps = (1, 2, 2, 3, -1, -2)
     attribute_odds = 9
     known_bugs = [

@@ -4,6 +4,7 @@ import trt_ut as t
 class TestTakeAlongAxis(t.TrtLayerAutoScanTest):
     op = "take_along_axis"
     outputs = ("Result",)
+    empty_cases = True
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype, shape = draw(t.NUMERIC), list(draw(t.shapes(rank=(1, 5))))

@@ -6,6 +6,7 @@ from typing import Any
 
 import trt_ut as t
 
+from ..sizes import any_rank, item_shape
 from ..versions import PADDLE_2
 
 Size = int | t.Dim
@@ -80,6 +81,7 @@ def moving_window(draw: t.Draw, starts: bool, ends: bool, step: int, decrease: b
 
 def sliced_shape(draw: t.Draw, rank: int, windows: dict[int, Window], fixed: bool) -> list[Size]:
     """The windows' sizes at their axes, and new dims, or `fixed` sizes, at the others."""
+    draw.never_empty(*(each.size for each in windows.values()))
     others = [dim.opt if fixed else dim for dim in draw(t.shapes(rank))]
     return [windows[axis].size if axis in windows else others[axis] for axis in range(rank)]
 
@@ -95,19 +97,17 @@ def bound_arguments(
         return {name: list(values)}
     dtype = draw.choice(*["int32"] * 15, "int64")
     weight = not draw.flag(4) if dtype == "int64" else draw.flag(10)
-    scalars, exported = draw.flag(8), draw.flag(4)
+    shape, exported = item_shape(draw, scalar_one_in=8), draw.flag(4)
     slot, decoys = f"{name.title()}Tensor", [decoy] * len(values)
     arguments: dict[str, Any] = {name: decoys}
     if exported:
         arguments[name] = [-1] * len(values) if form == "list" else []
     if form != "list":
-        arguments[slot] = t.constant(list(values), dtype, weight=weight)
+        arguments[slot] = any_rank(draw, t.constant(list(values), dtype, weight=weight))
     if form != "tensor":
         items = values if form == "list" else decoys
         tensors = [t.constant(item, dtype, weight=weight) for item in items]
-        arguments[f"{slot}List"] = [
-            replace(each, shape=()) if scalars else each for each in tensors
-        ]
+        arguments[f"{slot}List"] = [replace(each, shape=shape) for each in tensors]
     return arguments
 
 
@@ -137,6 +137,8 @@ class SliceTest(t.TrtLayerAutoScanTest):
                 windows[axis] = window(draw, step, decrease=decrease, fixed=draw.flag(4))
         shape = sliced_shape(draw, rank, windows, fixed=moving and not draw.flag(3))
         chosen = windows.values()
+        if self.steps and any(w.decrease for w in chosen):  # Paddle would drop each dim of 0 too
+            draw.never_empty(*shape)
         arguments = {
             **bound_arguments(draw, "starts", [w.start for w in chosen], forms[0], 0),
             **bound_arguments(draw, "ends", [w.end for w in chosen], forms[1], 100),

@@ -74,7 +74,7 @@ def _repeats_dynamic_bool(case: t.Case) -> bool:
         return False
     repeats = case.attrs["repeat_times"]
     if case.has("RepeatTimes"):
-        repeats = np.max(case.input("RepeatTimes").arrays, axis=0)
+        repeats = np.max(case.input("RepeatTimes").arrays, axis=0).ravel()
     elif case.has("repeat_times_tensor"):
         repeats = [case.input("repeat_times_tensor", i).values.max() for i in range(len(repeats))]
     pairs = zip(x.shape[::-1], repeats[::-1], strict=False)

@@ -9,6 +9,8 @@ from typing import Any
 
 import trt_ut as t
 
+from ..sizes import any_rank, item_shape
+
 Size = int | t.Dim
 ONEDNN = "Only oneDNN kernels read it."
 
@@ -28,13 +30,13 @@ def integers(draw: t.Draw, values: Sequence[Size]) -> t.TensorConfig:
     """A list attribute as one tensor. Most of those in int64 are weights."""
     weight = draw.flag(4)
     dtype = "int64" if draw.flag(2 if weight else 24) else "int32"
-    return t.constant(values, dtype, weight=weight)
+    return any_rank(draw, t.constant(values, dtype, weight=weight))
 
 
 def integer_list(draw: t.Draw, values: Sequence[Size]) -> list[t.TensorConfig]:
-    """A list attribute as one tensor an item, each of shape [1] or each a scalar."""
+    """A list attribute as one tensor an item, all of one rank."""
     dtype = "int64" if draw.flag(24) else "int32"
-    shape = () if draw.flag(5) else (1,)
+    shape = item_shape(draw, scalar_one_in=5)
     items = [replace(t.constant(value, dtype), shape=shape) for value in values]
     return [draw.operand(item, one_in=5) for item in items]
 

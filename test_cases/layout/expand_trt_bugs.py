@@ -13,7 +13,7 @@ _SIZES = "expand_shapes_tensor"
 
 
 def _has_long_shape(case: t.Case) -> bool:
-    return case.dynamic and case.has("Shape") and case.input("Shape").shape[0] > 1
+    return case.dynamic and case.has("Shape") and case.input("Shape").arrays[0].size > 1
 
 
 def _target(case: t.Case, feed: int) -> list[int]:

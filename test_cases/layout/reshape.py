@@ -6,6 +6,7 @@ from operator import mul
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from ..versions import PADDLE_2
 from .draws import Size, list_argument, small_shape
 from .operands import SCALAR_ITEMS, feeds_scalar_item
 
@@ -33,6 +34,7 @@ def _grouped(draw: t.Draw, factors: list[t.Dim]) -> list[Size]:
 
 
 class Reshape(t.TrtLayerAutoScanTest):
+    empty_cases = not PADDLE_2
     dtypes = t.ANY_DTYPE
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
@@ -50,6 +52,8 @@ class Reshape(t.TrtLayerAutoScanTest):
         for index, size in enumerate(source[: len(target)]):
             if copies and target[index] is size:
                 target[index] = 0
+        if 0 in target:  # for an empty input, Paddle takes 0 for a size and copies nothing
+            draw.never_empty(*source)
         if infers and target:
             target[draw.integer(0, len(target) - 1)] = -1
         # Static shape inference takes the output's rank from the attribute.

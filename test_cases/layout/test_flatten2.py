@@ -5,6 +5,7 @@ from .draws import ONEDNN
 
 class TestFlatten2(t.TrtLayerAutoScanTest):
     op = "flatten2"
+    empty_cases = True
     no_effect = {
         "use_mkldnn": ONEDNN,
         "mkldnn_data_type": ONEDNN,

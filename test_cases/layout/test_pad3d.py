@@ -18,6 +18,7 @@ def _reflects_into_a_crop(case: t.Case) -> bool:
 
 class TestPad3d(t.TrtLayerAutoScanTest):
     op = "pad3d"
+    empty_cases = True
     known_bugs = runtime_bugs(
         "pad3d-reflect-into-crop",
         "Paddle2ONNX emits one Pad, which crops before it reflects; Paddle reflects the whole dim.",
@@ -33,6 +34,7 @@ class TestPad3d(t.TrtLayerAutoScanTest):
         dtype, as_tensor, crops = draw(t.NUMERIC), draw.flag(8), draw.flag(6)
         # A reflection must be shorter than its dim, and cropping must leave something.
         space = small_shape(draw, 3, low=3 if mode == "reflect" or crops else 1)
+        draw.never_empty(*space)
         batch, channels = small_shape(draw, 2)
         shape = (batch, channels, *space) if layout == "NCDHW" else (batch, *space, channels)
         sizes = [

@@ -15,7 +15,7 @@ def _differs(case: t.Case) -> bool:
     for index, x in enumerate(case.input("X").arrays):
         shifts = case.input("ShiftsTensor").arrays[index] if case.has("ShiftsTensor") else listed
         right = exported = x if axes else x.ravel()
-        for shift, used, axis in zip(shifts, listed or [0], axes or [0], strict=True):
+        for shift, used, axis in zip(np.ravel(shifts), listed or [0], axes or [0], strict=True):
             right = np.roll(right, shift, axis)
             exported = np.roll(exported, used * (abs(used) < right.shape[axis]), axis)
         if not np.array_equal(right, exported):
@@ -29,6 +29,7 @@ def _flattens_dynamic(case: t.Case) -> bool:
 
 class TestRoll(t.TrtLayerAutoScanTest):
     op = "roll"
+    empty_cases = True
     known_bugs = [
         *export_bugs(
             "roll-long-shift",

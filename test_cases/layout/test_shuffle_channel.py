@@ -3,9 +3,11 @@ import trt_ut as t
 
 class TestShuffleChannel(t.TrtLayerAutoScanTest):
     op = "shuffle_channel"
+    empty_cases = True
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype, group = draw(t.FLOAT), draw.choice(2, 3, 2, 3, 4, 1)
         batch, members, height, width = draw(t.shapes(rank=4))
+        draw.never_empty(members)
         x = t.TensorConfig((batch, members * group, height, width), dtype)
         return self.program(X=x, group=group)

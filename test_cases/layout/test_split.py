@@ -6,6 +6,7 @@ from .split_bugs import SPLIT
 
 class TestSplit(t.TrtLayerAutoScanTest):
     op = "split"
+    empty_cases = True
     known_bugs = SPLIT
     no_effect = {"use_mkldnn": ONEDNN, "mkldnn_data_type": ONEDNN}
 

@@ -1,9 +1,12 @@
 import trt_ut as t
 
+from ..versions import PADDLE_2
+
 
 class TestStack(t.TrtLayerAutoScanTest):
     op = "stack"
     outputs = ("Y",)
+    empty_cases = not PADDLE_2
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         repeats = draw.flag(6)

@@ -16,6 +16,7 @@ def _from_tensor(case: t.Case) -> bool:
 
 class TestTile(t.TrtLayerAutoScanTest):
     op = "tile"
+    empty_cases = True
     known_bugs = [
         *export_bugs(
             "tile-unequal-ranks",
@@ -29,7 +30,7 @@ class TestTile(t.TrtLayerAutoScanTest):
     ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
-        form = draw.choice(*["attribute"] * 30, "tensor", "list")
+        form = draw.choice(*["attribute"] * 30, *["tensor"] * 4, "list")
         dtype, rank = draw(t.ANY_DTYPE), draw.choice(2, 1, 1, 2, 2, 3, 3, 3, 4, 4, 5, 0)
         length = min(max(rank + draw.choice(0, 0, 0, -1, -1, -2, 1, 1, 1, 2), 1), 6)
         most = 3 if max(rank, length) < 5 else 2

@@ -20,6 +20,8 @@ def static_bool_bugs(op: str) -> list[t.KnownBug]:
 
 
 class Transpose(t.TrtLayerAutoScanTest):
+    empty_cases = True
+
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype, keeps_batch, negative = draw(t.ANY_DTYPE), draw.flag(), draw.flag(40)
         rank = draw.choice(2, 1, 2, 3, 3, 3, 4, 4, 4, 5, 5, 6, 0)

@@ -9,12 +9,20 @@ Shape = Sequence[Size]
 
 # Small enough for sums of products to fit half and int32.
 FACTORS = t.Values(large=16)
+# Rows, inner size and columns, as in a transformer's projections and attention.
+LARGE_PRODUCTS = ((128, 768, 768), (384, 64, 384), (196, 96, 384))
 
 
 def side(draw: t.Draw) -> t.Dim:
     """A side of a matrix. Multiples of 8 and 16 reach TensorRT's tensor-core kernels."""
     size = draw.choice(2, 3, 4, 5, 1, 8, 16)
     return t.Dim(1, size, size + 3)
+
+
+def sides(draw: t.Draw, batch: Sequence[t.Dim]) -> list[t.Dim]:
+    """The batch dims, and then the rows, the inner size and the columns of a product."""
+    options = [(*(2, 1, 1)[: len(batch)], *product) for product in LARGE_PRODUCTS]
+    return draw.enlarge([*batch, side(draw), side(draw), side(draw)], *options)
 
 
 def matrix(batch: Shape, rows: Size, columns: Size, transposed: bool) -> Shape:

@@ -14,6 +14,7 @@ _DIAGONALS = ["ii->i", "ii->", "iji->j", "ij,jj->i"]
 _ELLIPSES = ["...ij,...jk->...ik", "...ij->...ji", "i...->...", "...i,i->..."]
 # Paddle 3's op takes no ellipsis: its Python API spells one out in letters first.
 _GROUPS = [*[_PLAIN] * 4, _SCALARS, _DIAGONALS, *([_ELLIPSES] if PADDLE_2 else [])]
+_LARGE = [(2, 2, 2, 96, 768), (2, 2, 2, 384, 64), (2, 2, 2, 196, 96)]  # the last labels' sizes
 
 
 def _has_unequal_ellipses(case: t.Case) -> bool:
@@ -43,6 +44,8 @@ def _sums_dynamic_pair(case: t.Case) -> bool:
 
 class TestEinsum(t.TrtLayerAutoScanTest):
     op = "einsum"
+    large_cases = True
+    empty_cases = not PADDLE_2
     known_bugs = [
         *export_bugs(
             "einsum-ellipsis",
@@ -66,6 +69,9 @@ class TestEinsum(t.TrtLayerAutoScanTest):
         equation = draw.choice(*draw.choice(*_GROUPS))
         terms, dtype = equation.split("->")[0].split(","), draw(t.FLOAT)
         sizes = {label: draw(t.dims()) for label in sorted(filter(str.isalpha, set(equation)))}
+        labels = list(sizes)
+        options = [option[-len(labels) :] for option in _LARGE]
+        sizes = dict(zip(labels, draw.enlarge(list(sizes.values()), *options), strict=True))
         batch = batch_dims(draw, most=2)
         operands: list[t.TensorConfig] = []
         for term in terms:

@@ -3,13 +3,14 @@ import trt_ut as t
 from ..versions import PADDLE_2
 from .exported import matmul_bugs
 from .matmul_trt_bugs import MATMUL
-from .products import Size, batch_dims, factors, matrix, side
+from .products import Size, batch_dims, factors, matrix, sides
 
 _ONEDNN = "use_mkldnn use_quantizer mkldnn_data_type Scale_x Scale_y Scale_out force_fp32_output"
 
 
 class TestMatmul(t.TrtLayerAutoScanTest):
     op = "matmul"
+    large_cases = True
     quantized = {"X": None, "Y": -1}
     no_effect = {
         **dict.fromkeys(_ONEDNN.split(), "Only oneDNN's kernel reads it."),
@@ -22,13 +23,13 @@ class TestMatmul(t.TrtLayerAutoScanTest):
         alpha = draw.choice(1.0, 1.0, 1.0, 0.125, -1.5, 1.0009)
         vector = draw.choice(*[""] * 8, "x", "y", "xy")
         # Batch dims do not broadcast here: they are equal, or one operand has none.
-        batch, batched = batch_dims(draw), draw.choice("xy", "xy", "x", "y")
-        rows, columns = side(draw), side(draw)
+        batched = draw.choice("xy", "xy", "x", "y")
+        *batch, rows, shared, columns = sides(draw, batch_dims(draw))
         # A vector is a row of X or a column of Y, so transposing it leaves an inner size of 1.
         # Paddle 3 ignores the flag of a vector.
         outer_x = PADDLE_2 and "x" in vector and trans_x
         outer_y = PADDLE_2 and "y" in vector and trans_y
-        inner: Size = 1 if outer_x or outer_y else side(draw)
+        inner: Size = 1 if outer_x or outer_y else shared
         x = matrix(batch if "x" in batched else (), rows, inner, trans_x)
         y = matrix(batch if "y" in batched else (), inner, columns, trans_y)
         # Paddle drops a transposed vector's dim if it is 1, so there it is at least 2.

@@ -1,12 +1,15 @@
 import trt_ut as t
 
+from ..versions import PADDLE_2
 from .exported import matmul_bugs
 from .matmul_trt_bugs import MATMUL_V2
-from .products import batch_dims, broadcast, factors, matrix, side
+from .products import batch_dims, broadcast, factors, matrix, sides
 
 
 class TestMatmulV2(t.TrtLayerAutoScanTest):
     op = "matmul_v2"
+    large_cases = True
+    empty_cases = not PADDLE_2
     quantized = {"X": None, "Y": -1}
     known_bugs = matmul_bugs(op, "trans_x", "trans_y") + MATMUL_V2
 
@@ -14,7 +17,7 @@ class TestMatmulV2(t.TrtLayerAutoScanTest):
         trans_x, trans_y = draw.flag(3), draw.flag(3)
         vectors = draw.choice(*[""] * 8, "x", "y", "xy")
         dtype = draw.choice(*["float32"] * 14, "int32", "int64", "float64")
-        batch, rows, inner, columns = batch_dims(draw), side(draw), side(draw), side(draw)
+        *batch, rows, inner, columns = sides(draw, batch_dims(draw))
         # Paddle's integer kernel writes past its output if a batch dim of 1 has to broadcast.
         ones = dtype.startswith("float")
         x = (

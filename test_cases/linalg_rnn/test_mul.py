@@ -5,7 +5,9 @@ import numpy as np
 import trt_ut as t
 
 from ..bugs import trt_bugs
-from .products import Shape, factors, side
+from .products import LARGE_PRODUCTS, Shape, factors, side
+
+_SPLIT = ((128, 64, 96), (64, 96, 768))  # further dims multiply the inner size
 
 
 def _unflattened(case: t.Case) -> set[str]:
@@ -15,7 +17,7 @@ def _unflattened(case: t.Case) -> set[str]:
     rows, inner = case.attrs["x_num_col_dims"], case.attrs["y_num_col_dims"]
     outcomes = set()
     for x, y in zip(case.input("X").arrays, case.input("Y").arrays, strict=True):
-        x = x.reshape(*x.shape[:rows], -1).astype(float)
+        x = x.reshape(*x.shape[:rows], math.prod(x.shape[rows:])).astype(float)
         wanted = np.tensordot(x, y.reshape(-1, *y.shape[inner:]), 1)
         try:
             got = x @ y
@@ -32,6 +34,8 @@ def _unflattened(case: t.Case) -> set[str]:
 
 class TestMul(t.TrtLayerAutoScanTest):
     op = "mul"
+    large_cases = True
+    empty_cases = True
     quantized = {"X": None, "Y": -1}
     known_bugs = trt_bugs(
         "mul-trt-unflattened",
@@ -48,6 +52,10 @@ class TestMul(t.TrtLayerAutoScanTest):
             return [side(draw)] if count == 1 else [draw(t.dims(1, 3)) for _ in range(count)]
 
         rows, inner, columns = group(1, 1, 2), group(1, 1, 2, 3), group(1, 1, 1, 1, 2)
+        rows[0], inner[0], columns[0] = draw.enlarge(
+            [rows[0], inner[0], columns[0]], *(_SPLIT if len(inner) > 1 else LARGE_PRODUCTS)
+        )
+        draw.never_empty(*inner, *columns)
         # Both operands are flattened to matrices, so they may split the inner size differently.
         x_inner: Shape = inner
         y_inner: Shape = inner[::-1]

@@ -51,8 +51,9 @@ class TestRnn(t.TrtLayerAutoScanTest):
         weights = [t.TensorConfig(s, dtype, t.Values(-0.375, 0.375), weight=True) for s in shapes]
         values = t.Values(0, 0) if initial == "zeros" else t.Values(-2, 2)
         state = t.TensorConfig((cells, batch, hidden), dtype, values, weight=initial == "weight")
+        column = (batch, 1) if draw.flag(8) else (batch,)
         lengths = t.TensorConfig(
-            (batch,), "int32", lambda feed: feed.rng.integers(feed.size(steps), size=feed.shape) + 1
+            column, "int32", lambda feed: feed.rng.integers(feed.size(steps), size=feed.shape) + 1
         )
         program = self.program(
             Input=t.TensorConfig((steps, batch, width), dtype, t.Values(-8, 8)),

@@ -4,14 +4,17 @@ from typing import Any
 
 import trt_ut as t
 
+from ..sizes import feature_map
+
 EPSILONS = (1e-5, 1e-3, 1e-4)  # Paddle allows most of these ops no more than 1e-3
 
 
-def draw_shape(draw: t.Draw, channels: int | t.Dim, last: bool) -> tuple[int | t.Dim, ...]:
-    """A batch, the channels and up to three spatial dims."""
+def draw_shape(draw: t.Draw, channels: int | t.Dim, last: bool) -> tuple[tuple[Any, ...], Any]:
+    """A batch, the channels and up to three spatial dims. Also the channels, as they may grow."""
     rank = draw.choice(4, 4, 4, 2, 3, 5)
     batch, *sizes = draw(t.shapes(rank - 1))
-    return (batch, *sizes, channels) if last else (batch, channels, *sizes)
+    batch, channels, *sizes = feature_map(draw, batch, channels, *sizes)
+    return (batch, *sizes, channels) if last else (batch, channels, *sizes), channels
 
 
 def scale_and_bias(

@@ -12,6 +12,8 @@ def _misplaced(case: t.Case) -> bool:
 
 class TestAffineChannel(t.TrtLayerAutoScanTest):
     op = "affine_channel"
+    large_cases = True
+    empty_cases = True
     known_bugs = export_bugs(
         "affine_channel-broadcast",
         "Scale and Bias are reshaped to [1, C, 1, 1] whatever the rank and the layout.",
@@ -20,9 +22,10 @@ class TestAffineChannel(t.TrtLayerAutoScanTest):
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         layout, dtype = draw.choice(*["NCHW"] * 50, "NHWC", "AnyLayout"), draw(t.FLOAT)
-        channels = draw(t.dims())
+        shape, channels = draw_shape(draw, draw(t.dims()), layout != "NCHW")
+        draw.never_empty(shape[0], channels)  # Paddle divides by them
         return self.program(
-            X=t.TensorConfig(draw_shape(draw, channels, layout != "NCHW"), dtype),
+            X=t.TensorConfig(shape, dtype),
             **scale_and_bias(draw, channels, dtype, optional=False, keep_dtype=False),
             data_layout=layout,
         )

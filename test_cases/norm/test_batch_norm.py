@@ -16,6 +16,7 @@ def _channels_moved(case: t.Case) -> bool:
 class TestBatchNorm(t.TrtLayerAutoScanTest):
     op = "batch_norm"
     outputs = ("Y",)
+    large_cases = True
     no_effect = dict.fromkeys(
         ("momentum", "MomentumTensor"), "It only moves the running statistics."
     )
@@ -33,8 +34,7 @@ class TestBatchNorm(t.TrtLayerAutoScanTest):
         is_test, trainable, use_global = not draw.flag(30), draw.flag(20), draw.flag()
         stored = use_global or (is_test and not trainable)
         fed = draw.flag(60) and stored  # statistics of the batch overwrite these two
-        channels = draw(t.dims())
-        batch, *rest = draw_shape(draw, channels, layout == "NHWC")
+        (batch, *rest), channels = draw_shape(draw, draw(t.dims()), layout == "NHWC")
         program = self.program(
             # Paddle passes a batch of one value a channel through unchanged.
             X=t.TensorConfig((batch if stored else batch + 1, *rest), dtype),

@@ -1,3 +1,5 @@
+import math
+
 import trt_ut as t
 
 from ..bugs import export_bugs
@@ -23,6 +25,8 @@ def _channels_moved(case: t.Case) -> bool:
 class TestGroupNorm(t.TrtLayerAutoScanTest):
     op = "group_norm"
     outputs = ("Y",)
+    large_cases = True
+    empty_cases = True
     known_bugs = [
         *export_bugs(
             "group_norm-statistics",
@@ -44,9 +48,10 @@ class TestGroupNorm(t.TrtLayerAutoScanTest):
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         channels_last, dtype, statistics = draw.flag(40), draw(t.FLOAT), draw.flag(40)
         groups = draw.choice(1, 2, 3, 4)
-        channels = groups * draw.choice(1, 2, 3, 8)
+        shape, channels = draw_shape(draw, groups * draw.choice(1, 2, 3, 8), channels_last)
+        groups = math.gcd(32, channels) if draw.large else groups
         return self.program(
-            X=t.TensorConfig(draw_shape(draw, channels, channels_last), dtype),
+            X=t.TensorConfig(shape, dtype),
             **scale_and_bias(draw, channels, dtype, keep_dtype=False),
             groups=groups,
             epsilon=draw.choice(*EPSILONS, 0.5),

@@ -2,6 +2,7 @@ import math
 
 import trt_ut as t
 
+from ..sizes import with_long_axis
 from .layer_trt_bugs import LAYER_NORM
 from .parameters import EPSILONS, scale_and_bias
 
@@ -9,6 +10,8 @@ from .parameters import EPSILONS, scale_and_bias
 class TestLayerNorm(t.TrtLayerAutoScanTest):
     op = "layer_norm"
     outputs = ("Y",)
+    large_cases = True
+    empty_cases = True
     no_effect = {"negative begin_norm_axis": "Paddle rejects an axis below 1."}
     known_bugs = LAYER_NORM
 
@@ -16,6 +19,8 @@ class TestLayerNorm(t.TrtLayerAutoScanTest):
         statistics, keep_dtype = draw.flag(40), not draw.flag()
         x = draw(t.tensors(rank=(2, 5)))
         axis = draw.integer(1, x.rank - 1)
+        x = with_long_axis(draw, x, -1, ((128, 768), (784, 96), (32, 4096)))
+        draw.never_empty(*x.shape[axis:])
         return self.program(
             X=x,
             **scale_and_bias(draw, math.prod(x.shape[axis:]), x.dtype, keep_dtype=keep_dtype),

@@ -5,6 +5,8 @@ from dataclasses import replace
 import trt_ut as t
 
 from ..dtypes import CODES
+from ..sizes import any_rank, with_long_axis
+from ..versions import PADDLE_2
 
 MOSTLY_FLOAT = ("float32",) * 14 + ("int32", "int64", "float64")
 
@@ -16,6 +18,9 @@ def narrowed(program: t.ProgramConfig) -> t.ProgramConfig:
 
 
 class ArgExtremumTest(t.TrtLayerAutoScanTest):
+    large_cases = True
+    empty_cases = not PADDLE_2
+
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         keepdims, flatten = draw.flag(), draw.flag(12)
         result = draw.choice("int32", "int32", "int32", "cast", "int64")
@@ -24,6 +29,8 @@ class ArgExtremumTest(t.TrtLayerAutoScanTest):
         axis = draw.axis(x.rank) or draw.axis(x.rank)
         if not x.rank and result == "int32":
             axis = 0  # for -1, Paddle's check that the indices fit int32 reads outside the shape
+        x = with_long_axis(draw, x, axis)
+        draw.never_empty(*(x.shape if flatten or not x.rank else [x.shape[axis]]))
         dtype = CODES.get(result, CODES["int64"])
         program = self.program(X=x, axis=axis, keepdims=keepdims, flatten=flatten, dtype=dtype)
         return narrowed(program) if result == "cast" else program
@@ -43,12 +50,14 @@ class TopKTest(t.TrtLayerAutoScanTest):
             most, shape = 4000, [2] * rank
         if rank:
             shape[along] = draw(t.dims(most, most + 4))
+            draw.never_empty(shape[along])
         else:
             most = 1
         k, given = most, None
         if from_tensor:
+            draw.never_empty(*shape)  # Paddle would leave the result's shape unknown
             count = t.Dim(1, draw.integer(min(2, most), most), most)
-            k, given = 1, draw.operand(t.constant(count), one_in=2)
+            k, given = 1, draw.operand(any_rank(draw, t.constant(count)), one_in=2)
         program = self.program(
             X=t.TensorConfig(tuple(shape), dtype), K=given, k=k, outputs=None, **attrs
         )

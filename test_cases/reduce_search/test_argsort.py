@@ -6,6 +6,7 @@ from .search import narrowed
 class TestArgsort(t.TrtLayerAutoScanTest):
     op = "argsort"
     outputs = ("Out", "Indices")
+    empty_cases = True
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         descending, cast = draw.flag(), draw.flag()

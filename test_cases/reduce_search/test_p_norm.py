@@ -3,6 +3,8 @@ import math
 import trt_ut as t
 
 from ..bugs import export_bugs
+from ..sizes import with_long_axis
+from ..versions import PADDLE_2
 
 
 def _needs_own_formula(case: t.Case) -> bool:
@@ -19,6 +21,8 @@ def _spans_other_axes(case: t.Case) -> bool:
 
 class TestPNorm(t.TrtLayerAutoScanTest):
     op = "p_norm"
+    large_cases = True
+    empty_cases = not PADDLE_2
     no_effect = {"epsilon": "Only the gradient reads it."}
     known_bugs = [
         *export_bugs(
@@ -32,7 +36,7 @@ class TestPNorm(t.TrtLayerAutoScanTest):
     ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
-        keepdim, asvector = draw.flag(), draw.flag(4)
+        keepdim, asvector = draw.flag(), draw.flag(4) and not draw.large
         order = draw.choice(2.0, 2.0, 1.0, 3.0, 1.5, 0.5, 0.0, -1.0, math.inf, -math.inf)
 
         def values(feed: t.Feed) -> object:
@@ -44,4 +48,7 @@ class TestPNorm(t.TrtLayerAutoScanTest):
         rank = (1, 1 if asvector and order == 0.5 else 4)
         x = draw(t.tensors(rank, values=values))
         axis = draw.axis(x.rank)
+        x = with_long_axis(draw, x, axis)
+        if not 0 < order < math.inf:  # only a sum of powers has a value for no elements
+            draw.never_empty(*(x.shape if asvector else [x.shape[axis]]))
         return self.program(X=x, porder=order, axis=axis, keepdim=keepdim, asvector=asvector)

@@ -17,4 +17,5 @@ def _factors(feed: t.Feed) -> Any:
 
 class TestReduceProd(ReduceTest):
     op = "reduce_prod"
+    has_identity = True
     values = staticmethod(_factors)

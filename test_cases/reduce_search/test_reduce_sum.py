@@ -24,6 +24,7 @@ def _truncates_late(case: t.Case) -> bool:
 
 class TestReduceSum(ReduceTest):
     op = "reduce_sum"
+    has_identity = True
     dtypes = t.ANY_DTYPE
     no_effect = {"in_dtype": "Only the gradient reads it."}
     known_bugs = [

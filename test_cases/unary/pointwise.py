@@ -35,6 +35,7 @@ class ByPrecision:
 
 
 class PointwiseTest(t.TrtLayerAutoScanTest):
+    empty_cases = True
     dtypes: Sequence[str] = FLOATS
     rare_dtypes: Sequence[str] = ()
     values: t.Values | ByPrecision = t.Values()

@@ -3,6 +3,7 @@ import numpy as np
 import trt_ut as t
 
 from ..bugs import export_bugs
+from ..sizes import any_rank
 from .exports import has_integers
 from .pointwise import WIDE, ByPrecision, PointwiseTest
 
@@ -40,5 +41,5 @@ class TestPow(PointwiseTest):
         )
         if not as_tensor:
             return self.program(X=x, factor=factor)
-        tensor = draw.operand(t.constant(factor, "float32"))
+        tensor = draw.operand(any_rank(draw, t.constant(factor, "float32")))
         return self.program(X=x, FactorTensor=tensor, factor=2.0 if factor == 1 else 1.0)

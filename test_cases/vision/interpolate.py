@@ -1,5 +1,6 @@
 """What the resizing ops share."""
 
+from dataclasses import replace
 from typing import Any
 
 import trt_ut as t
@@ -48,14 +49,18 @@ class InterpolateTest(t.TrtLayerAutoScanTest):
         sizes = [size.opt if fixed else size for size in drawn]
         targets = [draw(t.dims(1, 3) if shrunk else t.dims(5, 11)) for _ in axes]
         batch, channels = draw(t.dims(1, 2)), draw(t.dims(1, 3))
+        draw.never_empty(channels, *sizes)
         shape = (batch, *sizes, channels) if channels_last else (batch, channels, *sizes)
 
         arguments: dict[str, Any] = {}
         weight, overruled = draw.flag(3), draw.choice("size", "scale", "size", "")
+        scalars = draw.flag(3) and not (self.one_scale and PADDLE_2)
         if form == "Scale":
             single = self.one_scale or (uniform and draw.flag())
             factors = scales[:1] if single else scales
             arguments[form] = t.constant(factors, "float32", weight=not weight)
+            if single and scalars:
+                arguments[form] = replace(arguments[form], shape=())
         elif form == "OutSize":
             arguments[form] = t.constant(targets, weight=weight)
             # Paddle would take the size from one and the step from the other, and read too far.
@@ -63,7 +68,8 @@ class InterpolateTest(t.TrtLayerAutoScanTest):
             if not (self.one_scale and PADDLE_2):
                 overruled = overruled.replace("scale", "size")
         elif form == "SizeTensor":
-            arguments[form] = [t.constant(size, weight=weight and draw.flag()) for size in targets]
+            items = [t.constant(size, weight=weight and draw.flag()) for size in targets]
+            arguments[form] = [replace(item, shape=()) if scalars else item for item in items]
         attributes, other = (overruled, 1) if arguments else (form, 0)
         scale = [factor + other for factor in scales] if "scale" in attributes else []
         out = [target.opt + other if "size" in attributes else -1 for target in targets]

@@ -32,7 +32,7 @@ def resized_axes(case: t.Case) -> Iterator[list[Axis]]:
         sizes, scale = image_sizes(case, x.shape), case.attrs["scale"]
         out, factors = _attribute_sizes(case), [0.0] * len(sizes)
         if case.has("SizeTensor"):
-            out = [int(case.input("SizeTensor", i).arrays[index][0]) for i in range(len(sizes))]
+            out = [case.input("SizeTensor", i).arrays[index].item() for i in range(len(sizes))]
         elif case.has("OutSize"):
             out = case.input("OutSize").arrays[index].tolist()
         elif case.has("Scale") or scale:

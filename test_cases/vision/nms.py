@@ -26,7 +26,8 @@ def _scores(feed: t.Feed) -> NDArray[np.float64]:
 
 
 def _shares(total: t.Dim, feed: t.Feed) -> NDArray[np.int64]:
-    return feed.rng.multinomial(feed.size(total), [1 / feed.shape[0]] * feed.shape[0])
+    images = int(np.prod(feed.shape))
+    return feed.rng.multinomial(feed.size(total), [1 / images] * images)
 
 
 class NmsTest(t.TrtLayerAutoScanTest):
@@ -38,10 +39,11 @@ class NmsTest(t.TrtLayerAutoScanTest):
         batch, classes, count = draw(t.dims(1, 2)), draw(t.dims(2, 4)), draw(t.dims(1, 8))
         boxes = (count, classes, 4) if by_roi else (batch, count, 4)
         scores = (count, classes) if by_roi else (batch, classes, count)
+        images = draw.choice(*[(batch,)] * 6, (batch, 1), ())
         return self.program(
             BBoxes=t.TensorConfig(boxes, dtype, partial(_boxes, normalized)),
             Scores=t.TensorConfig(scores, dtype, _scores),
-            RoisNum=t.TensorConfig((batch,), "int32", partial(_shares, count)) if by_roi else None,
+            RoisNum=t.TensorConfig(images, "int32", partial(_shares, count)) if by_roi else None,
             background_label=draw.choice(-1, 0, 1),
             score_threshold=draw.choice(0.0, 0.25, 0.5),
             nms_top_k=draw.choice(*[20, 4, 2] * 12, -1),

@@ -4,6 +4,7 @@ import trt_ut as t
 class TestAnchorGenerator(t.TrtLayerAutoScanTest):
     op = "anchor_generator"
     outputs = ("Anchors", "Variances")
+    empty_cases = True
     no_effect = {"negative values": "Only the input's shape is read."}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

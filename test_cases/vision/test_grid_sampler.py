@@ -52,6 +52,7 @@ def _halfway_shows(case: t.Case, to_even: bool = False) -> bool:
 class TestGridSampler(t.TrtLayerAutoScanTest):
     op = "grid_sampler"
     outputs = ("Output",)
+    empty_cases = True
     known_bugs = export_bugs(
         "grid_sampler-halfway",
         "Halfway between two pixels ONNX takes the even one, and Paddle the one further from 0.",
@@ -86,6 +87,7 @@ class TestGridSampler(t.TrtLayerAutoScanTest):
         least = 2 if align_corners and padding == "reflection" else 1
         batch, channels = draw(t.dims(1, 2)), draw(t.dims(1, 3))
         sizes = [draw(t.dims(least, 5)) for _ in range(spatial)]
+        draw.never_empty(*sizes)
         points = [draw(t.dims(1, 4)) for _ in range(spatial)]
         grid = t.TensorConfig((batch, *points, spatial), dtype, partial(_grid, halfway))
         return self.program(

@@ -1,5 +1,6 @@
 from hypothesis import strategies as st
 
+from ..versions import PADDLE_2
 from .interpolate import InterpolateTest
 from .interpolate_bugs import nearest_bugs
 from .interpolate_trt_bugs import NEAREST_V2
@@ -7,6 +8,7 @@ from .interpolate_trt_bugs import NEAREST_V2
 
 class TestNearestInterpV2(InterpolateTest):
     op = "nearest_interp_v2"
+    empty_cases = not PADDLE_2
     ranks = (*[4] * 44, 5)
     forms = (*InterpolateTest.forms, "SizeTensor")
     dtypes = st.sampled_from((*["float32"] * 90, "int32", "int32", "int64", "float64"))

@@ -29,6 +29,7 @@ def _has_later_boxes(case: t.Case) -> bool:
 
 class TestRoiAlign(t.TrtLayerAutoScanTest):
     op = "roi_align"
+    empty_cases = True
     known_bugs = [
         *export_bugs(
             "roi_align-unaligned",
@@ -48,6 +49,7 @@ class TestRoiAlign(t.TrtLayerAutoScanTest):
         sizes = [draw(t.dims(2, 6)) for _ in range(2)]
         shares = [draw.integer(1, 3) for _ in range(draw.choice(1, 1, 2, 3))]
         batch, count = t.Dim(1, len(shares), len(shares) + 1), draw(t.dims())
+        draw.never_empty(batch, *sizes)
         boxes = partial(_boxes, sizes, scale, outside)
         # Without RoisNum, the boxes' level-of-detail offsets say which image each belongs to.
         # Paddle-TRT takes that form only.

@@ -21,6 +21,7 @@ def _logits(anchors: int, iou_share: float | None, cut: float, feed: t.Feed) -> 
 class TestYoloBox(t.TrtLayerAutoScanTest):
     op = "yolo_box"
     outputs = ("Boxes", "Scores")
+    empty_cases = True
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         iou_aware, factor = draw.flag(3), draw.choice(0.5, 0.25, 1.0)

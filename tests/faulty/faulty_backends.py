@@ -22,7 +22,7 @@ from trt_ut.backends.paddle.trt import CANARY, PaddleTrt
 FAULTS = [
     "none", "segfault", "abort", "hang", "build", "run", "values", "shape", "dtype", "reload",
     "decline", "block", "overwrite", "once", "slow", "hang-later", "failed-build",
-    "failed-build-locked", "segfault-later", "no-library", "stale", "at-times", "corrupt",
+    "failed-build-locked", "segfault-later", "no-library", "stale", "at-times", "corrupt", "heap",
 ]  # fmt: skip
 
 
@@ -98,7 +98,9 @@ class Faulty(Backend):
         def run(feed, fault=fault):
             if fault == "no-library":
                 print("there is no libfaulty here", file=sys.stderr)
-            if fault in ("abort", "no-library"):
+            if fault == "heap":
+                print("free(): invalid next size (fast)", file=sys.stderr)
+            if fault in ("abort", "no-library", "heap"):
                 os.abort()
             if fault == "run":
                 raise ValueError("cannot run this")

@@ -26,6 +26,10 @@ class TrtLayerAutoScanTest:
     #: For int8: the input slots to quantize, each with its channel axis or None. Empty if the
     #: program quantizes by itself.
     quantized: Mapping[str, int | None] | None = None
+    #: Whether `sample_program` uses `draw.enlarge`, to give some cases the sizes of real models.
+    large_cases: bool = False
+    #: Whether Paddle takes a size of 0 for any dim but those given to `draw.never_empty`.
+    empty_cases: bool = False
     #: Attributes and inputs that cannot change an inference result, each with the reason.
     no_effect: Mapping[str, str] = {}
     #: Overrides of the tolerance table, by precision.

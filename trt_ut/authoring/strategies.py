@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from hypothesis import strategies as st
 
-from ..core.dims import Dim
+from ..core.dims import Dim, Size
 from ..core.program import Recipe, TensorConfig
 
 T = TypeVar("T")
@@ -36,22 +36,28 @@ class Draw:
 
     def __init__(self, draw: Callable[[Any], Any]) -> None:
         self._draw = draw
+        #: Whether this is one of the large cases of a module that has `large_cases`.
+        self.large = False
+        self.kept_filled: list[Size] = []
 
     def __call__(self, strategy: st.SearchStrategy[T]) -> T:
         value: T = self._draw(strategy)
         return value
 
+    def _index(self, count: int) -> int:
+        return self(_below(count))
+
     def choice(self, *values: T) -> T:
         """One of the values. Put the plainest first; repeat one to make it likelier."""
-        return values[self(_below(len(values)))]
+        return values[self._index(len(values))]
 
     def integer(self, low: int, high: int) -> int:
         """An integer from `low` to `high`, both included."""
-        return low + self(_below(high - low + 1))
+        return low + self._index(high - low + 1)
 
     def flag(self, one_in: int = 2) -> bool:
         """True one time in `one_in`."""
-        return self(_below(one_in)) == one_in - 1
+        return self._index(one_in) == one_in - 1
 
     def axis(self, rank: int) -> int:
         """An axis of a tensor, counted from either end. A scalar has axes 0 and -1."""
@@ -68,6 +74,23 @@ class Draw:
     def operand(self, tensor: TensorConfig, one_in: int = 3) -> TensorConfig:
         """The tensor as an input or, one time in `one_in`, as a weight."""
         return replace(tensor, weight=self.flag(one_in))
+
+    def enlarge(self, sizes: Sequence[Size], *options: Sequence[int]) -> list[Any]:
+        """The sizes or, in a large case, those of one of the options in their places.
+
+        An integer stays one. A dim stays a dim, from its own min to one more than the size.
+        """
+        option = self.choice(*options)  # in any case, so that the later draws stay in place
+        if not self.large:
+            return list(sizes)
+        return [
+            Dim(min(old.min, new), new, new + 1) if isinstance(old, Dim) else new
+            for old, new in zip(sizes, option, strict=True)
+        ]
+
+    def never_empty(self, *sizes: Size) -> None:
+        """Keep these sizes above 0 in the empty cases of a module that has `empty_cases`."""
+        self.kept_filled += sizes
 
 
 def _dim(draw: Draw, low: int, high: int, spare: int = 3) -> Dim:

@@ -21,6 +21,12 @@ MIXES = {
         "saturating",
     ),
 }  # fmt: skip
+# A large case has fewer feeds, of values near 1: a sum of thousands of them still fits half.
+LARGE_MIXES = {
+    "positive": ("positive",) * 4,
+    "signed": ("signed", "negative", "signed", "signed"),
+    "hostile": ("signed", "negative", "signed", "ties"),
+}
 
 
 @dataclass(frozen=True)
@@ -123,11 +129,13 @@ class Indices:
     negative: bool = False
     unique: bool = False
 
+    def limits(self, shape: Sequence[int]) -> Sequence[Size]:
+        """The sizes that indices of this shape lie below."""
+        return self.into.shape[: shape[-1]] if isinstance(self.into, TensorConfig) else [self.into]
+
     def __call__(self, feed: Feed) -> Array:
-        if isinstance(self.into, TensorConfig):
-            limits, rows = feed.size(self.into.shape[: feed.shape[-1]]), feed.shape[:-1]
-        else:
-            limits, rows = [feed.size(self.into)], feed.shape
+        limits = feed.size(self.limits(feed.shape))
+        rows = feed.shape[:-1] if isinstance(self.into, TensorConfig) else feed.shape
         count, total = math.prod(rows), math.prod(limits)
         if self.unique:
             flat = feed.rng.choice(total, count, replace=False)

@@ -17,7 +17,10 @@ from .case import Case, Operand
 AXIS_ATTRIBUTES = frozenset(
     {"axis", "axes", "dim", "dims", "start_axis", "stop_axis", "begin_norm_axis", "decrease_axis"}
 )
-_SETTINGS = frozenset({"precision", "mode", "placement", "values", "fetched", "program", "case"})
+_SETTINGS = frozenset(
+    {"precision", "mode", "placement", "values", "fetched", "program", "extent", "case"}
+)
+_LARGE = 1 << 14  # elements
 _ATTRIBUTE_PREFIX = "attr:"
 
 
@@ -62,7 +65,7 @@ class Feature(str):
 
     @property
     def of_shape(self) -> bool:
-        return self.aspect in (Aspect.RANK, Aspect.DYNAMIC, Aspect.SHAPE)
+        return self.aspect in (Aspect.RANK, Aspect.DYNAMIC, Aspect.SHAPE) or self == EXTENT
 
     @property
     def derived(self) -> bool:
@@ -79,6 +82,7 @@ _DETAILS = {aspect.value: aspect for aspect in Aspect if aspect is not Aspect.SE
 _DERIVED = {Aspect.LENGTH, Aspect.SIZE, Aspect.POSITION, Aspect.ELEMENTS, Aspect.EXTRA_RANK}
 CASE = Feature("case")  # a digest, for what only the values tell apart
 PRECISION, MODE, MIX = Feature("precision"), Feature("mode"), Feature("values")
+EXTENT = Feature("extent")
 
 
 class Value(str):
@@ -125,6 +129,7 @@ def features_of(case: Case) -> Features:
 
 def _facts(case: Case) -> dict[Feature, Any]:
     facts = {Feature.of(name): value for name, value in case.attrs.items()}
+    facts[EXTENT] = extent_of(case)  # ahead of the shapes, whose change it explains
     for slot, operands in operands_of(case).items():
         first = operands[0]
         aspects = {
@@ -170,6 +175,15 @@ def _position(axes: list[int], rank: int) -> str:
     if len(axes) == 1 and rank > 1:
         return {0: "first", rank - 1: "last"}.get(axes[0], "inner")
     return "all" if len(axes) == rank else "several" if axes else "none"
+
+
+def extent_of(case: Case) -> str:
+    """Whether an input is `empty` in some feed, a tensor is `large`, or all are `small`."""
+    spans = case.ranges.values()
+    if any(0 in span.min for span in spans):
+        return "empty"
+    sizes = [math.prod(span.max) for span in spans] + [a.size for a in case.weights.values()]
+    return "large" if max(sizes, default=0) >= _LARGE else "small"
 
 
 def chosen(features: Features) -> Features:

@@ -29,15 +29,17 @@ class Outcome(str, Enum):
         return self.judged and self is not Outcome.PASS
 
 
+#: What a crash is taken to have said if the allocator ended the process.
+CORRUPT_MEMORY = "corrupt memory"
+
+
 class Fault(NamedTuple):
     """The way in which a case fails. A known bug leaves open, as None, what it does not state."""
 
     outcome: Outcome
     stage: str | None = None
     kind: str | None = None  # of the difference
-    said: str | None = (
-        None  # the backend's first error, or the wrong shape's form, in general terms
-    )
+    said: str | None = None  # in general terms: the first error, or the wrong shape's form
 
     def covers(self, seen: "Fault") -> bool:
         return all(own in (None, other) for own, other in zip(self, seen, strict=True))

@@ -7,11 +7,11 @@ import re
 from ..backends.base import BackendInfo
 from ..backends.paddle.reference import Prepared
 from ..core.case import Case
-from ..core.outcomes import Outcome
+from ..core.outcomes import CORRUPT_MEMORY, Outcome
 from ..core.results import Difference
 from ..core.verdict import Check, Verdict
 from ..oracle.compare import Expectation, describe
-from ..workers.logs import error_lines, first_error, headline, without_particulars
+from ..workers.logs import error_lines, first_error, headline, heap_complaint, without_particulars
 from ..workers.process import Reply
 from ..workers.serve import Execution
 
@@ -61,8 +61,10 @@ def classify(
     if reply.timed_out:
         return conclude(Outcome.TIMEOUT, f"no answer in {timeout:g} s, during {stage or 'start'}")
     if reply.fatal:
-        cause = first_error(reply.log)
-        return conclude(Outcome.CRASH, f"{reply.fatal} during {stage}" + (cause and f": {cause}"))
+        cause = (heap := heap_complaint(reply.log)) or first_error(reply.log)
+        conclude(Outcome.CRASH, f"{reply.fatal} during {stage}" + (cause and f": {cause}"))
+        verdict.said = CORRUPT_MEMORY if heap else verdict.said
+        return verdict
     if execution.error:
         outcome = Outcome.RUN_ERROR if execution.built else Outcome.BUILD_ERROR
         return conclude(outcome, headline(execution.error))

@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..authoring.strategies import Draw
-from ..authoring.values import MIXES, Constant, Indices
+from ..authoring.values import LARGE_MIXES, MIXES, Constant, Indices
 from ..core.case import Arrays, Case, ShapeRange, Tolerance
 from ..core.dims import Dim, resolve, symbols
 from ..core.program import ProgramConfig, TensorConfig
-from .feeds import LazyFeeds, feed_sizes, make_tensor, stable_seed
+from .feeds import AT_MIN, LazyFeeds, feed_sizes, make_tensor, stable_seed
 
 _PRECISION_WEIGHTS = {"fp32": 6, "fp16": 2, "int8": 1}
-_AT_MIN = 2  # weights are made at the smallest sizes, so that indices in them fit every feed
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,8 @@ class Settings:
     mix: str
     device: bool
     fetch: int  # 0 for every output, else which one
+    large: bool = False
+    empty: Dim | None = None  # a free symbol that is 0 in one feed
 
 
 def draw_settings(draw: Draw, precisions: Sequence[str]) -> Settings:
@@ -59,17 +60,18 @@ def assemble(
             if tensor.dtype == "float32" and not tensor.keep_dtype:
                 tensors[name] = replace(tensor, dtype="float16")
     inputs = {name: tensor for name, tensor in tensors.items() if not tensor.weight}
-    varying = _varying(program, inputs, settings)
+    varying, empty = _varying(program, inputs, settings), settings.empty
+    varying += [empty] if empty and empty not in varying else []
     ops = [
         replace(op, attrs={name: resolve(value, {}) for name, value in op.attrs.items()})
         for op in program.ops
     ]
-    profile = {name: _range(tensor, varying) for name, tensor in inputs.items()}
+    profile = {name: _range(tensor, varying, empty) for name, tensor in inputs.items()}
     seed = stable_seed(seed, ops, profile, settings.precision)
-    kinds = MIXES[settings.mix]
+    kinds = (LARGE_MIXES if settings.large else MIXES)[settings.mix]
 
     def make(group: Mapping[str, TensorConfig], index: int, kind: str, stream: int) -> Arrays:
-        sizes, rng = feed_sizes(varying, index, seed), np.random.default_rng((seed, stream))
+        sizes, rng = feed_sizes(varying, index, seed, empty), np.random.default_rng((seed, stream))
         return {name: make_tensor(t, sizes, kind, half, rng) for name, t in group.items()}
 
     weights = {name: tensor for name, tensor in tensors.items() if tensor.weight}
@@ -79,7 +81,8 @@ def assemble(
         ops=ops,
         outputs=list(program.outputs),
         feeds=LazyFeeds(len(kinds), lambda index: make(inputs, index, kinds[index], index + 1)),
-        weights=make(weights, _AT_MIN, weight_kind, 0) if weights else {},
+        # At the smallest sizes, so that indices in them fit every feed.
+        weights=make(weights, AT_MIN, weight_kind, 0) if weights else {},
         precision=settings.precision,
         profile=None if settings.static else profile,
         subject=program.subject,
@@ -115,25 +118,27 @@ def _own_symbols(tensor: TensorConfig) -> list[Dim]:
     return list(symbols([tensor.shape, values]))
 
 
-def _varying(
-    program: ProgramConfig, inputs: Mapping[str, TensorConfig], settings: Settings
-) -> list[Dim]:
-    """The symbols that change between feeds. One that a weight or an attribute uses cannot."""
+def free_symbols(program: ProgramConfig) -> list[Dim]:
+    """Those that may change between feeds. One that a weight or an attribute uses cannot."""
     fixed = {dim for t in program.tensors.values() if t.weight for dim in _own_symbols(t)}
     for tensor in program.tensors.values():
         if tensor.weight and isinstance(tensor.values, Indices):
-            into = tensor.values.into
-            depth = resolve(tensor.shape[-1:], {})
-            fixed.update(
-                symbols(into.shape[: depth[0]] if isinstance(into, TensorConfig) else into)
-            )
+            fixed.update(symbols(tensor.values.limits(resolve(tensor.shape, {}))))
     fixed.update(symbols([list(op.attrs.values()) for op in program.ops]))
-    uses = [dim for tensor in inputs.values() for dim in _own_symbols(tensor)]
-    free = [dim for dim in dict.fromkeys(uses) if dim not in fixed and dim.min < dim.max]
+    used = dict.fromkeys(dim for t in program.tensors.values() for dim in _own_symbols(t))
+    return [dim for dim in used if dim not in fixed and dim.min < dim.max]
+
+
+def _varying(
+    program: ProgramConfig, inputs: Mapping[str, TensorConfig], settings: Settings
+) -> list[Dim]:
+    """The symbols that do change."""
+    free = free_symbols(program)
     if not free or settings.vary == "none":
         return []
     if settings.static:
         # Only the batch: one symbol that is the first dim of every input, and nothing else.
+        uses = [dim for tensor in inputs.values() for dim in _own_symbols(tensor)]
         is_batch = all(t.shape and t.shape[0] is free[0] for t in inputs.values())
         return free[:1] if is_batch and uses.count(free[0]) == len(inputs) else []
     one = free[settings.pick % len(free)]
@@ -143,8 +148,8 @@ def _varying(
     return free if settings.vary == "all" else [one]
 
 
-def _range(tensor: TensorConfig, varying: Sequence[Dim]) -> ShapeRange:
-    opt, high, low = (feed_sizes(varying, index, 0) for index in range(3))
+def _range(tensor: TensorConfig, varying: Sequence[Dim], empty: Dim | None) -> ShapeRange:
+    opt, high, low = (feed_sizes(varying, index, 0, empty) for index in range(3))
     ends = [tuple(resolve(tensor.shape, sizes)) for sizes in (low, opt, high)]
     if isinstance(tensor.values, Constant) and tensor.dtype in ("int32", "int64"):
         values = [tuple(resolve(list(tensor.values.values), sizes)) for sizes in (low, opt, high)]

@@ -4,30 +4,35 @@ from __future__ import annotations
 
 import itertools
 import random
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..authoring.strategies import Draw
 from ..core.case import Case
 from .choices import Choices, Tape, play
+from .extents import SEATS, Seat, choice_for
 from .feeds import stable_seed
-from .selection import rank
+from .selection import by_plainness, rank
 
 POOL = 300
+_TRIES = 40  # small cases that are drawn again for one seat
 
 
 @dataclass(frozen=True)
 class Candidate:
     case: Case
     choices: Choices | None = None  # None where the case was not drawn, and so cannot be redrawn
-    place: int | None = None  # which of its pool's draws it was
+    place: int | None = None  # which of its pool's draws it was, plus POOL for each further extent
 
 
 class Candidates:
     """The list depends only on `key` and on what `build` draws."""
 
-    def __init__(self, build: Callable[[Draw], Case] | None, key: object) -> None:
-        self.build, self._key = build, key
+    def __init__(
+        self, build: Callable[[Draw], Case] | None, key: object, extents: Sequence[str] = ()
+    ) -> None:
+        """With `extents` other than small, the first thing that `build` draws is the extent."""
+        self.build, self._key, self._extents = build, key, ["small", *extents]
         self._first: list[Candidate] | None = None
         #: The places of the first pool's candidates, best first, if another scan has ranked them.
         self.recalled: list[int] = []
@@ -77,13 +82,50 @@ class Candidates:
 
     def _draw(self, number: int, places: Iterable[int]) -> list[Candidate]:
         assert self.build
-        tapes = {i: Tape(rng=random.Random(stable_seed(self._key, number, i))) for i in places}
+        tapes = {place: self._tape(number, place) for place in places}
         place_of = {id(tape): place for place, tape in tapes.items()}
         return [
             Candidate(case, tuple(tape.played), place_of[id(tape)])
             for tape, case in play(self.build, tapes.values())
         ]
 
+    def _tape(self, number: int, place: int) -> Tape:
+        extent, small = divmod(place, POOL)
+        prefix = [choice_for(self._extents[extent])] if self._extents[1:] else []
+        return Tape(prefix, random.Random(stable_seed(self._key, number, small)))
+
     def _pool(self, number: int) -> list[Candidate]:
         drawn = self.unranked(number)
-        return [drawn[index] for index in rank([each.case for each in drawn])]
+        cases = [each.case for each in drawn]
+        pool = [drawn[index] for index in rank(cases)]
+        plain = (
+            [drawn[index] for index in by_plainness(cases)] if drawn and self._extents[1:] else []
+        )
+        seated: list[Candidate] = []
+        for position, seat in SEATS.items():
+            if seat.extent in self._extents and (found := self._fill(number, seat, plain, seated)):
+                seated.append(found)
+                pool.insert(position, found)
+        return pool
+
+    def _fill(
+        self, number: int, seat: Seat, plain: Sequence[Candidate], seated: Sequence[Candidate]
+    ) -> Candidate | None:
+        """The plainest case that has the seat's extent, if possible with sizes of its own."""
+        shift = POOL * self._extents.index(seat.extent)
+        fitting = sorted(plain, key=lambda each: each.case.precision != seat.precision)
+        places = [shift + each.place for each in fitting if each.place is not None]
+        free = [place for place in places if all(place != each.place for each in seated)]
+        taken, first = [_largest_sizes(each.case) for each in seated], None
+        for place in free[:_TRIES]:
+            for found in self._draw(number, [place]):
+                if _largest_sizes(found.case) not in taken:
+                    return found
+                first = first or found
+        return first
+
+
+def _largest_sizes(case: Case) -> list[int]:
+    """The two largest, which tell one option of `Draw.enlarge` from another."""
+    shapes = [span.opt for span in case.ranges.values()] + [a.shape for a in case.weights.values()]
+    return sorted({size for shape in shapes for size in shape})[-2:]

@@ -103,6 +103,15 @@ class _Provider(PrimitiveProvider):
 AVAILABLE_PROVIDERS["trt_ut"] = _Provider
 
 
+class _TapeDraw(Draw):
+    """Takes the common draws straight from the tape, which saves a third of the time."""
+
+    def _index(self, count: int) -> int:
+        if not (_state.tape and 0 < count < sys.maxsize):
+            return super()._index(count)
+        return int(_state.tape.next(range(count), lambda rng: rng.randrange(count)))
+
+
 class _Stop(BaseException):
     """Ends a Hypothesis run from inside. `error`, if any, is raised to its caller."""
 
@@ -122,7 +131,7 @@ def _play(build: Callable[[Draw], T], tapes: Iterator[Tape], built: list[tuple[T
 
     @st.composite
     def strategy(draw: st.DrawFn) -> T:
-        return build(Draw(draw))
+        return build(_TapeDraw(draw))
 
     @settings(
         backend="trt_ut",

@@ -14,15 +14,19 @@ from ..core.case import Arrays
 from ..core.dims import Dim, Sizes, resolve
 from ..core.program import Array, Feed, TensorConfig
 
+AT_MIN = 2  # the index of the feed with the smallest sizes
+
 
 def stable_seed(*parts: object) -> int:
     return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:8], "little")
 
 
-def feed_sizes(varying: Sequence[Dim], index: int, seed: int) -> Sizes:
-    """Opt, max and min; then all odd, all even, and random points."""
-    if index < 3:
-        return {dim: (dim.opt, dim.max, dim.min)[index] for dim in varying}
+def feed_sizes(varying: Sequence[Dim], index: int, seed: int, empty: Dim | None = None) -> Sizes:
+    """Opt, max and min; then all odd, all even, and random points. `empty` is 0 at the min."""
+    if index == AT_MIN:
+        return {dim: 0 if dim is empty else dim.min for dim in varying}
+    if index < AT_MIN:
+        return {dim: (dim.opt, dim.max)[index] for dim in varying}
     rng = random.Random(seed + index)
     sizes = {}
     for dim in varying:

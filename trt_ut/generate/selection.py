@@ -7,40 +7,58 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.case import Case
-from .coverage import Coverage, coverage_features
+from ..core.program import Array
+from .coverage import coverage_features
 
 # What is left of a feature's worth once a case has covered it. One case is seldom enough: another
 # bug, a refusal or a size of 1 may hide the feature's effect.
 _LEFT = 0.25
-_PAIRS_WEIGHT = 0.6  # of all of a case's pairs together, relative to all of its single features
+_PAIRS_WEIGHT = 6.0  # of all of a case's pairs together, relative to all of its single features
 # An fp16 or int8 engine takes several times as long to build, so it must cover more to be chosen.
-_THRIFT = {"fp32": 1.0, "fp16": 0.6, "int8": 0.45}
+_THRIFT = {"fp32": 1.0, "fp16": 0.8, "int8": 0.45}
+# Modules draw rarely what converters tend to refuse. Such a form must be tried, but it hides the
+# case's other features: from this share of the pool down, they count less, to this part at least.
+_RARE, _SHOWN_BESIDE_RARE = 0.07, 0.6
 
 
 def rank(cases: Sequence[Case]) -> list[int]:
     """The indices of the cases, best first. The order does not depend on how many are used."""
     if not cases:
         return []
-    has, worth = _matrix([coverage_features(case) for case in cases])
+    has, worth, shown = _matrix(cases)
     keys = max(float(has.sum(1).mean()), 2.0)
-    pair_worth = np.triu(np.outer(worth, worth), 1) * (_PAIRS_WEIGHT * 2 / (keys - 1))
-    chance = np.array([chance_of_verdict(case) for case in cases])
+    # A pair that few cases have is most often a coincidence of two rare forms.
+    pair_worth = np.triu(np.outer(worth, worth), 1) * np.sqrt(has.T @ has / len(cases))
+    pair_worth *= _PAIRS_WEIGHT * 2 / (keys - 1)
+    chance = _chances(cases, has, shown)
     appeal = chance * [_THRIFT[case.precision] for case in cases]
+    tests = has / shown  # a form does not hide itself
     left = np.ones(len(cases), bool)
-    pair_gain = ((has @ pair_worth) * has).sum(1)
+    pair_gain = ((tests @ pair_worth) * tests).sum(1)
     order = []
     for _ in cases:
-        gain = np.where(left, (has @ worth + pair_gain) * appeal, -1)
+        gain = np.where(left, (tests @ worth + pair_gain) * appeal, -1)
         best = int(np.argmax(gain.round(9)))  # rounded, so that ties fall alike on any CPU
         order.append(best)
         left[best] = False
         own = np.flatnonzero(has[best])
-        spent = (1 - _LEFT) * chance[best]
-        block, shared = pair_worth[np.ix_(own, own)] * spent, has[:, own]
-        worth[own] *= 1 - spent
-        pair_worth[np.ix_(own, own)] -= block
+        spent, shared, pairs = (1 - _LEFT) * chance[best], tests[:, own], np.ix_(own, own)
+        block = pair_worth[pairs] * spent * np.outer(shared[best], shared[best])
+        worth[own] *= 1 - spent * shared[best]
+        pair_worth[pairs] -= block
         pair_gain -= ((shared @ block) * shared).sum(1)
     return order
+
+
+def by_plainness(cases: Sequence[Case]) -> list[int]:
+    """The indices of the cases, first those that are likely to be judged and have no rare form."""
+    has, _, shown = _matrix(cases)
+    chances = _chances(cases, has, shown).round(9)
+    return sorted(range(len(cases)), key=lambda index: -chances[index])
+
+
+def _chances(cases: Sequence[Case], has: Array, shown: Array) -> Array:
+    return np.asarray(np.exp(has @ np.log(shown)) * [chance_of_verdict(case) for case in cases])
 
 
 def chance_of_verdict(case: Case) -> float:
@@ -60,8 +78,12 @@ def chance_of_verdict(case: Case) -> float:
     return chance
 
 
-def _matrix(features: Sequence[Coverage]) -> tuple[np.ndarray, np.ndarray]:
-    """Which case has which feature, and each feature's worth. Constant features are left out."""
+def _matrix(cases: Sequence[Case]) -> tuple[Array, Array, Array]:
+    """Which case has which feature, each one's worth, and how much of the others shows beside it.
+
+    Constant features are left out.
+    """
+    features = [coverage_features(case) for case in cases]
     values: dict[tuple[str, str], dict[str, None]] = {key: {} for each in features for key in each}
     for each in features:
         for key, seen in values.items():
@@ -72,4 +94,7 @@ def _matrix(features: Sequence[Coverage]) -> tuple[np.ndarray, np.ndarray]:
     # An attribute or an optional input counts for more than a detail of one, and a feature with
     # many values must not crowd out one with two.
     worth = [(0.5 if key[1] else 1.0) * min(1.0, 4 / len(values[key])) ** 0.5 for key, _ in columns]
-    return has.reshape(len(features), len(columns)), np.array(worth, np.float64)
+    has = has.reshape(len(features), len(columns))
+    is_form = np.array([key[1] in ("", "dtype") for key, _ in columns], bool)
+    shown = np.interp(has.mean(0), (0, _RARE), (_SHOWN_BESIDE_RARE, 1))
+    return has, np.array(worth, np.float64), np.where(is_form, shown, 1)

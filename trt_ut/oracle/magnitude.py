@@ -71,6 +71,8 @@ def magnitudes(
                 for nudge, names in _nudges(feed):
                     _raise_to(size, _sensitivity(runner(None), feed, outputs, nudge, names, rng))
         for feed, outputs, size in zip(feeds, expected, sizes, strict=True):
+            if not any(each.size for each in size.values()):
+                continue
             floor = float(bool(types & CANCELLING_AT_ONE))
             if types & BLENDING:
                 floor = max(floor, _largest(feed))

@@ -34,7 +34,7 @@ def settle_ties(case: Case, feed: Arrays, expected: Arrays, actual: Arrays) -> A
     settled = dict(actual)
     for name, wanted in expected.items():
         got = actual.get(name)
-        if got is None or got.shape != wanted.shape:
+        if got is None or got.shape != wanted.shape or not got.size:
             continue
         if name in indices:
             same = _pick_same_values(x, axis, wanted, got, ordered)

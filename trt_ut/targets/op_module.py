@@ -17,11 +17,13 @@ from ..authoring.loading import load_module, op_classes
 from ..authoring.mistakes import check_class, users_code
 from ..authoring.strategies import Draw
 from ..core.case import PRECISIONS, Case
+from ..core.features import extent_of
 from ..core.options import Options
 from ..core.program import ProgramConfig
 from ..engine.target import Target
 from ..generate.assemble import assemble, draw_settings
 from ..generate.candidates import Candidates
+from ..generate.extents import draw_extent, emptiable
 from ..generate.feeds import LazyFeeds, stable_seed
 from ..generate.quantize import can_quantize, quantize
 
@@ -64,25 +66,36 @@ class OpTarget(Target):
             and (precision != "int8" or test.quantized is not None)
         ]
         self.warning = "" if self.precisions else "the module has no int8 form"
+        wanted = {"empty": self._test.empty_cases, "large": self._test.large_cases}
+        self._extents = [extent for extent in wanted if wanted[extent]]
 
     def candidates(self) -> Candidates:
-        return Candidates(self._guarded(self._draw_case), (self._seed, self.op))
+        return Candidates(self._guarded(self._draw_case), (self._seed, self.op), self._extents)
 
     def must_convert(self, case: Case) -> bool:
         return bool(self._guarded(self._test.must_convert)(case))
 
     def _draw_case(self, draw: Draw) -> Case:
         assume(self.precisions)
-        test, settings = self._test, draw_settings(draw, self.precisions)
+        extent = draw_extent(draw) if self._extents else "small"
+        assume(extent in ("small", *self._extents))
+        draw.large = extent == "large"
+        test, settings = self._test, replace(draw_settings(draw, self.precisions), large=draw.large)
+        assume(extent == "small" or settings.precision != "int8")  # it builds too slowly
         program = test.sample_program(draw)
         if not isinstance(program, ProgramConfig):
             raise TypeError(f"sample_program returned {program!r}, not a ProgramConfig")
         if settings.precision == "int8" and test.quantized:
             assume(can_quantize(program, test.quantized))
             program = quantize(program, test.quantized, draw)
+        if extent == "empty":
+            dims = emptiable(program, draw.kept_filled)
+            assume(dims and not settings.static)
+            settings = replace(settings, empty=draw.choice(*dims))
         tolerance = test.tolerances.get(settings.precision)
         case = assemble(program, settings, stable_seed(self._seed, self.op), tolerance)
         assume(case.feeds[0])  # a program of weights alone is folded away before any engine
+        assume(extent == "small" or extent == extent_of(case))
         # The module's recipes run when a feed is first read.
         feeds = LazyFeeds(len(case.feeds), self._guarded(case.feeds.__getitem__))
         return replace(case, feeds=feeds)

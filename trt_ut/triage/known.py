@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ..core.case import Case
 from ..core.entry import Entry, Source
-from ..core.outcomes import Outcome
+from ..core.outcomes import CORRUPT_MEMORY, Outcome
 from ..core.results import KnownBugStatus
 from ..core.verdict import Verdict
 from .identity import Bug
@@ -50,7 +50,14 @@ class KnownBugs(list[Known]):
         if pinned_by and pinned_by.entry.fault.covers(verdict.fault):
             return pinned_by
         bugs = ((known, Bug(known.entry.fault, known.entry.when)) for known in self)
-        return next((k for k, bug in bugs if bug.explains(verdict.fault, verdict.case)), None)
+        found = next((k for k, bug in bugs if bug.explains(verdict.fault, verdict.case)), None)
+        return found or self._explaining_by_corruption(verdict, pinned_by)
+
+    def _explaining_by_corruption(self, verdict: Verdict, pinned_by: Known | None) -> Known | None:
+        """A listed write out of bounds fails in any way, and need not be noticed in every run."""
+        corrupting = [known for known in self if known.entry.fault.said == CORRUPT_MEMORY]
+        suspects = self if corrupting and verdict.said == CORRUPT_MEMORY else corrupting
+        return next((k for k in suspects if k is pinned_by or k.entry.when(verdict.case)), None)
 
     def count_candidate(self, verdict: Verdict, rank: int) -> None:
         for known in self.masking(verdict.case):

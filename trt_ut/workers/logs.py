@@ -3,6 +3,9 @@
 import re
 
 _GLOG_PREFIX = re.compile(r"^[EF]\d{4} [\d:.]+\s+\d+ \S+\] ")
+_HEAP = re.compile(
+    r"(free|malloc|realloc|malloc_consolidate|munmap_chunk)\(\): |double free|corrupted "
+)
 _ERROR = re.compile(r"^[EF]\d{4} |error|\[E\]|\[!\]|fatal|assert|terminate|what\(\)|fail", re.I)
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*m")
 _HEADLINE = re.compile(r"\((\w+)\) \S|\w+Error: \S|\[ERROR\]")
@@ -40,6 +43,11 @@ def error_lines(log: str) -> str:
 
 def last_line(log: str) -> str:
     return "".join(_lines(log)[-1:])
+
+
+def heap_complaint(log: str) -> str:
+    """What glibc's allocator said of a write out of bounds, if anything."""
+    return next((line.strip() for line in _lines(log) if _HEAP.match(line)), "")
 
 
 def first_error(log: str) -> str:

@@ -28,7 +28,12 @@ from .predictor import (
 # TensorRT has neither type, so Paddle casts them at the engine's edge with a kernel of its own.
 _CAST_AT_EDGE = ("int64", "float64")
 _QUANTIZERS = ("quantize_linear", "dequantize_linear")
-_UNEQUAL_BATCHES = "has different batchsize"
+_NO_EMPTY_INPUT = "Paddle's engine op refuses an empty input"
+# What Paddle's engine op says of inputs that it refuses by design, and the reason to give.
+_REFUSALS = {
+    "has different batchsize": "static mode refuses inputs whose first dims differ",
+    "have >0 elements": _NO_EMPTY_INPUT,
+}
 # Paddle's naming of its plugins. NVIDIA's own end in _TRT, and have kernels for every card.
 _PLUGIN_NAME = re.compile(
     rb"[a-z][a-z0-9_]{0,48}_(?:plugin|(?:partition|roll)_dynamic)[a-z0-9_]*"
@@ -49,6 +54,7 @@ class PaddleTrt(Backend):
     # TensorRT's report of a failed build. Paddle holds no lock when it reads the null result.
     _harmless_segfault = "::buildSerializedNetwork::"
     _fault: str | None = None
+    _refuses_empty = False
 
     def start(self) -> BackendInfo:
         paddle = require("paddle", TRT_REMEDY)
@@ -81,11 +87,17 @@ class PaddleTrt(Backend):
             engine = self.build(Job(CANARY, model, model, dtypes), Path(folder))
             if not canary_is_right(engine.run(CANARY.feeds[0])):
                 raise UnavailableError("TensorRT computes 2x + 1 wrongly on this GPU.")
+            try:
+                engine.run({name: array[:0] for name, array in CANARY.feeds[0].items()})
+            except (DeclinedError, ValueError) as error:
+                self._refuses_empty = str(error) == _NO_EMPTY_INPUT
 
     def build(self, job: Job, folder: Path) -> Engine:
         case = job.case
         if case.precision != "int8" and any(op.type in _QUANTIZERS for op in case.ops):
             raise DeclinedError("TensorRT takes quantize ops in int8 only", excused=True)
+        if self._refuses_empty and any(not a.size for feed in case.feeds for a in feed.values()):
+            raise DeclinedError(_NO_EMPTY_INPUT, excused=True)  # which saves the build
         predictor = _first_predictor(job, folder)
         ops = predictor.ops()
         engines = ops.count("tensorrt_engine")
@@ -160,9 +172,9 @@ def _runner(predictor: Predictor) -> Callable[[Arrays], Arrays]:
         try:
             return predictor.run(feed)
         except ValueError as error:
-            if _UNEQUAL_BATCHES in str(error):
-                reason = "static mode refuses inputs whose first dims differ"
-                raise DeclinedError(reason, excused=True) from None
+            for words, reason in _REFUSALS.items():
+                if words in str(error):
+                    raise DeclinedError(reason, excused=True) from None
             raise
 
     return run
