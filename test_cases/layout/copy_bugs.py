@@ -30,7 +30,7 @@ def _shifts_tensor_matters(case: t.Case) -> bool:
         return False
     axes, listed = case.attrs["axis"], case.attrs["shifts"]
     return any(
-        not np.array_equal(np.roll(x, shifts, axes), np.roll(x, listed, axes))
+        not np.array_equal(np.roll(x, shifts.ravel(), axes), np.roll(x, listed, axes))
         for x, shifts in zip(case.input("X").arrays, case.input("ShiftsTensor").arrays, strict=True)
     )
 
