@@ -8,7 +8,7 @@ from typing import Annotated, Literal, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from .features import Features
+from .features import Feature, Features, Value
 from .outcomes import Fault, Outcome
 from .trigger import Trigger
 
@@ -21,6 +21,13 @@ Status = Literal["new", "known", "preexisting"]
 _Scalar = bool | int | float | str
 Option = _Scalar | Sequence[_Scalar] | None
 Shard = Annotated[str, Meta(pattern=r"^[0-9]{1,6}/[0-9]{1,6}\Z")]
+#: For each value of a feature, the judged cases that had it; 0 if it was drawn and never judged.
+Reach = dict[Feature, dict[Value, int]]
+
+
+def cell(precision: str, mode: str) -> str:
+    """The key of `cells`."""
+    return f"{precision}/{mode}"
 
 
 class Element(Struct):
@@ -94,6 +101,7 @@ class Finding(Struct, kw_only=True):
     log: str = ""
     precision: str = "fp32"
     mode: str = "dynamic"
+    cells: dict[str, int] = {}  # its `count` by "fp16/dynamic"; 0 where only shrinking saw it
     feed: int = 0  # the failing feed in the case file
     difference: Difference | None = None
     signature: str = ""
@@ -152,6 +160,7 @@ class OpResult(Struct, kw_only=True):
     base_outcomes: dict[Outcome, int] = {}  # of the cases that ran on the base too
     tolerance_used: dict[str, float] = {}  # precision -> largest error over allowance that passed
     tried: list[Tried] = []
+    reach: Reach = {}
     known_bugs: list[KnownBugStatus] = []
     masked: float = 0.0  # the share of its candidates that known bugs stand in for
     problems: list[str] = []  # what fails the op besides findings

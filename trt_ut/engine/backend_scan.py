@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..backends.paddle.reference import Prepared
 from ..core.case import Case
 from ..core.entry import Entry, Source
-from ..core.outcomes import Outcome
-from ..core.results import Finding
+from ..core.features import MODE, PRECISION, Features, features_of
+from ..core.outcomes import Fault, Outcome
+from ..core.results import Finding, cell
 from ..core.verdict import Verdict
 from ..execute.classify import skip_reason
 from ..generate.candidates import Candidate, Candidates
@@ -18,6 +20,7 @@ from ..triage.sorting import Triage
 from .budget import Budget, Spent
 from .events import Finished, Found, Judged
 from .judge import Judge
+from .reach import reach
 
 _OTHER_INSTALL = (
     "The known bugs in the op modules were seen on other versions than these, so their cases all "
@@ -43,6 +46,8 @@ class BackendScan:
         self.triage, self.spent = Triage(target.op, backend, self.known, grouper), Spent(budget)
         self._problems: list[str] = []
         self._resolved: list[str] = []
+        self._judged: list[Features] = []
+        self._failed: list[tuple[int | None, Fault, str]] = []  # with the rank and the cell
         self.warnings = [target.warning] if target.warning else []
 
     def _binds(self, entry: Entry) -> bool:
@@ -72,7 +77,7 @@ class BackendScan:
             else:
                 self._resolved.append(entry.path.stem)
                 self.triage.add(Candidate(case), verdict)
-            yield Judged(self.backend, verdict)
+            yield self._event(verdict)
 
     def run_pinned(self) -> Iterator[Judged]:
         for known in self.known:
@@ -90,7 +95,7 @@ class BackendScan:
                     f"delete the known bug {entry.cause!r}"
                 )
             self.triage.add(Candidate(case), verdict, pinned_by=known)
-            yield Judged(self.backend, verdict)
+            yield self._event(verdict)
 
     def _has_precision(self, case: Case) -> bool:
         return case.precision in self.judge.target.precisions
@@ -131,10 +136,29 @@ class BackendScan:
             verdict = verdict or self.judge(case, prepared)
             self.spent.add(verdict, foreseen=bool(foreseen))
             self.triage.add(candidate, verdict, rank)
-        yield Judged(self.backend, verdict, rank)
+        yield self._event(verdict, rank)
+
+    def _event(self, verdict: Verdict, rank: int | None = None) -> Judged:
+        case = verdict.case
+        if verdict.outcome.judged:
+            self._judged.append(features_of(case))
+        if verdict.failed:
+            self._failed.append((rank, verdict.fault, cell(case.precision, case.mode)))
+        return Judged(self.backend, verdict, rank)
 
     def findings(self) -> Iterator[Found]:
-        return (Found(*found) for found in self.triage.findings(self._versions))
+        for finding, verdict, failed in self.triage.findings(self._versions):
+            nearby = {cell(each[PRECISION], each[MODE]): 0 for each in failed}
+            finding.cells = nearby | self._cells(finding)
+            yield Found(finding, verdict, failed)
+
+    def _cells(self, finding: Finding) -> dict[str, int]:
+        """A pinned or earlier case has no rank. It fails alike, and as a rule is the finding's."""
+        own = cell(finding.precision, finding.mode)
+        ranked = [where for rank, _, where in self._failed if rank in finding.ranks]
+        alike = [w for rank, fault, w in self._failed if rank is None and fault == finding.fault]
+        rest = [*sorted(alike, key=lambda where: where != own), *[own] * finding.count]
+        return {own: 0} | Counter([*ranked, *rest][: finding.count])
 
     def finish(self, drawn: Sequence[Case], seconds: float, cut_short: bool) -> Finished:
         too_wide = [
@@ -157,4 +181,5 @@ class BackendScan:
             notes=[_OTHER_INSTALL] if foreign else [],
             resolved=self._resolved,
             passed=self.triage.grouper.trials.passed,
+            reach=reach(self._judged, [features_of(case) for case in drawn]),
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ..core.features import Features
-from ..core.results import Finding, KnownBugStatus, Machine
+from ..core.results import Finding, KnownBugStatus, Machine, Reach
 from ..core.verdict import Verdict
 
 
@@ -47,6 +47,7 @@ class Finished:
     notes: list[str] = field(default_factory=list)  # of the run, not of this op
     passed: list[Features] = field(default_factory=list)
     resolved: list[str] = field(default_factory=list)  # earlier findings that it has replaced
+    reach: Reach = field(default_factory=dict)
 
 
 Event = Started | Judged | Found | Finished

@@ -9,6 +9,7 @@ from collections.abc import Generator, Iterator, Sequence
 from ..core.case import Case
 from ..core.errors import TrtUtError
 from ..core.options import Options
+from ..core.results import cell
 from ..execute.executor import Executor
 from ..generate.candidates import Candidates
 from ..triage.attribution import attribute
@@ -117,7 +118,7 @@ def check(case: Case, executor: Executor) -> Events:
         if verdict.failed:  # first, so that no interrupt leaves a failure without its finding
             finding = make_finding(case.op.type, name, verdict)
             finding.elsewhere = {other: seen[other] for other in seen if other != name}
-            finding.blame = attribute(seen)
+            finding.blame, finding.cells = attribute(seen), {cell(case.precision, case.mode): 1}
             yield Found(finding, verdict)
         yield Judged(name, verdict)
         yield Finished(name, (time.monotonic() - start) / len(verdicts))

@@ -131,7 +131,7 @@ def describe(difference: Difference) -> str:
         worst = d.worst[0]
         fault = (
             f"has {d.wrong} of {d.total} values wrong, the worst at {worst.index}: "
-            f"{worst.actual} for {worst.expected}"
+            f"got {worst.actual}, expected {worst.expected}"
         )
     else:
         fault = {

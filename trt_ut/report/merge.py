@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import itertools
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 from ..core.entry import NOT_OF_THE_INSTALL
 from ..core.errors import UsageError
-from ..core.results import Finding, OpResult, Results, Run, encode
+from ..core.features import ABSENT, PRECISION, Aspect, Feature, Value
+from ..core.results import Finding, OpResult, Reach, Results, Run, encode
 from ..triage.identity import same_bug
 
 K = TypeVar("K")
@@ -38,6 +38,10 @@ def add_op(results: Results, new: OpResult) -> None:
     for precision, used in new.tolerance_used.items():
         old.tolerance_used[precision] = max(used, old.tolerance_used.get(precision, 0.0))
     old.tried = sorted([*old.tried, *new.tried], key=lambda tried: tried.rank)
+    old.reach = {
+        feature: _added(_values(old.reach, feature), _values(new.reach, feature))
+        for feature in old.reach | new.reach
+    }
     old.problems = _union(old.problems, new.problems)
     old.warnings = _union(old.warnings, new.warnings)
     bugs = sorted([*old.known_bugs, *new.known_bugs], key=lambda b: _STATUS_ORDER.index(b.status))
@@ -56,6 +60,7 @@ def add_finding(findings: list[Finding], new: Finding) -> tuple[Finding, Finding
         if same_bug(old, new):
             kept, dropped = (new, old) if new.shrinking and not old.shrinking else (old, new)
             kept.count, kept.ranks = old.count + new.count, sorted({*old.ranks, *new.ranks})
+            kept.cells = _added(old.cells, new.cells) if old.cells and new.cells else {}
             findings[position] = kept
             return kept, dropped
     findings.append(new)
@@ -138,7 +143,13 @@ def _check_pairs(sources: Mapping[str, Results]) -> None:
 
 
 def _added(a: dict[K, int], b: dict[K, int]) -> dict[K, int]:
-    return dict(Counter(a) + Counter(b))
+    return {key: a.get(key, 0) + b.get(key, 0) for key in a | b}
+
+
+def _values(reach: Reach, feature: Feature) -> dict[Value, int]:
+    """An attribute or input that a round never met was absent from all of its cases."""
+    cases = sum(reach.get(PRECISION, {}).values())
+    return reach.get(feature, {ABSENT: cases} if cases and feature.aspect is Aspect.ITSELF else {})
 
 
 def _union(*lists: Sequence[str]) -> list[str]:

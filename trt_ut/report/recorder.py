@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from ..core.outcomes import Outcome
-from ..core.results import OpReport, OpResult, Tried
+from ..core.results import OpReport, OpResult, Tried, cell
 from ..engine.events import Event, Finished, Found, Judged, Started
 from ..engine.scan import Events
 from ..triage.findings import case_file_text
@@ -47,6 +47,7 @@ def _add(report: OpReport, event: Event) -> None:
             result.seconds, result.cut_short = round(event.seconds, 2), event.cut_short
             result.known_bugs, result.problems = event.known_bugs, event.problems
             result.warnings, result.masked = event.warnings, event.masked
+            result.reach = event.reach
             report.resolved += event.resolved
             report.passed[event.backend] = event.passed
             if report.machine:
@@ -58,7 +59,7 @@ def _count(result: OpResult, event: Judged) -> None:
     case, outcome = verdict.case, verdict.outcome
     result.engines += verdict.built
     result.comparisons += verdict.comparisons
-    for counts in (result.outcomes, result.cells.setdefault(f"{case.precision}/{case.mode}", {})):
+    for counts in (result.outcomes, result.cells.setdefault(cell(case.precision, case.mode), {})):
         counts[outcome] = counts.get(outcome, 0) + 1
     if verdict.base:
         on_base = verdict.base.outcome
