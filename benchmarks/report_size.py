@@ -17,16 +17,20 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 from trt_ut.core.case import Case, ShapeRange
+from trt_ut.core.features import Feature, Value
+from trt_ut.core.files import dump_case
 from trt_ut.core.outcomes import Outcome
 from trt_ut.core.program import OpConfig
 from trt_ut.core.results import Finding, OpResult, Results, Shrinking, Trigger
 from trt_ut.oracle.compare import Expectation, describe
 from trt_ut.report.html import render_html
+from trt_ut.report.reproducer import reproducer_script
 
 OPS, FINDINGS, REPEATS = 200, 300, 5
-MAX_MEGABYTES, MAX_SECONDS = 15, 2
+MAX_MEGABYTES, MAX_SECONDS = 13, 2
 SHAPE = (2, 3, 32, 32)
 CELLS = [f"{p}/{mode}" for p in ("fp32", "fp16", "int8") for mode in ("dynamic", "static")]
+REACH = {Feature(f"attribute_{n}"): {Value([n, k]): k % 3 for k in range(6)} for n in range(20)}
 OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -58,7 +62,8 @@ def failure(number: int) -> tuple[Finding, Case]:
         backend="paddle-trt",
         case=f"findings/{op}-{number}.json",
         reproducer=f"findings/{op}-{number}.py",
-        replay=f"python -m trt_ut replay findings/{op}-{number}.json",
+        count=len(CELLS),
+        cells=dict.fromkeys(CELLS, 1),
         summary=describe(difference),
         log=f"[error] {'a line of the log ' * 4}\n" * 60,
         difference=difference,
@@ -80,11 +85,15 @@ def large_page() -> str:
             },
             reasons={Outcome.DECLINED: {f"op_{number} was left to Paddle": 6}},
             tolerance_used={"fp32": 0.1, "fp16": 0.4, "int8": 0.9},
+            reach=REACH,
         )
         for number in range(OPS)
     ]
     results = Results(backend="paddle-trt", ops=ops, findings=[found for found, _ in failures])
-    return render_html(results, {found.id: case for found, case in failures})
+    files = {found.case: dump_case(case).encode() for found, case in failures}
+    for found, case in failures:
+        files[found.reproducer] = (reproducer_script(found, case) or "").encode()
+    return render_html(results, {found.id: case for found, case in failures}, files)
 
 
 def open_times(path: Path, chromium: str) -> tuple[float, float]:
@@ -98,7 +107,8 @@ def open_times(path: Path, chromium: str) -> tuple[float, float]:
             page.goto(path.absolute().as_uri())
             page.evaluate(PAINTED)
             opened = time.perf_counter()
-            page.evaluate("document.querySelector('.matrix a').click()")
+            page.evaluate("document.querySelector('.finding summary').click()")
+            page.wait_for_selector(".readout", state="attached")
             page.evaluate(PAINTED)
             pages.append(opened - start)
             findings.append(time.perf_counter() - opened)

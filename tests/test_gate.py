@@ -126,7 +126,8 @@ def test_the_command_leaves_both_installs_junit_and_a_summary(tmp_path, jobs):
     assert (new["status"], new["known"], old[0]["known"]) == ("new", False, True)
     assert "build-error" in ElementTree.parse(tmp_path / "junit.xml").find(".//failure").text
     summary = (tmp_path / "out" / "summary.md").read_text()
-    assert new["replay"] in summary and new["trigger"]["statement"] in summary
+    assert f"`python -m trt_ut replay {new['case']} --backend faulty`" in summary
+    assert new["trigger"]["statement"] in summary
     assert "mismatch" not in summary and "faulty 0.9" in summary
     assert "pre-existing" in (tmp_path / "out" / "index.html").read_text()
 

@@ -38,6 +38,18 @@ def rounded_up(value: float) -> str:
     return number(float(Context(3, ROUND_CEILING).create_decimal(Decimal(repr(value)))))
 
 
+def apart(a: float, b: float) -> tuple[str, str]:
+    """Both in three digits, or in as many as tell them apart."""
+    longer = ((f"{a:.{digits}g}", f"{b:.{digits}g}") for digits in range(4, 18))
+    short = number(a), number(b)
+    return next((pair for pair in (short, *longer) if pair[0] != pair[1]), short)
+
+
+def times(excess: float) -> str:
+    """An error over its allowance. That of an expected zero can be next to nothing."""
+    return "over a million" if excess > 1e6 else apart(excess, 1)[0]
+
+
 def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.01 else f"{share:.0%}"
 
@@ -95,7 +107,7 @@ def element_error(element: Element) -> tuple[str, str, str]:
     error = abs(_as_float(actual) - _as_float(expected))
     if not math.isfinite(error):
         return "not finite", number(allowed), "must be exact"
-    return number(error), number(allowed), number(error / allowed) if allowed else "must be exact"
+    return *apart(error, allowed), times(error / allowed) if allowed else "must be exact"
 
 
 def heat_data(finding: Finding) -> dict[str, Any] | None:

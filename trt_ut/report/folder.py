@@ -7,7 +7,6 @@ import fcntl
 import hashlib
 import os
 import re
-import shlex
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,8 +18,10 @@ from ..core.errors import UsageError
 from ..core.files import CaseText, parse_case, read_json_text
 from ..core.results import FORMAT, Finding, Results, decode, encode
 from .html import render_html
+from .packing import MAX_FILE_BYTES
 from .reproducer import reproducer_script, script_data
 from .summary import render_summary
+from .text import replay_command
 
 RESULTS, PAGE, MANIFEST = "results.json", "index.html", ".trt_ut-files.json"
 FINDINGS, SUMMARY = "findings", "summary.md"
@@ -69,8 +70,7 @@ class ReportFolder:
         self._cases[finding.id] = read or parse_case(case_text, finding.case or stem)
         self._write(f"{stem}.json", case_text.rstrip() + "\n")
         finding.case, finding.reproducer, finding.data = f"{stem}.json", "", ""
-        command = ["python", "-m", "trt_ut", "replay", str(self.path / finding.case)]
-        finding.replay = shlex.join([*command, "--backend", finding.backend])
+        finding.replay = replay_command(finding, self.path)
 
     def add_script(self, finding: Finding) -> None:
         stem, case = finding.case.removesuffix(".json"), self._cases[finding.id]
@@ -97,8 +97,18 @@ class ReportFolder:
         self.save(results)
         if self._is_free(SUMMARY):
             self._write(SUMMARY, render_summary(results))
-        self._write(PAGE, render_html(results, self._cases))
+        self._write(PAGE, render_html(results, self._cases, self._small_files()))
         self._unlock()
+
+    def _small_files(self) -> dict[str, bytes]:
+        """Those of the findings that the page can carry."""
+        with self._errors():
+            paths = {name: self.path / name for name in self._written if name.startswith(FINDINGS)}
+            return {
+                name: path.read_bytes()
+                for name, path in sorted(paths.items())
+                if self._is_ours(name) and path.stat().st_size <= MAX_FILE_BYTES
+            }
 
     def _is_ours(self, name: str) -> bool:
         file = self.path / name

@@ -7,8 +7,9 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Mapping
-from functools import cache
-from importlib.resources import files
+from functools import cache, partial
+from importlib import resources
+from urllib.parse import urlencode
 
 import jinja2
 from markupsafe import Markup
@@ -16,39 +17,45 @@ from msgspec.structs import replace
 
 from ..core.case import Case
 from ..core.outcomes import Outcome
-from ..core.results import Finding, Results
-from . import display
-from .matrix import STATUSES, build_matrix
-from .text import fixed_bugs
+from ..core.results import Results
+from . import display, phrases
+from .listing import list_findings
+from .matrix import STATUSES, build_matrix, in_column_order
+from .packing import pack_files, pack_json
+from .text import fixed_bugs, replay_command
 from .verdict import verdict
 
-_ID = re.compile(r"[a-z0-9_-]+")
 _RELATIVE_PATH = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*", re.ASCII)
+_STYLES = ("page.css", "findings.css")
+_SCRIPTS = ("files.js", "heatmaps.js", "filters.js", "address.js")
 
 
-def render_html(results: Results, cases: Mapping[str, Case]) -> str:
-    """The page. `cases` holds the findings' cases by id, and may lack some."""
+def render_html(
+    results: Results, cases: Mapping[str, Case], files: Mapping[str, bytes] | None = None
+) -> str:
+    """The page. `cases` holds the findings' cases by id, and `files` their files by path.
+
+    Either may lack some.
+    """
     results = _with_backends(results)
-    results.findings.sort(key=lambda found: (found.known, found.op, -found.count))
-    findings = results.every_finding()
-    anchored = dict(zip(_anchors(findings), findings, strict=True))
-    matrix = build_matrix(results, anchored)
+    listed = list_findings(results)
     totals: Counter[Outcome] = Counter()
     for op in results.ops:
         totals.update(op.outcomes)
     code, sentence = verdict(results)
-    script = _asset("heatmaps.js") + _asset("report.js")
+    script = Markup().join(map(_asset, _SCRIPTS))
     template = _environment().get_template("index.html")
     page = template.render(
         results=results,
         code=code,
         sentence=sentence,
-        matrix=matrix,
-        findings=anchored,
+        listed=listed,
+        matrix=build_matrix(results, listed),
         fixed=fixed_bugs(results),
         cases=cases,
+        packed=pack_files(files or {}),
         totals=totals,
-        style=_asset("report.css"),
+        style=Markup().join(map(_asset, _STYLES)),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -65,41 +72,47 @@ def _with_backends(results: Results) -> Results:
     return replace(results, backends=backends, ops=ops, findings=findings)
 
 
-def _anchors(findings: list[Finding]) -> list[str]:
-    uses = Counter(found.id for found in findings)
-    return [
-        f"finding-{found.id}" if _ID.fullmatch(found.id) and uses[found.id] == 1 else f"entry-{n}"
-        for n, found in enumerate(findings)
-    ]
-
-
 @cache
 def _asset(name: str) -> Markup:
-    return Markup((files("trt_ut.report") / "templates" / name).read_text(encoding="utf-8"))
+    path = resources.files("trt_ut.report") / "templates" / name
+    return Markup(path.read_text(encoding="utf-8"))
+
+
+class _Unindented(jinja2.PackageLoader):
+    """A template's indentation would be repeated for every op and finding."""
+
+    def get_source(self, environment: jinja2.Environment, template: str) -> tuple[str, str, None]:
+        source, path, _ = super().get_source(environment, template)
+        return re.sub(r"(?m)^ +", "", source), path, None
 
 
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("trt_ut.report"),
+        loader=_Unindented("trt_ut.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
-        lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.tests["linkable"] = lambda path: bool(_RELATIVE_PATH.fullmatch(path))
-    environment.globals.update(STATUSES=STATUSES)
+    environment.globals.update(STATUSES=STATUSES, phrases=phrases)
     environment.filters.update(
         count=display.count,
         duration=display.duration,
         element_error=display.element_error,
         heat_data=display.heat_data,
+        in_column_order=in_column_order,
         in_order=display.in_order,
         number=display.number,
         op_text=display.op_text,
+        pack=pack_json,
         percent=display.percent,
+        query=partial(urlencode, errors="replace"),
+        replay_command=replay_command,
         rounded_up=display.rounded_up,
+        some=display.some,
         tensor_text=display.tensor_text,
+        times=display.times,
     )
     return environment

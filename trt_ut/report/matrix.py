@@ -1,106 +1,93 @@
-"""The op by precision by mode table of the page, with the backends side by side."""
+"""The page's table of ops: a row for each op and backend, a column for each precision and mode."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ..core.case import PRECISIONS
 from ..core.outcomes import Outcome
-from ..core.results import Finding, OpResult, Results
-from .verdict import op_status, problems
+from ..core.results import KnownBugStatus, OpResult, Results, Status
+from .listing import Card, Line
+from .verdict import op_status, problems, why_unjudged
 
-# From the most to the least in need of attention, with the page's word for each.
-STATUSES = {"failed": "failed", "skipped": "skipped", "known": "known bugs", "passed": "passed"}
+STATUSES = ("failed", "skipped", "known", "passed")  # the most in need of attention first
 _UNSPLIT = ""  # the column of results that have no cells
 
 
 @dataclass(frozen=True)
-class Side:
-    """One op on one backend."""
-
+class Row:
     result: OpResult
     status: str
     cells: dict[str, dict[Outcome, int]]
     problems: list[str]
-    findings: dict[str, Finding]  # by anchor
+    unjudged: str
+    cards: list[Card]
+    lines: dict[Status, int]  # how many of the page's lines it has a finding in
+
+    def is_old(self, cell: str, outcome: Outcome) -> bool:
+        """Whether known and pre-existing findings alone explain these failures."""
+        return {
+            card.finding.known
+            for card in self.cards
+            if card.finding.outcome is outcome
+            and (cell == _UNSPLIT or card.cells.get(cell, 0) != 0)
+        } == {True}
 
     @property
-    def has_notes(self) -> bool:
-        op = self.result
-        notes = (self.problems, self.findings, op.warnings, op.known_bugs, op.base_outcomes)
-        return any(notes) or op.cut_short or any(op.reasons.values()) or self.status == "skipped"
-
-
-@dataclass(frozen=True)
-class Row:
-    op: str
-    sides: dict[str, Side]  # by backend
-
-    @property
-    def status(self) -> str:
-        return min((side.status for side in self.sides.values()), key=list(STATUSES).index)
-
-    @property
-    def facets(self) -> list[list[str]]:
-        """What the filters match: status, backend, precision, mode and outcome."""
-        found = []
-        for backend, side in self.sides.items():
-            kinds = [
-                (*cell.partition("/")[::2], str(outcome))
-                for cell, counts in side.cells.items()
-                for outcome in counts
-                if counts[outcome]
-            ]
-            found += [[side.status, backend, *kind] for kind in kinds or [("", "", "")]]
-        return found
+    def causes(self) -> dict[str, list[KnownBugStatus]]:
+        causes: dict[str, list[KnownBugStatus]] = {}
+        for bug in self.result.known_bugs:
+            causes.setdefault(bug.cause, []).append(bug)
+        return causes
 
 
 @dataclass(frozen=True)
 class Matrix:
     rows: list[Row]
-    columns: dict[str, list[str]]  # backend -> cells such as "fp16/dynamic"
+    columns: list[str]  # such as "fp16/dynamic"
     precisions: list[str]
     modes: list[str]
-    statuses: Counter[str]  # rows that have each status on some backend
+    outcomes: list[Outcome]
 
 
-def build_matrix(results: Results, findings: Mapping[str, Finding]) -> Matrix:
-    """`findings` are by anchor."""
-    by_op: dict[tuple[str, str], dict[str, Finding]] = {}
-    for anchor, found in findings.items():
-        by_op.setdefault((found.op, found.backend), {})[anchor] = found
-    rows: list[Row] = []
-    latest: dict[str, Row] = {}
-    used: dict[str, set[str]] = {}
+def build_matrix(results: Results, listed: Mapping[Status, list[Line]]) -> Matrix:
+    cards: dict[tuple[str, str], list[Card]] = {}
+    counts: dict[tuple[str, str], dict[Status, int]] = {}
+    for status, lines in listed.items():
+        for line in lines:
+            for card in line.cards:
+                cards.setdefault((card.finding.op, card.finding.backend), []).append(card)
+            for key in {(card.finding.op, card.finding.backend) for card in line.cards}:
+                counts[key][status] = counts.setdefault(key, {}).get(status, 0) + 1
+    rows = []
     for op in results.ops:
-        own = by_op.get((op.op, op.backend), {})
+        own = cards.get((op.op, op.backend), [])
+        found = [card.finding for card in own]
         cells = op.cells or ({_UNSPLIT: op.outcomes} if op.outcomes else {})
-        if op.op not in latest or op.backend in latest[op.op].sides:
-            rows.append(Row(op.op, {}))
-            latest[op.op] = rows[-1]
-        status = op_status(op, list(own.values()))
-        latest[op.op].sides[op.backend] = Side(op, status, cells, problems(op), own)
-        used.setdefault(op.backend, set()).update(cells)
-    rows.sort(key=lambda row: (list(STATUSES).index(row.status), row.op))
-    columns = {
-        backend: sorted(used[backend], key=_column_order) or [_UNSPLIT]
-        for backend in dict.fromkeys([*results.backends, *used])
-        if backend in used
-    }
-    kinds = {cell for cells in used.values() for cell in cells if cell}
-    kinds |= {f"{found.precision}/{found.mode}" for found in findings.values()}
-    split = [cell.partition("/") for cell in sorted(kinds, key=_column_order)]
+        judged = op_status(op, found), cells, problems(op), why_unjudged(op, found)
+        rows.append(Row(op, *judged, own, counts.get((op.op, op.backend), {})))
+    # An op's backends stay together, at the place of its worst.
+    rows.sort(key=lambda row: STATUSES.index(row.status))
+    worst = {row.result.op: STATUSES.index(row.status) for row in reversed(rows)}
+    rows.sort(key=lambda row: (worst[row.result.op], row.result.op))
+    every = [card for own in cards.values() for card in own]
+    columns = in_column_order(cell for row in rows for cell in row.cells)
+    kinds = in_column_order([*columns, *(cell for card in every for cell in card.cells)])
+    split = [cell.partition("/") for cell in kinds if cell]
+    seen = {card.finding.outcome for card in every}.union(*(op.outcomes for op in results.ops))
     return Matrix(
         rows,
-        columns,
+        columns or [_UNSPLIT],
         precisions=list(dict.fromkeys(parts[0] for parts in split)),
         modes=sorted({parts[2] for parts in split}),
-        statuses=Counter(s for row in rows for s in {e.status for e in row.sides.values()}),
+        outcomes=[outcome for outcome in Outcome if outcome in seen],
     )
 
 
-def _column_order(cell: str) -> tuple[int, str]:
-    precision = cell.partition("/")[0]
-    return PRECISIONS.index(precision) if precision in PRECISIONS else len(PRECISIONS), cell
+def in_column_order(cells: Iterable[str]) -> list[str]:
+    def order(cell: str) -> tuple[int, str]:
+        precision = cell.partition("/")[0]
+        return PRECISIONS.index(precision) if precision in PRECISIONS else len(PRECISIONS), cell
+
+    return sorted(set(cells), key=order)

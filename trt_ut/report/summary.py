@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..core.results import Finding, Results
-from .text import fixed_bugs, installs, places, printable
+from .text import fixed_bugs, installs, places, printable, replay_command
 from .verdict import problems, verdict
 
 _MAX_ITEMS = 20
@@ -37,7 +37,7 @@ def _finding(finding: Finding) -> str:
         _code(finding.summary),
         f"trigger: {_code(finding.trigger.statement)}" if finding.trigger else "",
         f"also: {_text(places(finding.others))}" if finding.others else "",
-        f"replay: {_code(finding.replay)}" if finding.replay else "",
+        f"replay, in the report folder: {_code(replay_command(finding))}" if finding.case else "",
     ]
     return "\n  - ".join(filter(None, rows))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
@@ -48,6 +49,12 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
     return printable("\n".join(lines))
 
 
+def replay_command(finding: Finding, folder: Path = Path()) -> str:
+    """To be run in the report folder, wherever that is now, unless its path is given."""
+    backend = ["--backend", finding.backend] if finding.backend else []
+    return shlex.join(["python", "-m", "trt_ut", "replay", str(folder / finding.case), *backend])
+
+
 def places(findings: Sequence[Finding]) -> str:
     outcomes: dict[Outcome, dict[str, None]] = {}
     for finding in findings:
@@ -70,12 +77,13 @@ def installs(results: Results) -> list[str]:
 def fixed_bugs(results: Results) -> list[str]:
     """The listed bugs that no longer show, where that is news and no problem."""
     prune = ". `python -m trt_ut baseline prune` removes {}"
-    return [
+    lines = [
         f"{op.op}: {bug.cause.rstrip('.')}" + (prune.format(bug.baseline) if bug.baseline else "")
         for op in results.ops
         for bug in op.known_bugs
         if bug.status == "fixed" and (bug.baseline or not op.problems)
     ]
+    return list(dict.fromkeys(lines))
 
 
 def failure_text(report: OpReport, folder: Path | None) -> str:
