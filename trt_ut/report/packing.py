@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 MAX_FILE_BYTES = 256 << 10
-_MAX_PACKED_BYTES = 1 << 20
+_MAX_PACKED_BYTES = 512 << 10
 
 
 @dataclass(frozen=True)

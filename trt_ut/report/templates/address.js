@@ -69,8 +69,10 @@ function showAddress(place) {
   for (let fold = node?.closest("details"); fold; fold = fold.parentNode.closest("details")) {
     fold.open = true;
   }
-  (lacking.length ? unknown : node)?.scrollIntoView();
-  node?.querySelector("summary")?.focus({ preventScroll: true });
+  if (lacking.length) return unknown.scrollIntoView();
+  (node?.closest(".line") ?? node)?.scrollIntoView(); // with its cause, if both fit
+  if (node?.getBoundingClientRect().top > innerHeight / 2) node.scrollIntoView();
+  node?.querySelector(":scope > summary")?.focus({ preventScroll: true });
 }
 
 function filtersChanged(control) {

@@ -126,7 +126,7 @@ function showChoices(wanted) {
     const { ops, cases } = narrow({ ...wanted, [name]: option.value });
     const [count, noun] = ["status", "backend"].includes(name) ? [ops, "op"] : [cases, "case"];
     option.dataset.word ??= option.textContent;
-    option.textContent = `${option.dataset.word} (${counted(count, count, noun)})`;
+    option.textContent = option.dataset.word + (option.selected ? "" : ` (${counted(count, count, noun)})`);
   }
 }
 
