@@ -1,17 +1,20 @@
-"""index.html, as a browser shows it."""
+"""index.html in a browser, for results that are made up to be odd."""
 
-import os
-import shutil
+import base64
+import shlex
+import zlib
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from trt_ut.core.case import Case, ShapeRange
+from trt_ut.core.features import Feature, Value
 from trt_ut.core.files import load_case
 from trt_ut.core.outcomes import Outcome
 from trt_ut.core.program import OpConfig
 from trt_ut.core.results import (
+    Element,
     Finding,
     KnownBugStatus,
     OpResult,
@@ -22,53 +25,23 @@ from trt_ut.core.results import (
     decode,
 )
 from trt_ut.oracle.compare import Expectation, describe
-from trt_ut.report.display import rounded_up, tensor_text
+from trt_ut.report.display import element_error, rounded_up, tensor_text
 from trt_ut.report.html import render_html
+from trt_ut.report.packing import pack_files
 
-playwright_api = pytest.importorskip("playwright.sync_api", reason="needs the dev extra")
-expect, sync_playwright = playwright_api.expect, playwright_api.sync_playwright
+expect = pytest.importorskip("playwright.sync_api", reason="needs the dev extra").expect
 
 CASES = Path(__file__).parent / "data" / "cases"
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium and "CI" not in os.environ:
-        pytest.skip("chromium is not on PATH")
-    assert chromium, "CI needs chromium on PATH"
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-        yield browser
-        browser.close()
 
 
 @pytest.fixture
-def show(browser, tmp_path):
-    """Opens a report. Afterwards, there must have been no console error and no other request."""
-    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
-    page, path = context.new_page(), tmp_path / "index.html"
-    errors, requests = [], set()
-    page.on("console", lambda message: errors.append(message.text))
-    page.on("pageerror", lambda error: errors.append(str(error)))
-    page.on("request", lambda request: requests.add(request.url.partition("#")[0]))
-
+def show(visit, tmp_path):
     def show(results, cases=None, fragment=""):
+        path = tmp_path / "index.html"
         path.write_text(render_html(results, cases or {}), encoding="utf-8")
-        page.goto(path.as_uri() + fragment)
-        return page
+        return visit(path, fragment)
 
-    yield show
-    context.close()
-    assert errors == []
-    assert requests == {path.as_uri()}
+    return show
 
 
 def mismatch(expected, actual, op="cumsum", name="out", **fields):
@@ -105,7 +78,6 @@ def two_backends():
         count=5,
         case="findings/cumsum-3fa2.json",
         reproducer="findings/cumsum-3fa2.py",
-        replay="python -m trt_ut replay findings/cumsum-3fa2.json",
         known_bug_entry='KnownBug(\n    outcome="mismatch",\n)',
         trigger=Trigger(statement="needs reverse=True; passes with reverse=False"),
         shrinking=Shrinking(runs=31, seconds=4.2, finished=True),
@@ -156,52 +128,42 @@ def two_backends():
     return results, {wrong.id: wrong_case, crash.id: crash_case}
 
 
-def visible(page):
-    ops = page.locator(".matrix tbody:visible th").all_inner_texts()
-    return ops, page.locator(".finding:visible .op").all_inner_texts()
-
-
-def test_the_page_opens_on_the_verdict_and_the_matrix(show):
+def test_an_op_has_a_row_for_each_backend_and_the_worst_op_is_first(show):
     page = show(*two_backends())
     expect(page.locator("h1")).to_have_text("Failed: 1 new finding; not judged: mish on paddle-trt")
-    for fact in ("paddle-trt, onnxruntime", "NVIDIA H200", "41", "tensorrt 8.5.3", "2/8"):
-        expect(page.locator("header")).to_contain_text(fact)
-    expect(page.locator(".notice")).to_contain_text("GPU kernels do not work")
-    assert visible(page)[0] == ["cumsum", "mish", "index_select", "relu"]
-    cumsum, mish, index_select, relu = page.locator(".matrix tbody").all_inner_texts()
-    assert "failed" in cumsum and "passed" in cumsum and "flatten never varied" in cumsum
-    assert "12 blocked the engine holds a plugin" in mish and "3 declined left out" in mish
-    assert "not run" in mish
-    assert "25% of candidates" in index_select
-    assert "37%" in relu
+    for fact in ("paddle-trt, onnxruntime", "NVIDIA H200", "seed 41", "tensorrt 8.5.3", "2/8"):
+        expect(page.locator("#run")).to_contain_text(fact)
+    expect(page.locator(".notice:visible")).to_contain_text("GPU kernels do not work")
+    ops = ["cumsum", "cumsum", "mish", "index_select", "relu", "relu"]
+    expect(page.locator(".row .op")).to_have_text(ops)
+    expect(page.locator(".row")).to_contain_text(
+        [
+            "failed 1 finding 20 pass 5 mismatch",
+            "flatten never varied",
+            "12 blocked the engine holds a plugin",
+            "25% of candidates",
+            "37% in fp16",
+        ]
+    )
+    page.get_by_label("backend").select_option("onnxruntime")
+    expect(page.locator(".row:visible .name")).to_have_text(
+        ["cumsum onnxruntime", "relu onnxruntime"]
+    )
+    expect(page.get_by_text("No new finding matches")).to_be_visible()
 
 
-def test_filters_and_search_narrow_ops_and_findings(show):
-    page = show(*two_backends())
-    page.get_by_role("radio", name="skipped").check()
-    assert visible(page) == (["mish"], [])
-    expect(page.get_by_text("No finding matches")).to_be_visible()
-    page.get_by_role("radio", name="all").check()
-    page.get_by_label("precision").select_option("fp16")
-    assert visible(page) == (["cumsum", "index_select", "relu"], ["index_select"])
-    page.get_by_label("outcome").select_option("mismatch")
-    assert visible(page) == ([], [])
-    page.get_by_label("precision").select_option("")
-    assert visible(page) == (["cumsum"], ["cumsum"])
-    page.get_by_label("outcome").select_option("")
-    page.get_by_role("searchbox").fill("PARAMETER axis")
-    assert visible(page) == ([], ["index_select"])
-    page.get_by_role("searchbox").fill("plugin")
-    page.keyboard.press("Enter")
-    assert visible(page) == (["mish"], [])
+def test_cases_on_the_cpu_do_not_count_as_a_test_of_tensorrt(show):
+    results, _ = two_backends()
+    results.ops = [op for op in results.ops if op.backend == "onnxruntime" or op.op == "mish"]
+    text = "TensorRT was not tested: no case was judged on it, 12 blocked."
+    expect(show(results).locator("#tensorrt")).to_have_text(text)
 
 
-def test_a_finding_opens_from_the_matrix(show):
+def test_a_finding_shows_its_evidence_and_its_entry_is_copied(show):
     page = show(*two_backends())
     finding = page.locator("#finding-cumsum-3fa2")
     expect(finding.locator("figure")).to_have_count(0)
-    page.get_by_label("backend").select_option("onnxruntime")  # hides the finding
-    page.locator(".matrix a").first.click()
+    finding.locator("summary").click()
     expect(finding.locator("figure:visible")).to_have_count(3)
     text = finding.inner_text()
     for part in ("5 cases", "needs reverse=True", "Shrunk in 31 runs", "onnxruntime pass"):
@@ -210,7 +172,7 @@ def test_a_finding_opens_from_the_matrix(show):
     assert "cumsum(X=x, axis=-1, reverse=True)" in text
     finding.locator(".grid div").first.hover()
     expect(finding.locator(".readout")).to_contain_text("At [0, 0]: expected -5, actual -2")
-    links = [link.get_attribute("href") for link in finding.locator("a").all()]
+    links = [link.get_attribute("href") for link in finding.locator("a[download]").all()]
     assert links == ["findings/cumsum-3fa2.json", "findings/cumsum-3fa2.py"]
     finding.get_by_label("Copy: Known-bug entry").click()
     expect(finding.get_by_label("Copy: Known-bug entry")).to_have_text("Copied")
@@ -232,7 +194,8 @@ RANK_5 = np.arange(2 * 2 * 2 * 30 * 40, dtype=np.float32).reshape(2, 2, 2, 30, 4
     ("expected", "actual", "cells", "wrong", "text"),
     [
         (1.0, 1.5, 1, 1, "At []: expected 1, actual 1.5"),
-        ([1.0, 2.0], [1.0, 2.5], 2, 1, "Smallest that would pass\t0.25"),
+        ([1.0, 2.0], [1.0, 2.03125], 2, 1, "Smallest that would pass\t0.0157"),
+        ([0.0], [1.6], 1, 1, "No sensible tolerance would pass. The worst error is over a million"),
         ([np.nan, np.inf, 1, -np.inf], [np.nan, np.inf, np.nan, np.inf], 4, 2, "No tolerance"),
         ([[True, False]], [[True, True]], 2, 1, "expected false, actual true"),
         ([2**62, 7], [2**62 + 1, 7], 2, 1, "actual 4611686018427387905, error 1,"),
@@ -242,32 +205,59 @@ RANK_5 = np.arange(2 * 2 * 2 * 30 * 40, dtype=np.float32).reshape(2, 2, 2, 30, 4
         (1.0, [1.0], 0, 0, "Expected\t[] (a scalar)"),
         (np.int64([1]), np.int32([1]), 0, 0, "has the wrong dtype"),
     ],
-    ids="scalar vector nan bool int64 huge rank-5 empty shape dtype".split(),
+    ids="scalar vector zero nan bool int64 huge rank-5 empty shape dtype".split(),
 )
 def test_every_kind_of_tensor_renders(show, expected, actual, cells, wrong, text):
     finding, case = mismatch(expected, actual)
-    page = show(Results(findings=[finding]), {finding.id: case})
+    page = show(Results(findings=[finding]), {finding.id: case}, "#finding-one")
     expect(page.locator(".grid div")).to_have_count(3 * cells)
     expect(page.locator(".grid .wrong")).to_have_count(wrong)
     assert text in page.locator(".finding").inner_text()
+
+
+@pytest.mark.parametrize(
+    ("expected", "actual"),
+    [(49_000_000, 49_000_001), (2**62, 2**62 + 1), (1.0, 1.00002), (4.9e7, 4.901e7)],
+)
+def test_two_values_that_differ_never_print_alike(show, expected, actual):
+    finding, case = mismatch([expected], [actual])
+    page = show(Results(findings=[finding]), {finding.id: case}, "#finding-one")
+    expect(page.locator(".grid div")).to_have_count(3)
+    wanted, got, _ = page.locator(".grid div").all_inner_texts()
+    assert wanted != got and float(got) == pytest.approx(actual, rel=1e-4)
+
+
+def test_an_error_just_over_its_allowance_does_not_print_as_that():
+    element = Element([0], 1.0, 1.0010001, 0.001)
+    assert element_error(element) == ("0.0010001", "0.001", "1.0001")
 
 
 def test_the_users_text_stays_text(show):
     odd = "</script></pre><i id='marked' title=\"x\">&amp;{{ 7 * 7 }}"
     finding, case = mismatch([1.0], [2.0], op=odd, name=odd, id=odd, backend=odd, precision=odd)
     finding.log = odd + "\ud800"
-    finding.replay = finding.known_bug_entry = finding.blame = finding.case = odd
+    finding.known_bug_entry = finding.blame = finding.case = odd
     finding.difference.window.actual = [[odd]]
     op = op_result(
         odd, odd, {odd: {"pass": 1}}, reasons={Outcome.BLOCKED: {odd: 1}}, problems=[odd]
     )
+    op.reach = {Feature(odd): {Value(odd): 1}}
     results = Results(ops=[op], findings=[finding], notes=[odd], errors=[odd], versions={odd: odd})
+    results.options = {odd: odd}
     page = show(results, {odd: case})
-    expect(page.locator("#marked")).to_have_count(0)
-    expect(page.locator(".matrix tbody th")).to_have_text(odd)
+    expect(page.locator(".row .op")).to_have_text(odd)
+    page.locator(".row a").click()
+    page.locator(".finding summary").click()
+    page.wait_for_url("**#entry-0?op=*")
+    page.reload()
+    expect(page.get_by_label("op", exact=True)).to_have_value(odd)
     expect(page.locator(".log")).to_contain_text(odd)
     expect(page.locator(".readout")).to_contain_text(odd)
-    assert page.locator(".matrix a").get_attribute("href") == "#entry-0"
+    command = shlex.split(page.locator(".copyable pre").first.inner_text())
+    assert command[4:] == [odd, "--backend", odd]
+    page.evaluate("text => { location.hash = `finding-${text}?mode=${text}` }", odd)
+    expect(page.locator("#unknown")).to_contain_text('no mode "</script></pre><i id=')
+    expect(page.locator("#marked")).to_have_count(0)
 
 
 @pytest.mark.parametrize(
@@ -276,7 +266,7 @@ def test_the_users_text_stays_text(show):
 )
 def test_only_paths_inside_the_folder_are_linked(path):
     page = render_html(Results(findings=[Finding(op="a", outcome=Outcome.CRASH, case=path)]), {})
-    assert f"<li>Case: <code>{path}</code></li>" in page
+    assert f"<span>Case file: <code>{path}</code></span>" in page
 
 
 def test_minimal_results_render(show):
@@ -286,7 +276,7 @@ def test_minimal_results_render(show):
         "findings": [{"op": "cumsum", "outcome": "mismatch", "known": false,
                       "case": "findings/cumsum-3fa2.json"}]}"""
     page = show(decode(text, Results))
-    expect(page.locator(".matrix tbody")).to_contain_text("failed 20 pass 5 mismatch")
+    expect(page.locator(".row")).to_contain_text("failed 1 finding 20 pass 5 mismatch")
     expect(page.locator(".finding")).to_contain_text("The case file was not available")
 
 
@@ -297,8 +287,8 @@ def test_a_run_without_ops_says_what_happened(show):
     results = Results(complete=False, errors=["no GPU"], not_run=["relu"], replayed=[replayed])
     page = show(results)
     expect(page.locator("h1")).to_have_text("Not run in full: no GPU")
-    expect(page.locator(".notice b")).to_have_text(["Error", "Unfinished", "Not run"])
-    assert "a.json\tonnxruntime\tblocked\tno kernel" in page.locator("#replayed").inner_text()
+    expect(page.locator(".notice:visible b")).to_have_text(["Error", "Unfinished", "Not run"])
+    assert "a.json onnxruntime blocked no kernel" in page.locator("#replayed").inner_text()
 
 
 @pytest.mark.parametrize("shape", [(100_000,), (300, 300), (6,) * 5, (2,) * 9])
@@ -309,3 +299,13 @@ def test_large_tensors_are_cut(shape):
 
 def test_a_passing_tolerance_is_never_rounded_down():
     assert [rounded_up(value) for value in (0.12301, 0.25, 0.0)] == ["0.124", "0.25", "0"]
+
+
+def test_the_page_carries_the_small_files_while_it_has_room():
+    noise = np.random.default_rng(0).bytes
+    files = {"large": bytes(1 << 20), **{f"{n}": noise(100_000 + n) for n in range(20)}, "a": b"a"}
+    packed = pack_files(files)
+    unpacked = zlib.decompress(base64.b64decode(packed.text))
+    assert all(unpacked[start:end] == files[name] for name, (start, end) in packed.spans.items())
+    assert list(packed.spans) == ["a", *"012345"]
+    assert list(pack_files({"large": files["large"]}).spans) == []

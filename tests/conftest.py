@@ -1,0 +1,51 @@
+"""The browser in which the report's page is tested."""
+
+import os
+import shutil
+
+import pytest
+
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    api = pytest.importorskip("playwright.sync_api", reason="needs the dev extra")
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium and "CI" not in os.environ:
+        pytest.skip("chromium is not on PATH")
+    assert chromium, "CI needs chromium on PATH"
+    api.expect.set_options(timeout=30_000)
+    with api.sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page in a new tab. It must give no console error, and request nothing else."""
+    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], offline=True)
+    errors, requests, opened = [], set(), set()
+    context.on("console", lambda message: errors.append(message.text))
+    context.on("weberror", lambda error: errors.append(str(error.error)))
+    context.on("request", lambda request: requests.add(request.url.partition("#")[0]))
+
+    def visit(path, fragment="", size=(1280, 720), scheme="light"):
+        page = context.new_page()
+        page.set_viewport_size({"width": size[0], "height": size[1]})
+        page.emulate_media(color_scheme=scheme)
+        opened.add(path.as_uri())
+        page.goto(path.as_uri() + fragment)
+        return page
+
+    yield visit
+    context.close()
+    assert errors == []
+    assert requests == opened
