@@ -30,7 +30,7 @@ class Row:
         return {
             card.finding.known
             for card in self.cards
-            if card.finding.outcome is outcome
+            if card.finding.outcome == outcome
             and (cell == _UNSPLIT or card.cells.get(cell, 0) != 0)
         } == {True}
 
