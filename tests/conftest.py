@@ -1,9 +1,11 @@
-"""The browser in which the report's page is tested."""
+"""The browser in which the report's page is tested, and a recorded report for it."""
 
+import functools
 import os
 import shutil
 
 import pytest
+from helpers import ROOT, results_in, trt_ut
 
 OFFLINE = [
     "--disable-background-networking",
@@ -49,3 +51,25 @@ def visit(browser):
     context.close()
     assert errors == []
     assert requests == opened
+
+
+@pytest.fixture(scope="session")
+def downloaded(tmp_path_factory):
+    """The recorded runs as one report, in another place than the one where it was made."""
+    runs = sorted(each.parent for each in (ROOT / "tests/data/page").glob("*/results.json"))
+    runner = tmp_path_factory.mktemp("runner")
+    assert trt_ut("report", *runs, "--report", runner / "report", cwd=runner).returncode == 1
+    return (runner / "report").rename(tmp_path_factory.mktemp("home") / "it's here #1")
+
+
+@pytest.fixture(scope="session")
+def recorded(downloaded):
+    """Its results, with `every` finding in one list."""
+    results = results_in(downloaded)
+    results["every"] = [each for found in results["findings"] for each in (found, *found["others"])]
+    return results
+
+
+@pytest.fixture
+def report(visit, downloaded):
+    return functools.partial(visit, downloaded / "index.html")

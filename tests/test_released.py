@@ -1,6 +1,7 @@
 """What users wrote for release 0.1, and what it stored for them."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -31,7 +32,8 @@ def test_an_op_module_and_a_backend_give_the_same_outcomes_into_the_old_folder(f
     assert scan(folder, "--examples=10", "--report=report").returncode == 1
     after = results_in(folder / "report")
     assert after["versions"]["trt_ut"] != before["versions"]["trt_ut"]
-    assert after["ops"][0]["tried"] == before["ops"][0]["tried"]
+    reworded = re.sub(r"(\S+) for (\S+)", r"got \1, expected \2", json.dumps(before["ops"][0]))
+    assert after["ops"][0]["tried"] == json.loads(reworded)["tried"]
     for key in ("known", "outcome", "cause", "count"):
         assert [each[key] for each in after["findings"]] == [f[key] for f in before["findings"]]
 
