@@ -152,6 +152,16 @@ def test_an_op_has_a_row_for_each_backend_and_the_worst_op_is_first(show):
     expect(page.get_by_text("No new finding matches")).to_be_visible()
 
 
+def test_a_line_of_one_cause_follows_the_filters_to_where_only_shrinking_saw_it(show):
+    cells = {"fp32/dynamic": 1, "fp32/static": 0}
+    other = Finding(op="b", outcome=Outcome.CRASH, id="b", cells=cells)
+    page = show(Results(findings=[Finding(op="a", outcome=Outcome.TIMEOUT, others=[other])]))
+    expect(page.locator(".line > summary")).to_have_text("a, b timeout crash 2 cases")
+    page.get_by_label("mode").select_option("static")
+    expect(page.locator(".line > summary .op")).to_have_text("b")
+    expect(page.locator(".line > summary .cases")).to_have_text("while shrinking")
+
+
 def test_cases_on_the_cpu_do_not_count_as_a_test_of_tensorrt(show):
     results, _ = two_backends()
     results.ops = [op for op in results.ops if op.backend == "onnxruntime" or op.op == "mish"]

@@ -69,7 +69,9 @@ def gist(finding: Finding) -> str:
     """The failure in a few words."""
     difference, text = finding.difference, " ".join(finding.summary.split())
     if difference and difference.kind == "values" and difference.worst:
-        return f"got {difference.worst[0].actual}, expected {difference.worst[0].expected}"
+        share = f"{difference.wrong:,} of {count(difference.total, 'value')} wrong: "
+        worst = difference.worst[0]
+        return f"{'' if need(finding) else share}got {worst.actual}, expected {worst.expected}"
     text = text.removesuffix(f" (feed {finding.feed})")
     return text if len(text) <= _GIST_LENGTH else text[:_GIST_LENGTH].rsplit(" ", 1)[0] + " …"
 

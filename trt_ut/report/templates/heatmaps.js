@@ -2,7 +2,8 @@
 const VALUE_SCALE = [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]];
 const ERROR_SCALE = [[253, 208, 162], [241, 128, 40], [127, 39, 4]];
 const HALF_MAX = 65504;
-const MAP_WIDTH = 46; // in characters; a map whose numbers need more shows colours alone
+const MAP_WIDTH = 480; // in pixels; a map whose numbers need more shows colours alone
+const DIGIT_WIDTH = 7;
 const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 
 function make(tag, className, text) {
@@ -144,7 +145,8 @@ async function drawHeatMaps(host) {
   const values = makeScale(VALUE_SCALE, cells.flatMap((c) => [c.expected, c.actual].map(toNumber)));
   const errors = makeScale(ERROR_SCALE, cells.filter((c) => c.wrong).map((c) => c.error), Math.log);
   const width = 1 + Math.max(...cells.flatMap((cell) => cell.labels.map((text) => text.length)));
-  const labels = (map) => (columns * width <= MAP_WIDTH ? cells.map((c) => c.labels[map]) : null);
+  const fits = columns * width * DIGIT_WIDTH <= Math.min(MAP_WIDTH, host.clientWidth);
+  const labels = (map) => (fits ? cells.map((c) => c.labels[map]) : null);
   const side = (key) => (node, cell) => values.paint(node, toNumber(cell[key]));
   const maps = [
     drawMap("Expected (native Paddle)", cells, columns, labels(0), side("expected")),
@@ -161,7 +163,7 @@ async function drawHeatMaps(host) {
   const region = first.map((start, axis) => (start === last[axis] ? start : `${start}:${last[axis] + 1}`));
   const readout = make("p", "readout");
   readout.setAttribute("aria-live", "polite");
-  host.style.setProperty("--label", `${Math.max(width, 11)}ch`);
+  host.style.setProperty("--label", `${Math.max(width, 8)}ch`);
   host.append(...maps, readout);
   const select = makeSelectable(host, [...host.querySelectorAll(".grid")], columns, (position) => {
     const { index, expected, actual, error, allowed } = cells[position];
