@@ -1,4 +1,4 @@
-"""The filters and the address of a recorded report's page."""
+"""The filters and the address of the page, mostly of a recorded report."""
 
 import fnmatch
 import itertools
@@ -7,7 +7,12 @@ import re
 import pytest
 from helpers import ROOT, results_in, trt_ut
 
+from trt_ut.core.outcomes import Outcome
+from trt_ut.core.results import Finding, OpResult, Results
+from trt_ut.report.html import render_html
+
 expect = pytest.importorskip("playwright.sync_api", reason="needs the dev extra").expect
+LATER = "async () => { for (let n = 0; n < 8; n++) await new Promise(requestAnimationFrame) }"
 
 
 def left(page):
@@ -147,6 +152,34 @@ def test_back_and_reload_return_to_the_place(report):
     assert row.bounding_box() == pytest.approx(place, abs=1)
     page.reload()
     assert row.bounding_box() == pytest.approx(place, abs=1)
+
+
+@pytest.mark.parametrize("width", [390, 1400])
+def test_a_long_report_keeps_the_place_though_it_is_laid_out_in_parts(visit, tmp_path, width):
+    names, cells = [f"op_{n:03}" for n in range(120)], {"fp32/static": {Outcome.CRASH: 1}}
+    results = Results(
+        ops=[OpResult(op=name, cells=cells) for name in names],
+        findings=[Finding(op=n, id=n, outcome=Outcome.CRASH, summary="a b " * 30) for n in names],
+    )
+    (tmp_path / "index.html").write_text(render_html(results, {}), encoding="utf-8")
+    page = visit(tmp_path / "index.html", "#run", size=(width, 600))
+
+    def top(locator):
+        locator.evaluate(LATER)
+        return locator.bounding_box()["y"]
+
+    assert 0 <= top(page.locator("#run h2")) < 600
+    link = page.locator(".row[data-op=op_090] a")
+    link.evaluate("link => link.scrollIntoView({block: 'center'})")
+    place = top(link)
+    link.click()
+    expect(page.locator(".line:visible")).to_have_count(1)
+    page.go_back()
+    assert top(link) == pytest.approx(place, abs=2)
+    page.reload()
+    assert top(link) == pytest.approx(place, abs=2)
+    page.evaluate("location.hash = 'finding-op_100'")
+    assert 0 <= top(page.locator("#finding-op_100")) < 120
 
 
 def test_a_copied_link_opens_a_finding_that_is_folded_away(report, recorded):

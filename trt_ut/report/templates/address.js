@@ -1,10 +1,11 @@
 // The address is #TARGET?FILTERS. Its target is the open finding, or a section.
-// A history entry also keeps the reader's place: the scroll position, and which folds are open.
+// A history entry also keeps the reader's place: what is at the top, and which folds are open.
 
 const folds = all("details:not(.finding)");
+const marks = all("header, h2, .line, .row"); // heights above the screen are only estimates
 const unknown = document.getElementById("unknown");
 let typingIn = null; // the field whose further keystrokes need no entry of their own
-let placeTimer;
+let placeTimer, scrollFrame;
 
 function parseAddress(hash) {
   const [, target, query] = /^#?([^?]*)\??(.*)$/.exec(hash);
@@ -19,7 +20,17 @@ function addressOf(target, filters = readFilters()) {
 function keepPlace() {
   clearTimeout(placeTimer);
   const open = folds.flatMap((fold, index) => (fold.open ? [index] : []));
-  history.replaceState({ y: scrollY, open, folds: folds.length }, "");
+  const mark = marks.findIndex((node) =>
+    !node.closest(".list:is(details):not([open]) > .line") && node.getBoundingClientRect().bottom > 0);
+  const top = marks.at(mark).getBoundingClientRect().top;
+  history.replaceState({ mark, top, open, marks: marks.length }, "");
+}
+
+// Again for a few frames, as the lines that come into view take their real heights.
+function settle(scroll, frames = 3) {
+  cancelAnimationFrame(scrollFrame);
+  scroll();
+  if (frames) scrollFrame = requestAnimationFrame(() => settle(scroll, frames - 1));
 }
 
 function keepPlaceSoon() {
@@ -62,16 +73,18 @@ function showAddress(place) {
   }
   openOnly(node);
   measureBar();
-  if (place?.folds === folds.length) { // else a new report has taken the old one's place
+  if (place?.marks === marks.length) { // else a new report has taken the old one's place
     folds.forEach((fold, index) => (fold.open = place.open.includes(index)));
-    return scrollTo(0, place.y);
+    return settle(() => scrollBy(0, marks.at(place.mark).getBoundingClientRect().top - place.top));
   }
   for (let fold = node?.closest("details"); fold; fold = fold.parentNode.closest("details")) {
     fold.open = true;
   }
-  if (lacking.length) return unknown.scrollIntoView();
-  (node?.closest(".line") ?? node)?.scrollIntoView(); // with its cause, if both fit
-  if (node?.getBoundingClientRect().top > innerHeight / 2) node.scrollIntoView();
+  if (lacking.length) return settle(() => unknown.scrollIntoView());
+  settle(() => {
+    (node?.closest(".line") ?? node)?.scrollIntoView(); // with its cause, if both fit
+    if (node?.getBoundingClientRect().top > innerHeight / 2) node.scrollIntoView();
+  });
   node?.querySelector(":scope > summary")?.focus({ preventScroll: true });
 }
 
