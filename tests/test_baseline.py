@@ -70,7 +70,8 @@ def test_a_covered_case_that_fails_in_another_way_is_new(folder):
 
 def test_an_entry_of_corrupt_memory_covers_any_failure_of_its_cases(tmp_path):
     write_module(tmp_path, "scale", MODULE)
-    assert "free(): invalid next" in trt_ut(*SCAN, cwd=tmp_path, env=swapped(values="heap")).stdout
+    trt_ut(*SCAN, cwd=tmp_path, env=swapped(values="heap"))
+    assert "during run: free(): invalid next" in (tmp_path / "out" / "results.json").read_text()
     trt_ut("baseline", "accept", "out", cwd=tmp_path)
     assert trt_ut(*SCAN, cwd=tmp_path, env=swapped(values="run", build="heap")).returncode == 0
     assert trt_ut(*SCAN, cwd=tmp_path, env=swapped(build="run")).returncode == 1

@@ -33,6 +33,15 @@ def test_cancellation_raises_no_alarm_but_a_dropped_term_does(executor):
     assert differs(executor, case, 0.0).kind == "values"
 
 
+def test_a_long_product_may_accumulate_in_half_but_not_lose_terms(executor):
+    """TensorRT's sum of 768 positive terms was 0.44% off."""
+    feed = {"x": np.ones((128, 768), np.float16), "w": np.ones((768, 2), np.float16)}
+    op = OpConfig("matmul_v2", {"X": ["x"], "Y": ["w"]}, {"Out": ["y"]}, {})
+    case = Case([op], ["y"], [feed], precision="fp16")
+    assert differs(executor, case, np.full((128, 2), 771.5, np.float16)) is None
+    assert differs(executor, case, np.full((128, 2), 768 - 16, np.float16)).kind == "values"
+
+
 def test_nudges_of_two_inputs_cannot_cancel(executor):
     """In x * s - 2 with x * s near 2, opposite nudges of x and s would hide the product's size."""
     feed = {"x": np.full(200, 2.0, np.float32), "s": np.ones(1, np.float32)}

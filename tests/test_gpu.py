@@ -147,3 +147,11 @@ def test_a_gate_calls_a_fault_of_the_base_fixed_and_one_of_the_head_new(tmp_path
         (0, set()) if faulty == "base" else (1, {("new", "pass")})
     )
     assert ("fixed: reduce_sum: adds one" in done.stdout) == (faulty == "base")
+
+
+def test_an_empty_input_is_declined_without_a_build(executor):
+    case = next(
+        each.case for each in built_in("relu").candidates() if 0 in each.case.ranges["x"].min
+    )
+    verdict = executor.judge(case, "paddle-trt")
+    assert (verdict.outcome, verdict.built) == ("declined", False) and "empty" in verdict.detail

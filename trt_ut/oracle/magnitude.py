@@ -62,9 +62,12 @@ def magnitudes(
     has_weights = any(array.dtype.kind == "f" for array in case.weights.values())
     with np.errstate(all="ignore"):
         if types & ACCUMULATING:
-            absolute = runner(_map(case.weights, np.abs) if has_weights else None)
+            absolute, ones = (
+                runner(_map(case.weights, each) if has_weights else None)
+                for each in (np.abs, np.ones_like)
+            )
             for feed, size in zip(feeds, sizes, strict=True):
-                _raise_to(size, _terms(case, absolute, feed))
+                _raise_to(size, _terms(case, absolute, ones, feed))
         if types - ACCUMULATING and case.precision != "int8":
             rng = np.random.default_rng(0)
             for feed, outputs, size in zip(feeds, expected, sizes, strict=True):
@@ -132,17 +135,21 @@ def _raise_to(sizes: dict[str, Array], estimates: Arrays) -> None:
             sizes[name] = np.maximum(size, np.where(np.isfinite(estimate), estimate, 0))
 
 
-def _terms(case: Case, run: Run, feed: Arrays) -> Arrays:
-    """The sum of the terms' sizes, grown with the square root of a long sum's length."""
+def _terms(case: Case, absolute: Run, ones: Run, feed: Arrays) -> Arrays:
+    """The sum of the terms' sizes, grown with the square root of a long sum's length.
+
+    On ones, a sum of products counts its terms. A mean does not, so the sizes give a bound too.
+    """
     filters = [a.size // max(a.shape[0], 1) for a in case.weights.values() if a.ndim > 2]
     longest = max((array.size for array in feed.values()), default=1)
     try:
-        totals = run(_map(feed, np.abs))
+        totals, counts = absolute(_map(feed, np.abs)), ones(_map(feed, np.ones_like))
     except Exception:  # another op of the program needs the signs
         return {}
     found = {}
     for name, total in totals.items():
-        length = max([longest / max(total.size, 1), *filters])
+        count = float(counts[name].max(initial=0)) / max(abs(case.attrs.get("alpha", 1)), 1)
+        length = max([longest / max(total.size, 1), count, *filters])
         found[name] = np.abs(total.astype(np.float64)) * max(1.0, np.sqrt(length) / 4)
     return found
 

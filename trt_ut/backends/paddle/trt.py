@@ -150,10 +150,11 @@ def _first_predictor(job: Job, folder: Path) -> Predictor:
     except ValueError as error:
         # An op left outside splits the program, and the profile has no entry for its output.
         missing = _NO_RANGE.search(str(error))
-        for op in job.case.ops if missing else ():
-            if missing and missing[1] in op.output_names:
-                raise DeclinedError(f"{op.type} was left to Paddle") from None
-        raise
+        if not missing or missing[1] in job.case.feeds[0]:
+            raise
+        makers = (op.type for op in job.case.ops if missing[1] in op.output_names)
+        left = next(makers, "an op that a pass made")
+        raise DeclinedError(f"{left} was left to Paddle") from None
 
 
 def _check_converted(case: Case, engines: int, outside: list[str]) -> None:
