@@ -64,8 +64,9 @@ def test_accepting_again_changes_nothing_and_another_install_is_added(folder):
     assert "faulty 1.1" in listed and "ours" in listed and "2 entries" in listed
 
 
-def test_a_covered_case_that_fails_in_another_way_is_new(folder):
-    assert trt_ut(*SCAN, cwd=folder, env=swapped(values="shape")).returncode == 1
+@pytest.mark.parametrize("way", ["shape", "heap"])
+def test_a_covered_case_that_fails_in_another_way_is_new(folder, way):
+    assert trt_ut(*SCAN, cwd=folder, env=swapped(values=way)).returncode == 1
 
 
 def test_an_entry_of_corrupt_memory_covers_any_failure_of_its_cases(tmp_path):
@@ -74,7 +75,6 @@ def test_an_entry_of_corrupt_memory_covers_any_failure_of_its_cases(tmp_path):
     assert "during run: free(): invalid next" in (tmp_path / "out" / "results.json").read_text()
     trt_ut("baseline", "accept", "out", cwd=tmp_path)
     assert trt_ut(*SCAN, cwd=tmp_path, env=swapped(values="run", build="heap")).returncode == 0
-    assert trt_ut(*SCAN, cwd=tmp_path, env=swapped(build="run")).returncode == 1
 
 
 def test_a_fixed_entry_is_news_and_prune_removes_it_alone(folder):

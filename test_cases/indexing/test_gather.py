@@ -32,6 +32,7 @@ class TestGather(t.TrtLayerAutoScanTest):
         index = t.TensorConfig(shape, draw(t.INDEX_DTYPES), t.Indices(into=x.shape[axis]))
         x, index = draw.operand(x, one_in=8), draw.operand(index)
         if draw.flag(5):
+            draw.never_empty(count, *x.shape)  # Paddle would shape the result as for axis 0
             given = draw.operand(any_rank(draw, t.constant(axis, draw(t.INDEX_DTYPES))), one_in=2)
             return self.program(X=x, Index=index, Axis=given, axis=(axis + 1) % x.rank)
         return self.program(X=x, Index=index, axis=axis)

@@ -137,8 +137,6 @@ class SliceTest(t.TrtLayerAutoScanTest):
                 windows[axis] = window(draw, step, decrease=decrease, fixed=draw.flag(4))
         shape = sliced_shape(draw, rank, windows, fixed=moving and not draw.flag(3))
         chosen = windows.values()
-        if self.steps and any(w.decrease for w in chosen):  # Paddle would drop each dim of 0 too
-            draw.never_empty(*shape)
         arguments = {
             **bound_arguments(draw, "starts", [w.start for w in chosen], forms[0], 0),
             **bound_arguments(draw, "ends", [w.end for w in chosen], forms[1], 100),
@@ -146,6 +144,8 @@ class SliceTest(t.TrtLayerAutoScanTest):
         if self.steps:
             arguments |= bound_arguments(draw, "strides", [w.step for w in chosen], forms[2], 1)
         from_tensors = any(slot[0].isupper() for slot in arguments)
+        if self.steps and (from_tensors or any(w.decrease for w in chosen)):
+            draw.never_empty(*shape)  # Paddle would leave the shape unknown, or drop a dim of 0
         return self.program(
             Input=t.TensorConfig(tuple(shape), dtype),
             axes=list(windows),

@@ -39,6 +39,7 @@ class Aspect(Enum):
     SIZE = "size"  # of the first input along the axes; -1 where it varies
     POSITION = "position"  # of the axes: first, inner, last, several, all or none
     ELEMENTS = "elements"  # the most that an input has: 0, 1 or 2 for more
+    EMPTY = "empty"  # the dims that are 0 in some feed, if an input has any
     EXTRA_RANK = "extra-rank"  # an input's rank less that of the first
 
 
@@ -79,7 +80,14 @@ class Feature(str):
 
 
 _DETAILS = {aspect.value: aspect for aspect in Aspect if aspect is not Aspect.SETTING}
-_DERIVED = {Aspect.LENGTH, Aspect.SIZE, Aspect.POSITION, Aspect.ELEMENTS, Aspect.EXTRA_RANK}
+_DERIVED = {
+    Aspect.LENGTH,
+    Aspect.SIZE,
+    Aspect.POSITION,
+    Aspect.ELEMENTS,
+    Aspect.EMPTY,
+    Aspect.EXTRA_RANK,
+}
 CASE = Feature("case")  # a digest, for what only the values tell apart
 PRECISION, MODE, MIX = Feature("precision"), Feature("mode"), Feature("values")
 EXTENT = Feature("extent")
@@ -166,6 +174,8 @@ def _derived_facts(case: Case) -> dict[Feature, Any]:
     for slot, operand in firsts.items():
         largest = operand.shape if operand.weight else case.ranges[operand.name].max
         facts[Feature.of(slot, Aspect.ELEMENTS)] = min(math.prod(largest), 2)
+        if not operand.weight and 0 in (least := case.ranges[operand.name].min):
+            facts[Feature.of(slot, Aspect.EMPTY)] = [i for i, size in enumerate(least) if not size]
         if len(firsts) > 1:
             facts[Feature.of(slot, Aspect.EXTRA_RANK)] = operand.rank - len(shape)
     return facts

@@ -111,7 +111,9 @@ def _centring(case: Case, feed: Arrays) -> Array:
     else:
         groups = x.reshape(len(x), attrs.get("groups", x.shape[1]), -1)
     deviation = np.sqrt(groups.var(-1, keepdims=True) + attrs.get("epsilon", 1e-5))
-    ratio = np.broadcast_to(np.abs(groups).max(-1, keepdims=True) / deviation, groups.shape)
+    ratio = np.broadcast_to(
+        np.abs(groups).max(-1, keepdims=True, initial=0) / deviation, groups.shape
+    )
     scale = np.abs(arrays[case.input("Scale").name]).max() if case.has("Scale") else 1.0
     return np.asarray(np.moveaxis(ratio.reshape(x.shape), 1, channels) * scale)
 

@@ -19,8 +19,9 @@ class Known:
     #: Whether the entry is trusted: it then stands in for most of its cases, and must not pass.
     binding: bool
     tried: int = 0
-    ranks: list[int | None] = field(default_factory=list)  # of the failures that it explains
-    example: Verdict | None = None
+    #: The failures that it explains, by outcome.
+    ranks: dict[Outcome, list[int | None]] = field(default_factory=dict)
+    examples: dict[Outcome, Verdict] = field(default_factory=dict)
     fixed: bool = False
     passing_rank: int | None = None  # of the first candidate that matches and passes
 

@@ -39,13 +39,12 @@ class Triage:
             self.grouper.trials.saw_pass(verdict.case)
         if not verdict.failed:
             return
-        failure, owner = (
-            Failure(candidate, verdict, rank),
-            self.known.explaining(verdict, pinned_by),
-        )
+        failure = Failure(candidate, verdict, rank)
+        owner = self.known.explaining(verdict, pinned_by)
         if owner and (verdict.preexisting or not verdict.base):
-            owner.ranks.append(rank)
-            owner.example = verdict if pinned_by else owner.example or verdict
+            owner.ranks.setdefault(verdict.outcome, []).append(rank)
+            if pinned_by or verdict.outcome not in owner.examples:
+                owner.examples[verdict.outcome] = verdict
         elif verdict.preexisting:
             self._preexisting.setdefault(verdict.fault, []).append(failure)
         else:
@@ -75,10 +74,9 @@ class Triage:
             verdict = min(failures, key=_size).verdict
             yield self._finding(verdict, "preexisting", [f.rank for f in failures]), verdict, []
         for known in self.known:
-            if example := known.example:
-                finding = self._finding(
-                    example, "preexisting" if example.base else "known", known.ranks
-                )
+            for outcome, example in known.examples.items():
+                status = "preexisting" if example.base else "known"
+                finding = self._finding(example, status, known.ranks[outcome])
                 finding.cause = known.entry.cause
                 yield finding, example, []
 
