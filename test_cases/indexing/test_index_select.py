@@ -11,5 +11,6 @@ class TestIndexSelect(t.TrtLayerAutoScanTest):
         x = draw(t.tensors(rank=(1, 5), dtypes=t.NUMERIC))
         dim = draw.axis(x.rank)
         index = t.TensorConfig((draw(t.dims()),), draw(t.INDEX_DTYPES), t.Indices(x.shape[dim]))
-        draw.never_empty(*index.shape * PADDLE_2)
+        if PADDLE_2:
+            draw.never_empty(*index.shape)
         return self.program(X=draw.operand(x, one_in=8), Index=draw.operand(index), dim=dim)

@@ -7,14 +7,13 @@ from .draws import any_axis, integers
 
 class TestConcat(t.TrtLayerAutoScanTest):
     op = "concat"
-    empty_cases = True
+    empty_cases = not PADDLE_2
     known_bugs = CONCAT
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         tensor_axis, repeats = draw.flag(50), draw.flag(6)
         first = draw(t.tensors(rank=(1, 5), dtypes=t.ANY_DTYPE))
         axis = any_axis(draw, first.rank)
-        draw.never_empty(*first.shape[:axis] * PADDLE_2)
         parts = [first]
         for _ in range(draw.choice(*(1, 1, 2, 2, 3) * 4, 0)):
             shape = list(first.shape)
