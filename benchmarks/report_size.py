@@ -39,6 +39,10 @@ OFFLINE = [
     "--no-first-run",
 ]
 PAINTED = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+OPEN_FINDING = """new Promise(done => {
+    new MutationObserver(() => done()).observe(document.querySelector('.heat'), {childList: true});
+    document.querySelector('.finding summary').click();
+})"""
 
 
 def failure(number: int) -> tuple[Finding, Case]:
@@ -107,8 +111,7 @@ def open_times(path: Path, chromium: str) -> tuple[float, float]:
             page.goto(path.absolute().as_uri())
             page.evaluate(PAINTED)
             opened = time.perf_counter()
-            page.evaluate("document.querySelector('.finding summary').click()")
-            page.wait_for_selector(".readout", state="attached")
+            page.evaluate(OPEN_FINDING)
             page.evaluate(PAINTED)
             pages.append(opened - start)
             findings.append(time.perf_counter() - opened)
