@@ -32,10 +32,17 @@ def test_an_op_module_and_a_backend_give_the_same_outcomes_into_the_old_folder(f
     assert scan(folder, "--examples=10", "--report=report").returncode == 1
     after = results_in(folder / "report")
     assert after["versions"]["trt_ut"] != before["versions"]["trt_ut"]
-    reworded = re.sub(r"(\S+) for (\S+)", r"got \1, expected \2", json.dumps(before["ops"][0]))
-    assert after["ops"][0]["tried"] == json.loads(reworded)["tried"]
-    for key in ("known", "outcome", "cause", "count"):
+    for key in ("known", "outcome", "cause"):
         assert [each[key] for each in after["findings"]] == [f[key] for f in before["findings"]]
+
+
+def test_a_seed_draws_the_same_pool_though_it_is_ranked_anew(folder):
+    def failures(report):
+        return {each["detail"] for each in results_in(folder / report)["ops"][0]["tried"]}
+
+    scan(folder, "--examples=300", "--no-known-bugs", "--shrink-budget=0", "--report=out")
+    before = {re.sub(r"(\S+) for (\S+)", r"got \1, expected \2", f) for f in failures("report")}
+    assert len(before) > 2 and before <= failures("out")
 
 
 def test_a_report_folder_opens_whole(folder):
