@@ -38,7 +38,7 @@ def test_an_op_module_and_a_backend_give_the_same_outcomes_into_the_old_folder(f
 
 def test_a_seed_draws_the_same_pool_though_it_is_ranked_anew(folder):
     def failures(report):
-        return {each["detail"] for each in results_in(folder / report)["ops"][0]["tried"]}
+        return {each.get("detail", "") for each in results_in(folder / report)["ops"][0]["tried"]}
 
     scan(folder, "--examples=300", "--no-known-bugs", "--shrink-budget=0", "--report=out")
     before = {re.sub(r"(\S+) for (\S+)", r"got \1, expected \2", f) for f in failures("report")}
