@@ -98,9 +98,8 @@ def encode_tensor(array: Array) -> TensorJson:
 
 def _few_digits(array: Array) -> list[Any]:
     """Not the fewest digits, which are slow to find, but few that read back the same."""
-    exact = array.astype(np.float64)
-    short = exact
     with np.errstate(all="ignore"):
+        short = exact = array.astype(np.float64)
         exponent = np.floor(np.log10(np.abs(exact)))
         for digits in (9, 8, 7):
             scale = 10.0 ** (digits - 1 - exponent)
