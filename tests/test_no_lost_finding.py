@@ -83,12 +83,15 @@ def test_a_large_case_gets_a_script_with_its_data_beside_it(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGINT", "SIGHUP"])
-def test_a_signal_from_outside_is_not_the_ops_crash(name):
+def test_a_signal_from_outside_is_not_the_ops_crash(name, request):
+    number = signal.Signals[name]
+    before = signal.signal(number, signal.SIG_DFL)  # workers inherit an ignored one, as under nohup
+    request.addfinalizer(lambda: signal.signal(number, before))
     with start("faulty") as executor:
         prepared = executor.prepare(case := case_with("slow"))
         executor.machine()
         (worker,) = executor.pool("faulty").pids()
-        threading.Timer(0.1, os.kill, (worker, signal.Signals[name])).start()
+        threading.Timer(0.1, os.kill, (worker, number)).start()
         assert executor.judge(case, "faulty", prepared).outcome == "pass"
         assert worker not in executor.pool("faulty").pids()
 
