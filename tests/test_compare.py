@@ -42,6 +42,12 @@ def test_a_long_product_may_accumulate_in_half_but_not_lose_terms(executor):
     assert differs(executor, case, np.full((128, 2), 768 - 16, np.float16)).kind == "values"
 
 
+def test_the_values_of_integers_are_not_taken_for_a_count_of_terms(executor):
+    x = np.array([40_000, 50_000], np.int32)
+    case = unary_case("reduce_sum", x, dim=[0], in_dtype=2, out_dtype=5)
+    assert executor.prepare(case).magnitudes[0]["y"] == pytest.approx(90_000)
+
+
 def test_nudges_of_two_inputs_cannot_cancel(executor):
     """In x * s - 2 with x * s near 2, opposite nudges of x and s would hide the product's size."""
     feed = {"x": np.full(200, 2.0, np.float32), "s": np.ones(1, np.float32)}

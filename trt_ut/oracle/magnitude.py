@@ -144,6 +144,7 @@ def _terms(case: Case, absolute: Run, ones: Run, feed: Arrays) -> Arrays:
     """
     filters = [a.size // max(a.shape[0], 1) for a in case.weights.values() if a.ndim > 2]
     longest = max((array.size for array in feed.values()), default=1)
+    most = max([longest, *(array.size for array in case.weights.values())])  # integers are not ones
     try:
         totals, counts = absolute(_map(feed, np.abs)), ones(_map(feed, np.ones_like))
     except Exception:  # another op of the program needs the signs
@@ -151,7 +152,7 @@ def _terms(case: Case, absolute: Run, ones: Run, feed: Arrays) -> Arrays:
     found = {}
     for name, total in totals.items():
         count = float(counts[name].max(initial=0)) / max(abs(case.attrs.get("alpha", 1)), 1)
-        length = max([longest / max(total.size, 1), count, *filters])
+        length = max([longest / max(total.size, 1), min(count, most), *filters])
         found[name] = np.abs(total.astype(np.float64)) * max(1.0, np.sqrt(length) / 4)
     return found
 
