@@ -58,10 +58,11 @@ def _given(config: pytest.Config, name: str) -> Any:
 
 
 def _settle(config: pytest.Config) -> None:
-    """Check the base and the baseline, once, before any other process needs them."""
+    """Check the paths, once, before any other process needs them."""
     settings = config.stash[SETTINGS]
     options = settings.options
-    if not settings.files and (options.against or options.baseline or os.path.isdir(BASELINE)):
+    paths = options.against or options.baseline or options.paddle_source or options.timing_cache
+    if not settings.files and (paths or os.path.isdir(BASELINE)):
         from .engine.setup import settled
 
         config.stash[SETTINGS] = replace(settings, options=settled(options))

@@ -17,6 +17,8 @@ from pathlib import Path
 import numpy as np
 
 from trt_ut import Backend, BackendInfo, DeclinedError, Engine
+from trt_ut.backends.paddle.pir.names import pir_ops
+from trt_ut.backends.paddle.pir.translation import Translation, check_translation
 from trt_ut.backends.paddle.trt import CANARY, PaddleTrt
 
 FAULTS = [
@@ -145,3 +147,18 @@ class FaultyTrt(PaddleTrt):
         if not os.environ.get("FAULTY_SWAPS") or job.case is CANARY:
             return engine
         return replace(engine, run=lambda feed: {k: a + 1 for k, a in engine.run(feed).items()})
+
+
+class PirNative(Backend):
+    """The real translator and native Paddle. It declines a case that lacks its op's PIR name."""
+
+    def start(self):
+        return BackendInfo({}, precisions=("fp32",), device_inputs=True)
+
+    def build(self, job, folder):
+        translation = Translation(job, single=True)
+        names = {name.removesuffix("_") for name in translation.op_names}
+        if not names & pir_ops(job.case.op.type):
+            raise DeclinedError(f"it became {sorted(names)}")
+        check_translation(job)
+        return Engine(translation.run)

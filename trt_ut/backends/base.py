@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core.case import Arrays, Case
+from ..core.options import Options
+from ..core.results import Converter
 
 WORKSPACE_BYTES = 64 << 20  # what TensorRT may use while it builds and runs
 
@@ -41,6 +43,8 @@ class BackendInfo:
     refusal: str | None = None
     # A regular expression: a failure whose log matches it is this machine's, not the converter's.
     machine_fault: str | None = None
+    # The functions whose lines and branches it can count.
+    converters: Mapping[str, Converter] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,7 @@ class Backend(ABC):
     script_template: Path | None = None
     # Part of the last line that `build` logs before a segfault which its process can outlive.
     _harmless_segfault = ""
+    _scan_options = Options()  # set before `start`
 
     @abstractmethod
     def start(self) -> BackendInfo:
@@ -107,3 +112,7 @@ class Backend(ABC):
     @abstractmethod
     def build(self, job: Job, folder: Path) -> Engine:
         """Build an engine, or raise `DeclinedError`. `folder` is empty, and removed afterwards."""
+
+    def _reached(self) -> dict[str, set[str]]:
+        """By file, the lines and branches of its converters that the last build reached."""
+        return {}

@@ -21,6 +21,10 @@ TRT_REMEDY = (
     'pip uninstall -y paddlepaddle && pip install ".[trt]". '
     "To go on without TensorRT, pass --backend onnxruntime."
 )
+PIR_REMEDY = (
+    "On a machine with an NVIDIA GPU and Python 3.10, run in the trt_ut checkout: "
+    'pip install ".[pir]", and pass --paddle-source with the root of Paddle 3\'s source.'
+)
 
 
 def require(module: str, remedy: str) -> Any:

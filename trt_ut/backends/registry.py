@@ -5,12 +5,14 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
 from ..core.errors import UsageError
+from ..core.options import Options
 from .base import Backend
-from .paddle.reference import BUILT_WITH_TENSORRT
+from .paddle.reference import BUILT_WITH_TENSORRT, PYTHON_CONVERTERS
 
 _GROUP = "trt_ut.backends"
 _BUILT_IN = {
     "paddle-trt": "trt_ut.backends.paddle.trt:PaddleTrt",
+    "pir-trt": "trt_ut.backends.paddle.pir.trt:PirTrt",
     "onnx-trt": "trt_ut.backends.onnx.trt:OnnxTrt",
     "onnxruntime": "trt_ut.backends.onnx.runtime:OnnxRuntime",
 }
@@ -19,8 +21,11 @@ AUTO = "auto"
 MAIN_BACKEND = "paddle-trt"
 
 
-def automatic_backend(reference_versions: Mapping[str, str]) -> str:
-    return MAIN_BACKEND if BUILT_WITH_TENSORRT in reference_versions else "onnxruntime"
+def automatic_backends(reference_versions: Mapping[str, str], options: Options) -> list[str]:
+    old = BUILT_WITH_TENSORRT in reference_versions
+    if options.paddle_source or PYTHON_CONVERTERS in reference_versions:
+        return ["pir-trt", *[MAIN_BACKEND] * (old and options.old_route)]
+    return [MAIN_BACKEND if old else "onnxruntime"]
 
 
 def backend_names() -> list[str]:

@@ -11,6 +11,7 @@ from ..core.errors import EXIT_OK, EXIT_UNAVAILABLE, TrtUtError, UsageError
 from ..core.options import BASELINE, Options
 from ..core.outcomes import Outcome
 from ..core.results import Finding, Results
+from ..engine.setup import settled
 from ..execute.executor import Executor
 from ..report.display import count
 from ..report.folder import read_run
@@ -30,7 +31,7 @@ def run(options: Options, given: Namespace) -> int:
     if given.paths or given.cause:
         raise UsageError(f"baseline {given.action} takes no report, id or --cause")
     entries = read_baseline(folder)
-    return _list(entries) if given.action == "list" else _prune(entries, options)
+    return _list(entries) if given.action == "list" else _prune(entries, settled(options))
 
 
 def _accept(folder: Path, report: Path, ids: list[str], cause: str) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import platform
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from ..backends.gpus import visible_gpus
@@ -12,6 +13,7 @@ from ..backends.registry import backend_names
 from ..core.errors import EXIT_OK, EXIT_UNAVAILABLE, TrtUtError
 from ..core.options import Options
 from ..core.version import VERSION
+from ..engine.setup import settled
 from ..execute.executor import Executor
 from ..report.terminal import Terminal
 from ..workers.environment import wheel_folders
@@ -27,7 +29,7 @@ def run(options: Options, given: Namespace) -> int:
     wheels = ", ".join(map(str, wheel_folders(map(Path, sys.path))))
     say(f"NVIDIA libraries: {wheels or 'no wheels, so those on the system library path'}\n")
     working = set()
-    with Executor(options) as executor:
+    with Executor(settled(replace(options, no_baseline=True))) as executor:
         for name in (REFERENCE, *backend_names()):
             try:
                 info = executor.info(name)

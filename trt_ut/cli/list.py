@@ -5,15 +5,22 @@ from __future__ import annotations
 import importlib
 import json
 from argparse import Namespace
+from pathlib import Path
 
 from ..authoring.known import module_entries
-from ..authoring.loading import suite_classes
+from ..authoring.loading import suite_classes, suite_modules
+from ..backends.paddle.pir.names import ops_reaching
+from ..backends.paddle.pir.source import PACKAGE, checked_source, functions
 from ..core.errors import EXIT_OK
 from ..core.options import Options
 from ..report.terminal import Terminal
 
+_NO_MODULE = "none: no op module translates to these ops"
+
 
 def run(options: Options, given: Namespace) -> int:
+    if options.paddle_source:
+        return _list_converters(Path(checked_source(options.paddle_source)), given.json)
     tests = suite_classes()
     bugs = {test: module_entries(test.op, test.known_bugs, path) for path, test in tests}
     listed = [
@@ -40,4 +47,22 @@ def run(options: Options, given: Namespace) -> int:
     for reason, ops in importlib.import_module(f"{package}.uncovered").UNCOVERED.items():
         terminal.say(f"\n{', '.join(ops)}", "bold")
         terminal.say(f"  {reason}")
+    return EXIT_OK
+
+
+def _list_converters(source: Path, as_json: bool) -> int:
+    modules = suite_modules()
+    listed = [
+        {"converter": each.key, "ops": each.ops, "modules": sorted(ops_reaching(each.ops, modules))}
+        for each in functions(source / PACKAGE)
+        if each.ops
+    ]
+    if as_json:
+        print(json.dumps(listed, indent=1))
+        return EXIT_OK
+    rows = [
+        [str(row["converter"]), ", ".join(row["ops"]), ", ".join(row["modules"]) or _NO_MODULE]
+        for row in listed
+    ]
+    Terminal().table(["converter", "registered for", "reached by"], rows, left=3)
     return EXIT_OK

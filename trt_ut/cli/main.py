@@ -13,12 +13,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..core.errors import EXIT_INTERRUPTED, TrtUtError, UsageError
-from ..core.options import FLAGS, parse_options, positive_integer
+from ..core.options import FLAGS, cache_folder, parse_options, positive_integer
 from ..core.version import VERSION
 from ..workers import interrupts
 
 _EVERY_FLAG = tuple(flag.name for flag in FLAGS if flag.name != "compat")
-_REPLAY_FLAGS = ("backend", "report", "timeout", "reference", "require-judged")
+_PIR_FLAGS = ("paddle-source", "timing-cache", "no-timing-cache")
+_REPLAY_FLAGS = ("backend", "report", "timeout", "reference", "require-judged", *_PIR_FLAGS)
 _CHANGE_FLAGS = tuple(name for name in _EVERY_FLAG if name not in ("op", "strengthen"))
 _MUTATE_FLAGS = ("op", "examples", "seed", "shard")
 _JOBS = ("-j", "--jobs"), {"default": "auto", "metavar": "N", "help": "a number, or auto"}
@@ -42,11 +43,15 @@ _COMMANDS: dict[str, tuple[str, Sequence[str], Sequence[Any]]] = {
     "pull-request": ("scan the ops that differ from a git revision", _CHANGE_FLAGS, _CHANGE),
     "replay": ("run case files", _REPLAY_FLAGS, (_FILES,)),
     "sample": ("print the cases that a scan would try first", _EVERY_FLAG, (_PATHS, _JOBS)),
-    "list": ("show the op modules", (), (_JSON,)),
+    "list": ("show the op modules", ("paddle-source",), (_JSON,)),
     "mutate": ("measure how sharp op modules are", _MUTATE_FLAGS, (_PATHS, _JOBS, _JSON)),
     "report": ("merge runs and render them", ("report", "require-judged"), (_FOLDERS,)),
-    "baseline": ("accept findings, or list or prune them", ("baseline", "timeout"), _BASELINE),
-    "doctor": ("show what this machine can run, and how to mend the rest", (), ()),
+    "baseline": (
+        "accept findings, or list or prune them",
+        ("baseline", "timeout", *_PIR_FLAGS),
+        _BASELINE,
+    ),
+    "doctor": ("show what this machine can run, and how to mend the rest", ("paddle-source",), ()),
 }
 
 
@@ -86,8 +91,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     command = arguments.pop(0) if arguments and arguments[0] in _COMMANDS else "scan"
     given = _parser(command).parse_intermixed_args(arguments, argparse.Namespace(began=time.time()))
     # Hypothesis would leave a cache of its own in the current folder.
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", os.path.join(cache, "trt_ut"))
+    os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(cache_folder()))
     interrupts.install()
     # A note may hold what the terminal's encoding lacks.
     if isinstance(sys.stdout, io.TextIOWrapper):

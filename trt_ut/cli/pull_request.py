@@ -29,5 +29,7 @@ def run(options: Options, given: Namespace) -> int:
         say("No file of the TensorRT route changed, so nothing was scanned.")
         return EXIT_OK
     given.paths = []
+    source = options.paddle_source or change.source
+    options = replace(options, paddle_source=source, old_route=change.old_route)
     required = touched if options.require_judged else ()  # not the others, if all are scanned
     return scan.run(replace(options, require_judged=False, judged_ops=required), given)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from ..core.outcomes import Outcome
 from ..core.results import OpReport, Replayed
 from ..engine.events import Event, Judged
 from ..engine.scan import check
+from ..engine.setup import settled
 from ..execute.executor import Executor
 from ..report.collector import Collector
 from ..report.folder import FINDINGS, RESULTS
@@ -23,6 +25,7 @@ from ..workers.machine import share_of_machine
 
 
 def run(options: Options, given: Namespace) -> int:
+    options = settled(replace(options, no_baseline=True))
     cases = [(file, load_case(file)) for file in _files(given.paths)]
     if options.report:
         _refuse_own_findings([file for file, _ in cases], options.report)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
 import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from .errors import UsageError
@@ -37,10 +39,19 @@ class Options:
     require_judged: bool = False
     #: Where only some ops must be judged, as those that a pull request touches.
     judged_ops: tuple[str, ...] = ()
+    #: Whether `auto` must cover the converters in C++, as where a pull request touches them.
+    old_route: bool = False
+    paddle_source: str | None = None
+    timing_cache: str | None = None
+    no_timing_cache: bool = False
 
 
 DEFAULT_EXAMPLES = 25
 BASELINE = "trt-ut-baseline"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "trt_ut")
 
 
 def _one_of(*choices: str) -> Callable[[str], str]:
@@ -123,7 +134,10 @@ FLAGS = (
     Flag("examples", f"judged cases an op (default {DEFAULT_EXAMPLES})", "N", positive_integer),
     Flag("seed", 'a number (default 0) or "random"', "S", _seed),
     Flag("report", "the folder for index.html, results.json and the findings", "DIR"),
-    Flag("against", "fail only on what the install of this Python gets right", "BASE", _path),
+    Flag("against", "fail only on what this Python, source or revision gets right", "BASE", _path),
+    Flag("paddle-source", "Paddle 3's source, whose converters pir-trt runs", "DIR", _path),
+    Flag("timing-cache", "where TensorRT's timings are kept (default: in ~/.cache)", "DIR", _path),
+    Flag("no-timing-cache", "let TensorRT time its kernels anew in each build"),
     Flag("baseline", f"the accepted findings (default: {BASELINE}, if there)", "DIR", _path),
     Flag("no-baseline", "use no baseline folder"),
     Flag("no-known-bugs", "report the op modules' known bugs as new findings"),
@@ -146,6 +160,7 @@ _EXCLUSIVE = (
     ("no-known-bugs", "skip-known-bugs"),
     ("against", "skip-known-bugs"),
     ("baseline", "no-baseline"),
+    ("timing-cache", "no-timing-cache"),
 )
 
 

@@ -176,6 +176,23 @@ class Base(Struct):
     versions: dict[str, str]
 
 
+class Converter(Struct):
+    """How much of one function of the converters a scan reached."""
+
+    ops: list[str]  # the PIR ops that it is registered for; none for a helper
+    lines: int
+    branches: int
+    missed: list[str]  # lines, as "12", and branches, as "12>15"
+
+    @property
+    def lines_reached(self) -> int:
+        return self.lines - sum(">" not in point for point in self.missed)
+
+    @property
+    def branches_reached(self) -> int:
+        return self.branches - sum(">" in point for point in self.missed)
+
+
 class Machine(Struct, kw_only=True):
     """What the started workers say of themselves."""
 
@@ -184,6 +201,7 @@ class Machine(Struct, kw_only=True):
     gpu: str | None
     notes: list[str]
     base: Base | None = None
+    converters: dict[str, Converter] = {}  # by "file:function"
 
 
 class OpReport(Struct, kw_only=True):
@@ -243,6 +261,7 @@ class Results(Struct, kw_only=True):
     ops: list[OpResult] = []
     findings: list[Finding] = []
     replayed: list[Replayed] = []
+    converters: dict[str, Converter] = {}
 
     def every_finding(self) -> list[Finding]:
         """With the others of each."""

@@ -33,6 +33,7 @@ class Verdict:
     warnings: list[str] = field(default_factory=list)  # about names that were ignored
     base: Verdict | None = None  # of the same case on the base install, if it ran there
     nodes: tuple[int, int] | None = None
+    reached: dict[str, set[str]] = field(default_factory=dict, repr=False)  # by converters' file
     expected: list[Arrays] = field(default_factory=list, repr=False)  # kept for failures only
 
     @property

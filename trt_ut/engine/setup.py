@@ -2,16 +2,40 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
+from pathlib import Path
 
+from ..backends.paddle.pir.source import checked_source, is_source
+from ..core.errors import UsageError
 from ..core.options import Options
 from ..triage.baseline import folder_in_force
+from ..workers.git import source_at
 from ..workers.install import base_install, base_python
 
 
 def settled(options: Options) -> Options:
-    """With the base and the baseline checked, and named so that any process finds them."""
-    against = None if options.against is None else base_python(options.against)
-    if against:
-        base_install(against)
-    return replace(options, against=against, baseline=folder_in_force(options))
+    """With each path checked, and named so that any process finds it."""
+    source = options.paddle_source and checked_source(options.paddle_source)
+    return replace(
+        options,
+        paddle_source=source,
+        timing_cache=options.timing_cache and os.path.abspath(options.timing_cache),
+        against=options.against and _base(options.against, source),
+        baseline=folder_in_force(options),
+    )
+
+
+def _base(given: str, source: str | None) -> str:
+    if is_source(Path(given).expanduser()):
+        if not source:
+            raise UsageError(f"--against {given}: beside a source folder, give --paddle-source too")
+        return checked_source(given)
+    try:
+        python = base_python(given)
+    except UsageError:
+        if not source:
+            raise
+        return source_at(source, given)
+    base_install(python)
+    return python

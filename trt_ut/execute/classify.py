@@ -31,6 +31,7 @@ def classify(
     stage, _, feed = reply.stage.partition(" ")
     verdict = Verdict(prepared.case, Outcome.PASS, stage=stage, feed=int(feed or 0))
     verdict.built, verdict.nodes = stage in ("run", "reload") or execution.built, execution.nodes
+    verdict.reached = execution.reached
     said = f"{reply.log}\n{execution.error or ''}"
 
     def conclude(outcome: Outcome, detail: str) -> Verdict:

@@ -6,10 +6,12 @@ import itertools
 import threading
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 from ..backends.base import BackendInfo
+from ..backends.paddle.pir.source import is_source
 from ..backends.paddle.reference import NoCpuKernelError, OpProto, Prepared
-from ..backends.registry import AUTO, automatic_backend, backend_class
+from ..backends.registry import AUTO, automatic_backends, backend_class
 from ..core.case import Case
 from ..core.errors import UnavailableError, UsageError
 from ..core.options import Options
@@ -29,6 +31,14 @@ NOT_TENSORRT = "TensorRT was not tested: this run compared native Paddle with {}
 REFERENCE_ONLY = Options(backend=())
 
 
+def _of_base(options: Options, against: str, share: Share) -> tuple[Options, Share, Install]:
+    """A source folder runs on this install's Python."""
+    share = replace(share, lanes=1)
+    if is_source(Path(against)):
+        return replace(options, paddle_source=against), share, replace(this_install(), base=True)
+    return replace(options, paddle_source=None), share, base_install(against)
+
+
 class Executor:
     """Runs cases on the reference and on each backend. Workers start at once, and stay warm."""
 
@@ -46,9 +56,7 @@ class Executor:
         #: The workers of the install that this one is set against.
         self.base: Executor | None = None
         if options.against and not install:
-            self.base = Executor(
-                options, replace(self._share, lanes=1), base_install(options.against)
-            )
+            self.base = Executor(*_of_base(options, options.against, self._share))
         self._supervisor = Supervisor()
         self._pools: dict[str, Pool] = {}
         self._starting = threading.Lock()
@@ -88,11 +96,11 @@ class Executor:
             return self._pools[service]
 
     def _start(self, name: str) -> Pool:
-        arguments: tuple[bool, ...] = ()
+        arguments: tuple[Options, ...] = ()
         if name in (REFERENCE, GPU_REFERENCE):
             gpu, share = name == GPU_REFERENCE, Share(self._share.device, max_spares=0)
         else:
-            gpu, arguments = backend_class(name).needs_gpu, (not self._options.no_crash_survival,)
+            gpu, arguments = backend_class(name).needs_gpu, (self._options,)
             share = self._share if gpu else Share()  # on the CPU, a case costs little
         install, scratch = self._install, self._supervisor.scratch
         environment = worker_environment(install, scratch, gpu=gpu, device=share.device)
@@ -101,10 +109,12 @@ class Executor:
     @cached_property
     def backends(self) -> list[str]:
         """The backends' names, with `auto` resolved."""
-        names = [
-            automatic_backend(self.info(self._reference).versions) if name == AUTO else name
-            for name in self._options.backend
-        ]
+        names = []
+        for name in self._options.backend:
+            if name == AUTO:
+                names += automatic_backends(self.info(self._reference).versions, self._options)
+            else:
+                names.append(name)
         for executor, name in itertools.product(filter(None, (self, self.base)), names):
             executor.pool(name)
         return list(dict.fromkeys(names))
@@ -130,7 +140,8 @@ class Executor:
             versions=self.versions(*self.backends),
             gpu=next((info.gpu for info in infos if info.gpu), None),
             notes=notes,
-            base=Base(base._install.python, base.versions(*self.backends)) if base else None,
+            base=Base(self._options.against or "", base.versions(*self.backends)) if base else None,
+            converters={key: each for info in infos for key, each in info.converters.items()},
         )
 
     def describe(self, op: str) -> OpProto:

@@ -18,7 +18,7 @@ from ..triage.causes import joined
 from ..triage.findings import known_bug_entry
 from ..triage.fitting import fit
 from .folder import ReportFolder
-from .merge import add_finding, add_op
+from .merge import add_converters, add_finding, add_op
 from .verdict import verdict
 
 
@@ -48,6 +48,7 @@ class Collector:
             results.notes = list(dict.fromkeys([*results.notes, *machine.notes]))
             results.gpu = results.gpu or machine.gpu
             results.base = results.base or machine.base
+            add_converters(results, machine.converters)
         if report.warm_at:
             after = round(time.monotonic() - self._start - (time.time() - report.warm_at), 2)
             results.warm_after = min(results.warm_after or after, after)

@@ -22,7 +22,7 @@ from . import display, phrases
 from .listing import list_findings
 from .matrix import STATUSES, build_matrix, in_column_order
 from .packing import pack_files, pack_json
-from .text import fixed_bugs, replay_command
+from .text import converter_reach, fixed_bugs, replay_command
 from .verdict import verdict
 
 _RELATIVE_PATH = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*", re.ASCII)
@@ -52,6 +52,7 @@ def render_html(
         listed=listed,
         matrix=build_matrix(results, listed),
         fixed=fixed_bugs(results),
+        converter_reach=converter_reach(results),
         cases=cases,
         packed=pack_files(files or {}),
         totals=totals,

@@ -7,10 +7,12 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from ..core.entry import NOT_OF_THE_INSTALL
 from ..core.errors import UsageError
 from ..core.features import ABSENT, PRECISION, Aspect, Feature, Value
-from ..core.results import Finding, OpResult, Reach, Results, Run, encode
+from ..core.results import Converter, Finding, OpResult, Reach, Results, Run, encode
 from ..triage.identity import same_bug
 
 K = TypeVar("K")
@@ -49,6 +51,12 @@ def add_op(results: Results, new: OpResult) -> None:
     shares = {(bug.cause, bug.outcome, bug.baseline): bug.share for bug in bugs if bug.share}
     for bug in old.known_bugs:
         bug.share = shares.get((bug.cause, bug.outcome, bug.baseline), 0.0)
+
+
+def add_converters(results: Results, new: Mapping[str, Converter]) -> None:
+    for key, each in new.items():
+        missed = set(results.converters.get(key, each).missed)
+        results.converters[key] = replace(each, missed=[p for p in each.missed if p in missed])
 
 
 def add_finding(findings: list[Finding], new: Finding) -> tuple[Finding, Finding | None]:
@@ -91,6 +99,7 @@ def merge(sources: Mapping[str, Results]) -> Results:
         merged.warm_after = max(merged.warm_after, run.warm_after)
         merged.complete &= run.complete
         merged.base = merged.base or run.base
+        add_converters(merged, run.converters)
         merged.replayed += run.replayed
         for op in run.ops:
             op.backend = op.backend or run.backend

@@ -5,8 +5,10 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from ..core.outcomes import Outcome
-from ..core.results import OpReport, OpResult, Tried, cell
+from ..core.results import Converter, OpReport, OpResult, Tried, cell
 from ..engine.events import Event, Finished, Found, Judged, Started
 from ..engine.scan import Events
 from ..triage.findings import case_file_text
@@ -38,6 +40,8 @@ def _add(report: OpReport, event: Event) -> None:
             report.ops = [OpResult(op=op, backend=name) for name in machine.backends]
         case Judged():
             _count(results[event.backend], event)
+            if report.machine:
+                _strike_out(report.machine.converters, event.verdict.reached)
         case Found(finding, verdict, failed):
             report.findings.append(finding)  # first, as a large case takes a while to write
             report.cases[finding.id] = case_file_text(verdict)
@@ -75,3 +79,9 @@ def _count(result: OpResult, event: Judged) -> None:
     if event.rank is not None:
         detail = verdict.detail if verdict.failed else ""
         result.tried.append(Tried(event.rank, outcome, detail, verdict.built))
+
+
+def _strike_out(converters: dict[str, Converter], reached: dict[str, set[str]]) -> None:
+    for key, each in converters.items():
+        if points := reached.get(key.partition(":")[0]):
+            converters[key] = replace(each, missed=[p for p in each.missed if p not in points])

@@ -17,7 +17,7 @@ from ..core.outcomes import Outcome
 from ..core.results import OpReport, OpResult, Results
 from .display import percent, some
 from .folder import PAGE
-from .text import finding_text, fixed_bugs, installs, printable
+from .text import converter_reach, finding_text, fixed_bugs, installs, printable
 from .verdict import known_failures, op_status, problems, verdict, why_unjudged
 
 _STYLES = {"passed": "green", "known": "yellow", "skipped": "cyan", "failed": "bold red"}
@@ -99,7 +99,7 @@ class Terminal:
             self.say(f"not run: {some(results.not_run)}", "yellow")
         for note in results.notes:
             self.say(note, "yellow")
-        for line in installs(results):
+        for line in filter(None, (converter_reach(results), *installs(results))):
             self.say(line, "dim")
         if folder:
             self.say(f"report: {folder / PAGE}")

@@ -74,6 +74,17 @@ def installs(results: Results) -> list[str]:
     return [own, *against] if results.backend else []
 
 
+def converter_reach(results: Results) -> str:
+    """Of the functions that the scan entered. Empty for a backend that does not count."""
+    entered = [each for each in results.converters.values() if each.lines_reached]
+    lines = sum(e.lines_reached for e in entered), sum(e.lines for e in entered)
+    branches = sum(e.branches_reached for e in entered), sum(e.branches for e in entered)
+    told = "The scan entered {} of the converters' {} functions, and reached {} of their {} lines "
+    told += "and {} of their {} branches."
+    every = len(results.converters)
+    return told.format(len(entered), every, *lines, *branches) if every else ""
+
+
 def fixed_bugs(results: Results) -> list[str]:
     """The listed bugs that no longer show, where that is news and no problem."""
     prune = ". `python -m trt_ut baseline prune` removes {}"

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import re
-import subprocess
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path, PurePosixPath
 
-from ..core.errors import UsageError
+from ..backends.paddle.pir.names import ops_reaching
+from ..backends.paddle.pir.source import PACKAGE, functions, is_source, ops_using
+from ..workers.git import git_text
 
 _TENSORRT = Path("paddle/fluid/inference/tensorrt")
 _PASS_LISTS = Path("paddle/fluid/inference/api/paddle_pass_builder.cc")
 _OF_TENSORRT = re.compile(r"tensorrt|(^|[/_])trt_", re.IGNORECASE)
+_OF_PIR = re.compile(r"^python/paddle/tensorrt/|/pir/.*tensorrt/|tensorrt_engine_instruction")
+_HUNK = re.compile(r"^@@ \S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _NOT_BUILT = re.compile(r"^(test|tools|doc)/|/test_[^/]*$|_test\.\w+$|/demo_ci/|\.md$")
 _CONVERTERS = re.compile(
     r"^REGISTER_TRT_OP_CONVERTER\(\s*(\w+?)(?:_weight|_tensor)?,", re.MULTILINE
@@ -37,31 +41,26 @@ class Change:
     ops: set[str] = field(default_factory=set)
     #: TensorRT's files that lead to no op with a module, and so may affect any.
     unmapped: list[str] = field(default_factory=list)
+    #: The checkout, if Paddle 3's route changed.
+    source: str | None = None
+    old_route: bool = False
 
 
 def changed_since(revision: str, with_modules: Collection[str]) -> Change:
     """In the git checkout that holds the current folder, with what is not yet committed."""
-    root = Path(_git("rev-parse", "--show-toplevel").strip())
-    fork = _git("merge-base", "--end-of-options", revision, "HEAD").strip()
-    files = _git("-C", str(root), "diff", "--name-only", "--no-renames", "-z", fork)
-    return change_of(root, filter(None, files.split("\0")), with_modules)
+    root = git_text("rev-parse", "--show-toplevel").strip()
+    fork = git_text("merge-base", "--end-of-options", revision, "HEAD").strip()
+    diff = partial(git_text, "-C", root, "diff", "--no-renames", "--no-ext-diff", "--no-color")
+    files = filter(None, diff("--name-only", "-z", fork).split("\0"))
+    return change_of(Path(root), files, with_modules, partial(diff, "-U0", fork, "--"))
 
 
-def _git(*arguments: str) -> str:
-    try:
-        done = subprocess.run(["git", *arguments], capture_output=True, errors="replace")
-    except OSError as error:
-        raise UsageError(f"git does not run: {error.strerror}") from None
-    if done.returncode:
-        said = done.stderr.strip() or "it shares no history with HEAD"
-        raise UsageError(
-            f"git {' '.join(arguments)}: {said}. "
-            "Run this in Paddle's checkout, with the revision and its history fetched."
-        )
-    return done.stdout
-
-
-def change_of(root: Path, files: Iterable[str], with_modules: Collection[str]) -> Change:
+def change_of(
+    root: Path,
+    files: Iterable[str],
+    with_modules: Collection[str],
+    diff_of: Callable[[str], str] = lambda _: "",
+) -> Change:
     generic = set(_GENERIC_OPS.findall(_text(root / _TENSORRT / "dynamic_shape_infermeta.cc")))
     passes = _text(root / _PASS_LISTS).partition("kTRTSubgraphPasses")[2].partition("})")[0]
     change = Change()
@@ -69,13 +68,32 @@ def change_of(root: Path, files: Iterable[str], with_modules: Collection[str]) -
         path = PurePosixPath(file)
         if _NOT_BUILT.search(file):
             continue
-        if _OF_TENSORRT.search(file) or f'"{path.stem}"' in passes or path.name == _PASS_LISTS.name:
+        if is_source(root) and _OF_PIR.search(file):
+            found = ops_reaching(_python_converters(root, path, diff_of(file)), with_modules)
+            change.ops, change.source = change.ops | found, str(root)
+            change.unmapped += [] if found else [file]
+        elif (
+            _OF_TENSORRT.search(file) or f'"{path.stem}"' in passes or path.name == _PASS_LISTS.name
+        ):
             ops = generic if _GENERIC_FILES.match(path.name) else _converted_in(root / file)
             change.ops |= (found := ops & set(with_modules))
             change.unmapped += [] if found else [file]
+            change.old_route = True
         elif "phi/kernels/" in file:
             change.ops |= {path.stem.removesuffix("_kernel")} & generic & set(with_modules)
     return change
+
+
+def _python_converters(root: Path, file: PurePosixPath, diff: str) -> set[str]:
+    """By the functions that the diff touches. A change between them counts for the whole file."""
+    every = functions(root / PACKAGE)
+    own = [each for each in every if PurePosixPath(PACKAGE, each.file) == file]
+    hunks = [(int(start), int(count or 1)) for start, count in _HUNK.findall(diff)]
+    lines = {line for start, count in hunks for line in range(start, start + (count or 1))}
+    if lines and all(any(line in each.lines for each in own) for line in lines):
+        own = [each for each in own if lines.intersection(each.lines)]
+    lost = re.findall(r'(?m)^-.*"(pd_op\.\w+)"', diff)
+    return ops_using({each.name for each in own}, every).union(lost)
 
 
 def _converted_in(file: Path) -> set[str]:

@@ -20,6 +20,7 @@ from ..backends.paddle.reference import Reference
 from ..backends.registry import backend_class
 from ..core.case import Arrays
 from ..core.errors import UnavailableError, UsageError
+from ..core.options import Options
 from .survival import Survival
 
 REFERENCE, GPU_REFERENCE = "reference", "reference-gpu"
@@ -38,6 +39,7 @@ class Execution:
     declined: str | None = None
     excused: bool = False
     error: str | None = None
+    reached: dict[str, set[str]] = field(default_factory=dict)
 
 
 class _BackendService:
@@ -58,7 +60,8 @@ class _BackendService:
     def _resume(self) -> NoReturn:
         _serve(self._connection, self, ("survived", "SIGSEGV"))
 
-    def start(self, survive: bool) -> BackendInfo:
+    def start(self, options: Options) -> BackendInfo:
+        survive, self._backend._scan_options = not options.no_crash_survival, options
         self._survival.last_words = self._backend._harmless_segfault if survive else ""
         info = self._backend.start()
         # When malloc aborts on a corrupt heap, Paddle's handler waits for ever on malloc's lock.
@@ -75,6 +78,7 @@ class _BackendService:
             result.nodes = refusal.nodes
         except Exception as error:
             result.error = f"{type(error).__name__}: {error}"
+        result.reached = self._backend._reached()
         return result
 
     def _execute(self, job: Job, folder: Path, result: Execution) -> None:

@@ -15,6 +15,7 @@ from ...core.program import Array
 from ..base import WORKSPACE_BYTES, Backend, BackendInfo, DeclinedError, Engine, Job
 from ..gpus import visible_gpus
 from ..packages import TRT_REMEDY, require
+from ..timing import TimingCache
 from .export import OPSET, REFUSAL, converter_version, export, under_paddle_names
 
 
@@ -38,6 +39,7 @@ class OnnxTrt(Backend):
             raise UnavailableError(f"nvidia-smi shows no GPU. {TRT_REMEDY}")
         # While one builder lives, TensorRT keeps its kernel library loaded for the others.
         self._builder = self._trt.Builder(self._polygraphy.get_trt_logger())
+        self._timing = TimingCache.chosen(self._scan_options, gpus[0].name, self._trt.__version__)
         versions = {
             **converter_version(),
             "tensorrt": self._trt.__version__,
@@ -63,8 +65,9 @@ class OnnxTrt(Backend):
             fp16=case.precision == "fp16",
             profiles=[self._profile(case, [tensor.name for tensor in inputs], host)],
             memory_pool_limits={self._trt.MemoryPoolType.WORKSPACE: WORKSPACE_BYTES},
-        )
-        built = polygraphy.engine_from_network((builder, network, parser), config)
+        )(builder, network)
+        with self._timing.used_by(config):
+            built = polygraphy.engine_from_network((builder, network, parser), config)
         declared_long = {
             output.name
             for output in self._onnx.load_from_string(model).graph.output

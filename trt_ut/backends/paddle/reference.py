@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,11 @@ from ..packages import CPU_REMEDY, require
 from .attributes import ATTR_TYPES, AttrType
 from .limits import check_inferred_sizes, run_within_limit
 from .model import build_model, framework, op_proto, widen, with_exact_attributes
+from .pir.source import digest
 from .predictor import gpu_kernel_fault, native_predictor
 
 BUILT_WITH_TENSORRT = "paddle-built-with-tensorrt"
+PYTHON_CONVERTERS = "converters"
 
 
 class NoCpuKernelError(Exception):
@@ -64,6 +67,8 @@ class Reference:
         compiled = framework().core.get_trt_compile_version()
         if any(compiled):
             versions[BUILT_WITH_TENSORRT] = ".".join(map(str, compiled))
+            if (package := Path(paddle.__file__).with_name("tensorrt")).is_dir():
+                versions[PYTHON_CONVERTERS] = digest(package)
         return BackendInfo(versions)
 
     def prepare(self, case: Case, with_magnitudes: bool = True) -> Prepared:

@@ -6,8 +6,11 @@ import json
 import re
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from ...core.case import Arrays, Case
 from ...core.errors import UnavailableError
@@ -44,6 +47,11 @@ _NO_RANGE = re.compile(r"Cannot get (\S+) min/max/opt shape")
 # The last is from solve's plugin, which factors a matrix that a missing kernel never filled in.
 _NO_KERNEL = r"no kernel image|cudaErrorNoKernelImage|invalid device function|singular U"
 _NO_LIBRARY = r"Could not load library libcudnn[\w.]+\d"  # cuDNN loads its parts late, and aborts
+_OLD_CONVERTERS = (
+    "paddle-trt tests only the old converters, in C++. For this Paddle's Python converters, "
+    "pass --backend pir-trt."
+)
+_NO_STATIC_MODE = "This Paddle has no static mode, so static cases got the profile of their feeds."
 
 
 class PaddleTrt(Backend):
@@ -55,6 +63,7 @@ class PaddleTrt(Backend):
     _harmless_segfault = "::buildSerializedNetwork::"
     _fault: str | None = None
     _refuses_empty = False
+    _has_static_mode = True
 
     def start(self) -> BackendInfo:
         paddle = require("paddle", TRT_REMEDY)
@@ -63,7 +72,13 @@ class PaddleTrt(Backend):
             raise UnavailableError(f"The installed Paddle was built without TensorRT. {TRT_REMEDY}")
         card = gpu_name()
         self._warm_up()
+        self._has_static_mode = paddle.__version__.startswith("2.") or self._takes_any_batch()
         self._fault = fault = gpu_kernel_fault()
+        notes = {
+            f"{fault}: cases that need them are blocked.": fault,
+            _OLD_CONVERTERS: Path(paddle.__file__).with_name("tensorrt").is_dir(),
+            _NO_STATIC_MODE: not self._has_static_mode,
+        }
         tensorrt = _tensorrt_version(*core.get_trt_runtime_version())
         device = core.get_device_properties(0)
         return BackendInfo(
@@ -73,7 +88,7 @@ class PaddleTrt(Backend):
                 "compute-capability": f"{device.major}.{device.minor}",
             },
             gpu=card,
-            notes=(f"{fault}: cases that need them are blocked.",) if fault else (),
+            notes=tuple(note for note, holds in notes.items() if holds),
             precisions=("fp32", "fp16", "int8"),
             device_inputs=True,
             blocked_dtypes={d: self._needs_cast(d, "input") for d in _CAST_AT_EDGE if fault},
@@ -92,7 +107,21 @@ class PaddleTrt(Backend):
             except (DeclinedError, ValueError) as error:
                 self._refuses_empty = str(error) == _NO_EMPTY_INPUT
 
+    def _takes_any_batch(self) -> bool:
+        """Whether an engine without a profile does. A source build's version does not tell."""
+        feeds = [{"x": CANARY.feeds[0]["x"].repeat(batch, 0)} for batch in (1, 3)]
+        case = replace(CANARY, feeds=feeds)
+        model, dtypes = build_model(case, single=True)
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                run = self.build(Job(case, model, model, dtypes), Path(folder)).run
+                return all(np.array_equal(run(feed)["y"], feed["x"] * 2 + 1) for feed in feeds)
+            except (DeclinedError, ValueError, RuntimeError, OSError):
+                return False
+
     def build(self, job: Job, folder: Path) -> Engine:
+        if not self._has_static_mode:
+            job = replace(job, case=replace(job.case, profile=job.case.ranges))
         case = job.case
         if case.precision != "int8" and any(op.type in _QUANTIZERS for op in case.ops):
             raise DeclinedError("TensorRT takes quantize ops in int8 only", excused=True)

@@ -1,0 +1,217 @@
+"""Paddle 3's route, as far as it goes without a GPU."""
+
+import json
+import runpy
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import built_in, start, trt_ut, unary_case
+from trt_ut.test_cases.versions import PADDLE_2
+
+from trt_ut import Outcome, UsageError
+from trt_ut.authoring.loading import suite_modules
+from trt_ut.backends.gpus import visible_gpus
+from trt_ut.backends.paddle.pir.names import pir_ops
+from trt_ut.backends.paddle.pir.reach import ConverterReach
+from trt_ut.backends.paddle.pir.source import MARKER, PACKAGE, Marker, digest
+from trt_ut.backends.paddle.pir.trt import at_the_edge
+from trt_ut.backends.registry import automatic_backends
+from trt_ut.backends.timing import SharedFile
+from trt_ut.core.options import Options
+from trt_ut.core.results import Converter, Results
+from trt_ut.engine.setup import settled
+from trt_ut.generate.choices import Tape, play
+from trt_ut.report.html import render_html
+from trt_ut.report.merge import add_converters
+from trt_ut.targets.changed import changed_since
+
+needs_paddle_3 = pytest.mark.skipif(PADDLE_2, reason="needs Paddle 3's translator")
+HELPERS = """\
+def axis_of(op):
+    return op["axis"]
+
+
+def positive_axis(op):
+    return axis_of(op) % 4
+"""
+CONVERTERS = """\
+class registry:
+    register = lambda *names: lambda function: function
+
+
+@registry.register("pd_op.roll")
+@registry.register("pd_op.argmax")
+def moving(op):
+    if op:
+        return positive_axis(op)
+    return 0
+
+
+@registry.register("pd_op.add_")
+def adding(op):
+    return 1
+
+
+@registry.register("pd_op.unheard_of")
+def other(op):
+    return 2
+"""
+
+
+@pytest.fixture
+def source(tmp_path):
+    files = {
+        PACKAGE / "converter_utils.py": HELPERS,
+        PACKAGE / "impls/math.py": CONVERTERS,
+        PACKAGE / "converter.py": "",
+        MARKER: "DEFINE_GENERAL_PATTERN(Add,\n paddle::dialect::Add_Op) <paddle::dialect::RollOp>",
+    }
+    for name, text in files.items():
+        (tmp_path / "src" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "src" / name).write_text(text)
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "base"]):
+        subprocess.run([*git, *command], cwd=tmp_path / "src", check=True)
+    return tmp_path / "src"
+
+
+def edit(file, old, new):
+    file.write_text(file.read_text().replace(old, new))
+
+
+@pytest.fixture(scope="module")
+def native():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(Path(__file__).with_name("faulty"))
+        with start("pir-native") as executor:
+            yield executor
+
+
+@needs_paddle_3
+def test_every_op_translates_under_its_listed_name_and_runs_natively(native):
+    failing = {}
+    for op in suite_modules():
+        candidates = built_in(op, precision=("fp32",)).candidates()
+        tapes = [Tape(), *(candidates._tape(0, place) for place in range(6))]
+        for _, case in play(candidates.build, tapes):
+            if (verdict := native.judge(case, "pir-native")).outcome is Outcome.PASS:
+                break
+        else:
+            failing[op] = verdict.detail
+    untranslated = {op for op in suite_modules() if not pir_ops(op)}
+    assert len(untranslated) == 5
+    assert "translation to PIR changes the values" in failing.pop("dequantize_linear")
+    assert set(failing) == untranslated, failing
+
+
+@needs_paddle_3
+def test_a_fault_of_the_translator_is_named_as_such(native):
+    case = unary_case("one_hot_v2", np.array([1, 0], np.int32), depth=2, dtype=3)
+    verdict = native.judge(case, "pir-native")
+    assert verdict.outcome is Outcome.BUILD_ERROR
+    assert "before any converter, translation to PIR changes int64" in verdict.detail
+
+
+@pytest.mark.skipif(bool(visible_gpus()), reason="this machine has a GPU")
+@pytest.mark.parametrize("chosen", ["--backend=pir-trt", "--paddle-source=src"])
+def test_without_a_gpu_it_exits_3_with_the_remedy(source, chosen):
+    done = trt_ut("--op", "relu", chosen, cwd=source.parent)
+    assert done.returncode == 3
+    assert 'pip install ".[pir]"' in done.stderr
+
+
+def test_auto_takes_the_route_that_the_install_and_the_change_have():
+    old = {"paddle-built-with-tensorrt": "8.6.1"}
+    new = {**old, "converters": "abc"}
+    assert automatic_backends({}, Options()) == ["onnxruntime"]
+    assert automatic_backends(old, Options()) == ["paddle-trt"]
+    assert automatic_backends(new, Options()) == ["pir-trt"]
+    assert automatic_backends(new, Options(old_route=True)) == ["pir-trt", "paddle-trt"]
+
+
+def test_a_wrong_source_is_refused_with_its_cause(source):
+    with pytest.raises(UsageError, match="has no python/paddle/tensorrt/impls"):
+        settled(Options(paddle_source=str(source.parent)))
+    with pytest.raises(UsageError, match="give --paddle-source too"):
+        settled(Options(against=str(source)))
+    with pytest.raises(UsageError, match="no-such-branch"):
+        settled(Options(paddle_source=str(source), against="no-such-branch"))
+    edit(source / PACKAGE / "impls/math.py", "return 1", "return (1")
+    with pytest.raises(UsageError, match=r"math\.py:15: "):
+        settled(Options(paddle_source=str(source)))
+
+
+def test_a_revision_as_the_base_is_the_source_as_it_was(source):
+    before = digest(source / PACKAGE)
+    edit(source / PACKAGE / "impls/math.py", "return 1", "return -1")
+    base = Path(settled(Options(paddle_source=str(source), against="HEAD")).against)
+    assert digest(base / PACKAGE) == before != digest(source / PACKAGE)
+    assert (base / MARKER).is_file()
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "ops"),
+    [
+        ("impls/math.py", "return 1", "return -1", "elementwise_add"),
+        ("converter_utils.py", '"axis"', '"dim"', "arg_max roll"),
+        ("impls/math.py", "*names", "*ops", "arg_max elementwise_add roll"),
+        ("impls/math.py", '@registry.register("pd_op.argmax")\n', "", "arg_max roll"),
+        ("impls/math.py", "return 2", "return 3", ""),
+        ("converter.py", "", "pass", ""),
+    ],
+)
+def test_a_change_maps_to_ops_by_the_registry(source, monkeypatch, file, old, new, ops):
+    edit(source / PACKAGE / file, old, new)
+    monkeypatch.chdir(source)
+    change = changed_since("HEAD", suite_modules())
+    assert (sorted(change.ops), bool(change.unmapped)) == (ops.split(), not ops)
+    assert (change.source, change.old_route) == (str(source), False)
+
+
+def test_list_gives_each_converter_its_modules(source):
+    listed = json.loads(trt_ut("list", "--json", "--paddle-source", source, cwd=source).stdout)
+    assert [each["modules"] for each in listed] == [["arg_max", "roll"], ["elementwise_add"], []]
+
+
+def test_the_marker_is_read_for_always_on_conditions_and_never(source):
+    marker = Marker(source)
+    assert marker.remark(["pd_op.add_"]).endswith("takes pd_op.add_ always.")
+    assert "takes pd_op.roll only on conditions" in marker.remark(["pd_op.add_", "pd_op.roll"])
+    assert [marker.refuses(f"pd_op.{op}") for op in ("roll", "add", "argmax")] == [0, 1, 1]
+
+
+def test_lines_and_branches_are_counted_for_each_converter_and_merged(source):
+    reach, key = ConverterReach(source / PACKAGE), "impls/math.py:moving"
+    moving = runpy.run_path(str(source / PACKAGE / "impls/math.py"))["moving"]
+    whole = reach.converters()[key]
+    assert whole == Converter(["pd_op.roll", "pd_op.argmax"], 3, 2, ["8", "9", "10", "8>9", "8>10"])
+    with reach.measuring():
+        moving({})
+    assert set(whole.missed) - reach.take()["impls/math.py"] == {"9", "8>9"}
+    assert reach.take() == {}
+    results = Results()
+    for missed in (["9", "8>9"], ["9", "10"]):
+        add_converters(results, {key: Converter(whole.ops, 3, 2, missed)})
+    assert "2 of 3 lines, 2 of 2 branches</td><td>9<" in render_html(results, {})
+
+
+@pytest.mark.parametrize(
+    ("shape", "rank", "wanted"), [((1,), 0, ()), ((2, 1, 1), 2, (2, 1)), ((1, 2), 1, (1, 2))]
+)
+def test_only_surplus_trailing_ones_are_dropped_at_the_edge(shape, rank, wanted):
+    output = at_the_edge(np.zeros(shape, np.int32), rank, "int64")
+    assert (output.shape, output.dtype) == (wanted, np.int64)
+    assert at_the_edge(np.zeros(shape, np.int32), rank, "float32").dtype == np.int32
+
+
+def test_the_timing_file_loses_no_writer_and_drops_damage(tmp_path):
+    path = tmp_path / "new" / "card.cache"
+    with ThreadPoolExecutor(8) as threads:
+        for number in range(64):
+            threads.submit(SharedFile(path).update, lambda old, n=number: old + bytes([n]))
+    assert sorted(SharedFile(path).read()) == list(range(64))
+    path.write_bytes(path.read_bytes()[:-1])
+    assert SharedFile(path).read() == b""

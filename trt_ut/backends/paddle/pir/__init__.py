@@ -1,0 +1,1 @@
+"""Paddle 3's route: a program in PIR, and the Python converters."""

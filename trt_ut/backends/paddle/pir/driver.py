@@ -1,0 +1,219 @@
+"""Paddle's own conversion code, driven from outside."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import importlib.util
+import inspect
+import logging
+import os
+import re
+import sys
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from ....core.case import Case
+from ....core.errors import UnavailableError
+from ....core.host_tensors import value_ranges
+from ...base import DeclinedError
+from ...packages import PIR_REMEDY, require
+from ...timing import TimingCache
+from ..model import framework
+from .translation import Translation
+
+_NAME = "paddle.tensorrt"
+_ENDS = ("min", "opt", "max")
+
+
+class BlockedError(Exception):
+    """This install cannot run the converter, which is no fault of the converter's."""
+
+
+class _Built(Exception):
+    """Stops Paddle's driver once the plan exists: the rest needs a Paddle built with TensorRT."""
+
+    def __init__(self, plan: bytes, outputs: list[str]) -> None:
+        self.plan, self.outputs = plan, outputs
+
+
+class _Group:
+    """What the driver reads of the group op that Paddle's subgraph pass would make."""
+
+    def __init__(self, ops: list[Any]) -> None:
+        self.ops = ops
+
+    def blocks(self) -> list[_Group]:
+        return [self]
+
+    def result(self, _: int) -> Any:
+        return SimpleNamespace(use_empty=lambda: True)  # no later engine needs an output's range
+
+
+class Driver:
+    def __init__(self, package: Path, timing: TimingCache, *, whole: bool) -> None:
+        """`whole` says that this Paddle has the marker pass and the engine op."""
+        self._trt = trt = require("tensorrt", PIR_REMEDY)
+        self._package = _load(package)
+        self._module = module = importlib.import_module(f"{_NAME}.converter")
+        self._registry = module.converter_registry
+        logger = trt.Logger(trt.Logger.ERROR)
+        trt.init_libnvinfer_plugins(logger, "")
+        # While one builder lives, TensorRT keeps its kernel library loaded for the others.
+        self._builder = trt.Builder(logger)
+
+        def build(builder: Any, network: Any, config: Any) -> Any:
+            with timing.used_by(config):
+                plan = trt.Builder.build_serialized_network(builder, network, config)
+            if whole or plan is None:
+                return plan
+            ends = [network.get_output(index).name for index in range(network.num_outputs)]
+            raise _Built(bytes(plan), ends)
+
+        builder = type("Builder", (trt.Builder,), {"build_serialized_network": build})
+        own = {"Builder": lambda _: builder(logger)}  # TensorRT takes one logger a process
+        vars(module)["trt"] = SimpleNamespace(**{**vars(trt), **own})
+
+    def has_converter(self, op: str) -> bool:
+        try:
+            return self._registry.get(op, self._trt.__version__) is not None
+        except ValueError:
+            version = self._trt.__version__
+            raise BlockedError(f"the converter of {op} is not for TensorRT {version}") from None
+
+    def plan(self, translation: Translation, folder: Path) -> tuple[bytes, dict[str, str]]:
+        """The serialized engine of the whole program, and its outputs' names by the case's."""
+        case, outputs = translation.case, translation.outputs
+        names = engine_inputs(translation)
+        values = value_ranges(case)
+
+        def profile(value: Any, of_values: bool, mode: Any) -> list[int]:
+            name, end = names[f"input_{value.id}"], mode.name[1:].lower()
+            if of_values and name not in values:
+                reason = f"TensorRT needs {name} as a shape tensor, which it cannot be"
+                raise DeclinedError(reason, excused=True)
+            return values[name][end] if of_values else list(getattr(case.ranges[name], end)) or [1]
+
+        vars(self._module)["get_value_shape_range_info"] = profile
+        with translation.editing() as pir, self._converting(translation, folder):
+            pir.set_insertion_point_to_block_end(translation.program.global_block())
+            pir.cf_yield(outputs)
+            driver = self._module.PaddleToTensorRTConverter(
+                translation.program, translation.scope, self._config(case)
+            )
+            group = _Group(translation.body)
+            order = [value.id for value in driver.find_graph_inputs_outputs(group)[1]]
+            try:
+                driver.convert_subgraph_to_trt(translation.program, group)
+            except _Built as built:
+                if len(built.outputs) != len(order):
+                    raise RuntimeError("the converter returns no tensor for an output") from None
+                by_id = dict(zip(order, built.outputs, strict=True))
+                pairs = zip(case.outputs, outputs, strict=True)
+                return built.plan, {name: by_id[value.id] for name, value in pairs}
+        raise BlockedError("Paddle's driver built no engine through TensorRT's builder")
+
+    def program(self, translation: Translation, folder: Path) -> Any:
+        """The program with engine ops, from Paddle's public conversion."""
+        config = self._config(translation.case)
+        config.inputs = [self._input(translation.case, name) for name in translation.inputs]
+        with self._converting(translation, folder):
+            convert = self._package.export.convert_to_trt
+            return convert(translation.program, config, translation.scope)
+
+    def _input(self, case: Case, name: str) -> Any:
+        """Paddle collects the profile from runs, for which random values would be invalid."""
+        low, opt, high = shapes = [getattr(case.ranges[name], end) for end in _ENDS]
+        fed = {feed[name].shape: feed[name] for feed in reversed(case.feeds)}
+        arrays = [fed.get(shape, np.resize(case.feeds[0][name], shape)) for shape in shapes]
+        if values := value_ranges(case).get(name) if case.ranges[name].opt_value else None:
+            arrays = [np.array(values[end], arrays[0].dtype).reshape(opt) for end in _ENDS]
+        given = self._package.Input(
+            min_input_shape=low, optim_input_shape=opt, max_input_shape=high
+        )
+        given.generate_input_data = lambda: tuple(arrays)
+        return given
+
+    def _config(self, case: Case) -> Any:
+        mode = self._package.PrecisionMode[case.precision.upper()]
+        return self._package.TensorRTConfig(inputs=[], min_subgraph_size=1, precision_mode=mode)
+
+    @contextlib.contextmanager
+    def _converting(self, translation: Translation, folder: Path) -> Iterator[None]:
+        """Paddle's driver keeps its engines under the home folder."""
+        operands = {name for op in translation.body for name in _operand_names(op)}
+        home = os.path.expanduser("~")
+        os.environ["HOME"] = str(folder)
+        try:
+            yield
+        except (BlockedError, DeclinedError):
+            raise
+        except Exception as error:
+            raise _explained(error, operands, self._trt.__version__) from None
+        finally:
+            os.environ["HOME"] = home
+
+
+def engine_inputs(translation: Translation) -> dict[str, str]:
+    """The case's name for each input, by the name that Paddle's driver gives it."""
+    return {f"input_{value.id}": name for name, value in translation.inputs.items()}
+
+
+def _operand_names(op: Any) -> list[str]:
+    return list(op.get_input_names()) if op.name().startswith("pd_op.") else []
+
+
+def _explained(error: Exception, operands: set[str], tensorrt: str) -> Exception:
+    """The error with its place in the converters, unless the install is at fault."""
+    said, owner = str(error), getattr(error, "obj", None)
+    frames = [
+        (frame, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals["__name__"].startswith(_NAME)
+    ]
+    if isinstance(error, AttributeError):
+        home = getattr(owner, "__module__", None) or getattr(owner, "__name__", "")
+        if home.startswith("tensorrt"):
+            return BlockedError(f"TensorRT {tensorrt} has no {error.name}")
+        if inspect.ismodule(owner) and home.startswith("paddle") and not home.startswith(_NAME):
+            return BlockedError(f"the source does not fit this Paddle, which has no {error.name}")
+    if "plugin creator" in said:
+        return BlockedError(f"this install lacks a plugin: {said}")
+    if said.startswith("Unsupported dtype"):
+        return DeclinedError(f"Paddle's driver takes no {said.split()[-1].lower()}", excused=True)
+    code = "".join(inspect.getsource(frame) for frame, _ in frames)
+    moved = operands.intersection(re.findall(r"""attrs(?:\(\))?(?:\.get\(|\[)["'](\w+)""", code))
+    if moved and ("NoneType" in said or said.strip("'") in moved):
+        return BlockedError(
+            f"the source does not fit this Paddle, in which {min(moved)} is no attribute"
+        )
+    places = [f" ({Path(f.f_code.co_filename).name}, in {f.f_code.co_name})" for f, _ in frames]
+    return RuntimeError(f"{type(error).__name__}: {said}{''.join(places[-1:])}")
+
+
+def _load(folder: Path) -> Any:
+    """Import the folder in place of the installed package, if there is one."""
+    paddle, core = require("paddle", PIR_REMEDY), framework().core
+    sys.dont_write_bytecode = True  # the folder is the user's
+    logging.disable(logging.WARNING)
+    if not hasattr(core, "register_paddle_plugin"):
+        core.register_paddle_plugin = tuple
+    for name in [name for name in sys.modules if f"{name}.".startswith(f"{_NAME}.")]:
+        del sys.modules[name]
+    spec = importlib.util.spec_from_file_location(_NAME, folder / "__init__.py")
+    assert spec and spec.loader
+    paddle.tensorrt = sys.modules[_NAME] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(paddle.tensorrt)
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        raise UnavailableError(
+            f"{folder} does not load on Paddle {paddle.__version__}: "
+            f"{place.filename}:{place.lineno}: {type(error).__name__}: {error}"
+        ) from None
+    return paddle.tensorrt

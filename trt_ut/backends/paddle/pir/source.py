@@ -1,0 +1,112 @@
+"""What the text of Paddle's source says of its Python converters. Nothing is imported or run."""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ....core.errors import UsageError
+
+PACKAGE = Path("python/paddle/tensorrt")
+MARKER = Path("paddle/fluid/pir/transforms/tensorrt/trt_op_marker_pass.cc")
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    file: str  # within the package
+    lines: range
+    body: range  # without the signature and decorators, which run on import
+    ops: tuple[str, ...]  # the PIR ops that it is registered for; none for a helper
+    mentions: frozenset[str]
+
+    @property
+    def key(self) -> str:
+        return f"{self.file}:{self.name}"
+
+
+def is_source(folder: Path) -> bool:
+    return (folder / PACKAGE / "impls").is_dir()
+
+
+def checked_source(given: str) -> str:
+    folder = Path(given).expanduser().absolute()
+    if not is_source(folder):
+        raise UsageError(
+            f"--paddle-source {given}: it has no {PACKAGE}/impls. Give the root of Paddle 3."
+        )
+    functions(folder / PACKAGE)
+    return str(folder)
+
+
+def digest(package: Path) -> str:
+    """Stands for the version, which an edit does not change."""
+    texts = (file.read_bytes() for file in sorted(package.rglob("*.py")))
+    return hashlib.sha256(b"".join(texts)).hexdigest()[:12]
+
+
+def functions(package: Path) -> list[Function]:
+    """The converters, and the helpers beside them."""
+    files = [*package.glob("converter_utils.py"), *sorted(package.glob("impls/*.py"))]
+    return [each for file in files for each in _functions_in(file, package)]
+
+
+def _functions_in(file: Path, package: Path) -> list[Function]:
+    try:
+        tree = ast.parse(file.read_bytes(), str(file))
+    except SyntaxError as error:
+        raise UsageError(f"{file}:{error.lineno}: {error.msg}") from None
+    return [
+        Function(
+            node.name,
+            file.relative_to(package).as_posix(),
+            range(
+                min([node.lineno, *(each.lineno for each in node.decorator_list)]),
+                (node.end_lineno or node.lineno) + 1,
+            ),
+            range(node.body[0].lineno, (node.end_lineno or node.lineno) + 1),
+            tuple(
+                str(call.args[0].value)
+                for call in node.decorator_list
+                if isinstance(call, ast.Call) and getattr(call.func, "attr", "") == "register"
+                if call.args and isinstance(call.args[0], ast.Constant)
+            ),
+            frozenset(each.id for each in ast.walk(node) if isinstance(each, ast.Name)),
+        )
+        for node in tree.body
+        if isinstance(node, ast.FunctionDef)
+    ]
+
+
+def ops_using(changed: set[str], every: list[Function]) -> set[str]:
+    """The PIR ops whose converters are among these functions, or call them however indirectly."""
+    while more := {each.name for each in every if each.mentions & changed} - changed:
+        changed = changed | more
+    return {op for each in every if each.name in changed for op in each.ops}
+
+
+class Marker:
+    """Which ops the marker pass takes, for a Paddle that was built without it."""
+
+    def __init__(self, source: Path) -> None:
+        file = source / MARKER
+        self._text = file.read_text(errors="replace").lower() if file.is_file() else ""
+
+    def _class(self, op: str) -> str:
+        name = re.sub("_(?!$)", "", op.partition(".")[2])
+        return rf"paddle::dialect::{re.escape(name)}op\b"
+
+    def refuses(self, op: str) -> bool:
+        return bool(self._text) and not re.search(self._class(op), self._text)
+
+    def remark(self, ops: list[str]) -> str:
+        if not self._text:
+            return "Paddle's marker pass is not in this source: it may keep the op out of TensorRT."
+        general = r"define_general_pattern\(\s*\w+,\s*"
+        unsure = [op for op in ops if not re.search(general + self._class(op), self._text)]
+        named = ", ".join(dict.fromkeys(unsure or ops))
+        when = "only on conditions that could not be checked here" if unsure else "always"
+        return f"Paddle's marker pass takes {named} {when}."

@@ -1,0 +1,112 @@
+"""A case as Paddle's translator turns it into PIR."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ....core.case import Arrays, Case
+from ...base import DeclinedError, Job
+from ...packages import CPU_REMEDY, require
+from ..model import framework, widen
+from ..predictor import native_predictor
+
+_INPUTS = ("pd_op.feed", "pd_op.data")
+_EDGES = (*_INPUTS, "pd_op.fetch", "builtin.parameter", "builtin.shadow_output")
+
+
+class TranslationError(Exception):
+    """The fault lies before any converter."""
+
+
+class Translation:
+    """With `single`, the program has float32 for float16, so that the CPU can run it."""
+
+    def __init__(self, job: Job, *, single: bool) -> None:
+        self.case: Case = job.case
+        self._paddle = paddle = require("paddle", CPU_REMEDY)
+        core = framework().core
+        if job.case.lod:
+            raise DeclinedError("PIR's converters take no level of detail", excused=True)
+        legacy = core.ProgramDesc((job.single if single else job.model).program)
+        try:
+            self.program = paddle.pir.translate_to_pir(legacy)
+        except Exception as error:
+            if "should have corresponding OpInfo" not in str(error):
+                raise TranslationError(f"Paddle's translator to PIR fails: {error}") from None
+            raise DeclinedError("the op does not translate to PIR", excused=True) from None
+        self.scope = core.Scope()
+        for name, array in (widen(job.case.weights) if single else job.case.weights).items():
+            self.scope.var(name).get_tensor().set(array, paddle.CPUPlace())
+        self._split_lists()
+        ops = self.program.global_block().ops
+        self.inputs = {op.attrs()["name"]: op.result(0) for op in ops if op.name() in _INPUTS}
+
+    @property
+    def body(self) -> list[Any]:
+        """The ops between the inputs and weights, and the outputs."""
+        return [op for op in self.program.global_block().ops if op.name() not in _EDGES]
+
+    @property
+    def op_names(self) -> list[str]:
+        """Of the ops that compute."""
+        return [op.name() for op in self.body if op.name().startswith("pd_op.")]
+
+    @property
+    def outputs(self) -> list[Any]:
+        """In the order of the case's."""
+        return fetched(self.program)
+
+    @contextlib.contextmanager
+    def editing(self) -> Iterator[Any]:
+        """Gives the module that adds ops."""
+        with self._paddle.pir_utils.IrGuard(), self._paddle.pir.core.program_guard(self.program):
+            yield framework().core.pir
+
+    def _split_lists(self) -> None:
+        """The translator takes a list apart item by item, but conversion knows only a split."""
+        block, splits = self.program.global_block(), {}
+        for op in [op for op in block.ops if op.name() == "builtin.slice"]:
+            source = op.operand_source(0)
+            if source.id not in splits:
+                with self.editing() as pir:
+                    pir.set_insertion_point_after(source.get_defining_op())
+                    splits[source.id] = pir.ops.builtin_split(source)
+            op.result(0).replace_all_uses_with(splits[source.id][op.attrs()["index"]])
+            block.remove_op(op)
+
+    def run(self, feed: Arrays, program: Any = None, place: Any = None) -> Arrays:
+        """Natively on the CPU, unless another program and place are given."""
+        paddle, program = self._paddle, self.program if program is None else program
+        with paddle.pir_utils.IrGuard():
+            executor = paddle.static.Executor(place or paddle.CPUPlace())
+            arrays = executor.run(program, dict(feed), fetched(program), scope=self.scope)
+        return dict(zip(self.case.outputs, map(np.array, arrays), strict=False))
+
+
+def fetched(program: Any) -> list[Any]:
+    ops = program.global_block().ops
+    return [op.operand_source(0) for op in ops if op.name() == "pd_op.fetch"]
+
+
+def check_translation(job: Job) -> None:
+    """Both programs run on the same kernels, so any difference is the translator's."""
+    translation = Translation(job, single=True)
+    legacy = native_predictor(job.case, job.single, gpu=False)
+    for feed in map(widen, job.case.feeds):
+        try:
+            outputs = translation.run(feed)
+        except Exception as error:
+            raise TranslationError(f"the program translated to PIR does not run: {error}") from None
+        for name, wanted in legacy.run(feed).items():
+            got = outputs[name]
+            if (got.shape, got.dtype) != (wanted.shape, wanted.dtype):
+                change = f"{wanted.dtype} {list(wanted.shape)} into {got.dtype} {list(got.shape)}"
+            elif not np.allclose(got, wanted, 1e-5, 1e-30, equal_nan=True):
+                change = "the values of an output"
+            else:
+                continue
+            raise TranslationError(f"before any converter, translation to PIR changes {change}")
