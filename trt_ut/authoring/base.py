@@ -30,6 +30,8 @@ class TrtLayerAutoScanTest:
     large_cases: bool = False
     #: Whether Paddle takes a size of 0 for any dim but those given to `draw.never_empty`.
     empty_cases: bool = False
+    #: Whether `op` names a pass of Paddle, and `sample_program` draws a graph that it rewrites.
+    pattern: bool = False
     #: Attributes and inputs that cannot change an inference result, each with the reason.
     no_effect: Mapping[str, str] = {}
     #: Overrides of the tolerance table, by precision.

@@ -44,6 +44,8 @@ class Values:
 
     def __call__(self, feed: Feed) -> Array:
         count, kind = math.prod(feed.shape), np.dtype(feed.dtype).kind
+        if kind == "b" and feed.given is not None:
+            return feed.given.ravel()
         if kind == "b":
             share = {"negative": 0.1, "large": 0.9, "zeros": 0.0, "saturating": 1.0}
             return feed.rng.random(count) < share.get(feed.kind, 0.5)
@@ -54,6 +56,8 @@ class Values:
             values = _integers(feed, count, self.large)
             limits = np.iinfo(feed.dtype)
             low, high = math.ceil(max(low, limits.min)), math.floor(min(high, limits.max))
+        if feed.given is not None:
+            values = np.clip(feed.given.ravel(), -(self.large or math.inf), self.large or math.inf)
         values = _fold(values, low, high)
         if self.gap:
             gap = self.gap if kind == "f" else math.ceil(self.gap)
@@ -135,6 +139,8 @@ class Indices:
 
     def __call__(self, feed: Feed) -> Array:
         limits = feed.size(self.limits(feed.shape))
+        if feed.given is not None and not self.unique:
+            return np.clip(feed.given, -np.array(limits) * self.negative, np.array(limits) - 1)
         rows = feed.shape[:-1] if isinstance(self.into, TensorConfig) else feed.shape
         count, total = math.prod(rows), math.prod(limits)
         if self.unique:

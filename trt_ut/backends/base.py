@@ -43,6 +43,8 @@ class BackendInfo:
     refusal: str | None = None
     # A regular expression: a failure whose log matches it is this machine's, not the converter's.
     machine_fault: str | None = None
+    # Its rewriting passes, of which a case may choose some. Patterns need a backend that has them.
+    passes: tuple[str, ...] = ()
     # The functions whose lines and branches it can count.
     converters: Mapping[str, Converter] = field(default_factory=dict)
 
@@ -88,6 +90,7 @@ class Engine:
     runnable: bool = True
     nodes: tuple[int, int] | None = None  # engines, and other ops with feed and fetch
     close: Callable[[], object] = tuple
+    unproven: str = ""  # if given, why right outputs would be no pass
 
 
 class Backend(ABC):

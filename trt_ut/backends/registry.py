@@ -13,6 +13,7 @@ _GROUP = "trt_ut.backends"
 _BUILT_IN = {
     "paddle-trt": "trt_ut.backends.paddle.trt:PaddleTrt",
     "pir-trt": "trt_ut.backends.paddle.pir.trt:PirTrt",
+    "paddle-passes": "trt_ut.backends.paddle.passes:PaddlePasses",
     "onnx-trt": "trt_ut.backends.onnx.trt:OnnxTrt",
     "onnxruntime": "trt_ut.backends.onnx.runtime:OnnxRuntime",
 }

@@ -20,6 +20,7 @@ from ..workers import interrupts
 _EVERY_FLAG = tuple(flag.name for flag in FLAGS if flag.name != "compat")
 _PIR_FLAGS = ("paddle-source", "timing-cache", "no-timing-cache")
 _REPLAY_FLAGS = ("backend", "report", "timeout", "reference", "require-judged", *_PIR_FLAGS)
+_REDUCE_FLAGS = (*_REPLAY_FLAGS, "shrink-runs", "shrink-budget")
 _CHANGE_FLAGS = tuple(name for name in _EVERY_FLAG if name not in ("op", "strengthen"))
 _MUTATE_FLAGS = ("op", "examples", "seed", "shard")
 _JOBS = ("-j", "--jobs"), {"default": "auto", "metavar": "N", "help": "a number, or auto"}
@@ -42,6 +43,7 @@ _COMMANDS: dict[str, tuple[str, Sequence[str], Sequence[Any]]] = {
     "scan": ("compare ops with native Paddle (the default)", _EVERY_FLAG, _SCAN),
     "pull-request": ("scan the ops that differ from a git revision", _CHANGE_FLAGS, _CHANGE),
     "replay": ("run case files", _REPLAY_FLAGS, (_FILES,)),
+    "reduce": ("cut failing case files down", _REDUCE_FLAGS, (_FILES,)),
     "sample": ("print the cases that a scan would try first", _EVERY_FLAG, (_PATHS, _JOBS)),
     "list": ("show the op modules", ("paddle-source",), (_JSON,)),
     "mutate": ("measure how sharp op modules are", _MUTATE_FLAGS, (_PATHS, _JOBS, _JSON)),

@@ -14,6 +14,7 @@ import msgspec
 from ..core.errors import EXIT_FINDINGS, EXIT_OK, UnavailableError
 from ..core.options import Options
 from ..engine.sample import first_cases
+from ..engine.target import Target
 from ..execute.executor import Executor
 from ..mutation.sharpness import Sharpness, measure
 from ..report.terminal import Terminal
@@ -25,7 +26,7 @@ _TIMEOUT = 20.0
 
 def run(options: Options, given: Namespace) -> int:
     options, paths = replace(options, no_known_bugs=True), given.paths
-    processes = min(given.processes or auto_processes([]), len(chosen_targets(options, paths)))
+    processes = min(given.processes or auto_processes([]), len(_with_mutants(options, paths)))
     if not processes:
         raise UnavailableError(EMPTY_SHARD)
     if processes == 1:
@@ -41,11 +42,16 @@ def run(options: Options, given: Namespace) -> int:
     return EXIT_FINDINGS if any(result.missed for result in results) else EXIT_OK
 
 
+def _with_mutants(options: Options, paths: Sequence[str]) -> list[Target]:
+    """A pattern tests no converter's attributes."""
+    return [target for target in chosen_targets(options, paths) if not target.pattern]
+
+
 def _measure_share(options: Options, paths: Sequence[str], of: int, number: int) -> list[Sharpness]:
     with Executor(Options(backend=(), timeout=_TIMEOUT)) as executor:
         return [
             measure(target, first_cases(target, options), executor)
-            for target in chosen_targets(options, paths)[number::of]
+            for target in _with_mutants(options, paths)[number::of]
         ]
 
 

@@ -26,9 +26,7 @@ from ..workers.machine import share_of_machine
 
 def run(options: Options, given: Namespace) -> int:
     options = settled(replace(options, no_baseline=True))
-    cases = [(file, load_case(file)) for file in _files(given.paths)]
-    if options.report:
-        _refuse_own_findings([file for file, _ in cases], options.report)
+    cases = [(file, load_case(file)) for file in case_files(given.paths, options.report)]
     collector = Collector(options.report, options={"require_judged": options.require_judged})
     results, terminal, complete = collector.results, Terminal(), False
 
@@ -49,6 +47,8 @@ def run(options: Options, given: Namespace) -> int:
         )
         where = f" on {name}" if len(executor.backends) > 1 else ""
         terminal.say(f"{file}: {outcome}{where}" + (f": {detail}" if detail else ""))
+        if verdict.culprit:
+            terminal.say(f"    at fault: {verdict.culprit.name}")
         for line in verdict.log.splitlines()[:4] if outcome is Outcome.CRASH else ():
             terminal.say(f"    {line}")
         if name == executor.backends[-1]:
@@ -63,7 +63,7 @@ def run(options: Options, given: Namespace) -> int:
             for file, case in cases:
                 report = OpReport()
                 try:
-                    record(check(case, executor), report, partial(show, file))
+                    record(check(case, executor, options.shrink_runs), report, partial(show, file))
                 finally:
                     collector.add(report)
             complete = True
@@ -87,7 +87,7 @@ def _refuse_own_findings(files: Sequence[Path], report: str) -> None:
             )
 
 
-def _files(paths: Sequence[str]) -> list[Path]:
+def case_files(paths: Sequence[str], report: str | None) -> list[Path]:
     files = []
     for path in map(Path, paths):
         folder = path / FINDINGS if (path / RESULTS).is_file() else path
@@ -95,4 +95,6 @@ def _files(paths: Sequence[str]) -> list[Path]:
         if not found:
             raise UsageError(f"{path}: the folder has no case file")
         files += found
+    if report:
+        _refuse_own_findings(files, report)
     return files

@@ -11,9 +11,12 @@ from typing import Any
 import numpy as np
 
 from .program import Array, OpConfig
+from .wiring import GIVEN, Tensor, Trace, Wiring
 
 PRECISIONS = ("fp32", "fp16", "int8")
+QUANTIZERS = ("quantize_linear", "dequantize_linear")
 Arrays = Mapping[str, Array]
+_INTEGER_CODES = (2, 3)
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,11 @@ class ShapeRange:
     min_value: tuple[int, ...] | None = None
     opt_value: tuple[int, ...] | None = None
     max_value: tuple[int, ...] | None = None
+
+
+def bounding_box(arrays: Sequence[Array]) -> ShapeRange:
+    sizes = list(zip(*(array.shape for array in arrays), strict=False))
+    return ShapeRange(tuple(map(min, sizes)), arrays[0].shape, tuple(map(max, sizes)))
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,7 @@ class Operand:
     dtype: str
     shape: tuple[int, ...]  # -1 where the size varies
     weight: bool
+    _computed: Sequence[Array] = field(default=(), repr=False, compare=False)
 
     @property
     def rank(self) -> int:
@@ -62,7 +71,21 @@ class Operand:
     def arrays(self) -> list[Array]:
         """The tensor in each feed."""
         case = self._case
-        return [(case.weights if self.weight else feed)[self.name] for feed in case.feeds]
+        given = ((case.weights if self.weight else feed)[self.name] for feed in case.feeds)
+        return list(self._computed or given)
+
+    @property
+    def first(self) -> Array:
+        """The tensor in the first feed."""
+        given = self._case.weights if self.weight else self._case.feeds[0]
+        return self._computed[0] if self._computed else given[self.name]
+
+    @property
+    def span(self) -> ShapeRange:
+        """Its entry in the profile, or what that would be."""
+        if self.weight or self._computed:
+            return bounding_box(self._computed or [self.first])
+        return self._case.ranges[self.name]
 
     @property
     def values(self) -> Array:
@@ -91,6 +114,14 @@ class Case:
     value_mix: str | None = None
     note: str = ""
     warnings: Sequence[str] = ()  # about the file that it was read from
+    #: Whether every op is under test, and not the subject alone.
+    graph: bool = False
+    #: The pass that must rewrite the program for the case to pass.
+    pattern: str = ""
+    #: If given, the only ones of a backend's rewriting passes that run.
+    passes: Sequence[str] | None = None
+    #: The computed tensors, once the reference has run a case that `needs_trace`.
+    trace: Trace = field(default_factory=dict, init=False, repr=False)
 
     @property
     def op(self) -> OpConfig:
@@ -113,6 +144,8 @@ class Case:
     @property
     def subject_outputs(self) -> list[str]:
         """The fetched tensors that the op under test has a part in."""
+        if self.graph:
+            return list(self.outputs)
         reached = set(self.op.output_names)
         for op in self.ops[self.subject + 1 :]:
             outputs = set(op.output_names)
@@ -126,16 +159,50 @@ class Case:
         return bool(self.op.inputs.get(slot))
 
     def input(self, slot: str, position: int = 0) -> Operand:
-        """The feed or weight behind an input slot, looking through ops that come before."""
-        name = self.op.inputs[slot][position]
-        for op in reversed(self.ops[: self.subject]):
-            if name in op.output_names and op.input_names:
-                name = (op.inputs.get("X") or op.input_names)[0]
+        """The tensor that reaches an input slot of the op under test."""
+        return self.operand(self.wiring.reads[self.subject][self.op.inputs[slot][position]])
+
+    def operand(self, tensor: Tensor) -> Operand:
+        """It looks through quantize ops and, for want of a trace, through any other."""
+        while tensor.writer != GIVEN:
+            op, traced = self.ops[tensor.writer], self.trace.get(tensor)
+            if traced and op.type not in QUANTIZERS:
+                shape = traced.shape if traced.fits else traced.arrays[0].shape
+                dtype = traced.arrays[0].dtype.name
+                return Operand(self, tensor.name, dtype, shape, False, traced.arrays)
+            if not op.input_names:
+                return Operand(self, tensor.name, "float32", (), False, [np.zeros((), "float32")])
+            tensor = self.wiring.reads[tensor.writer][(op.inputs.get("X") or op.input_names)[0]]
+        name = tensor.name
         if name in self.weights:
             array = self.weights[name]
             return Operand(self, name, array.dtype.name, array.shape, weight=True)
         dtype = self.feeds[0][name].dtype.name
         return Operand(self, name, dtype, self.input_shapes[name], weight=False)
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return Wiring(self.ops, self.outputs)
+
+    @cached_property
+    def is_chain(self) -> bool:
+        """Whether several ops compute, not counting quantize ops and casts of integers."""
+        if self.precision == "int8" or any(op.type in QUANTIZERS for op in self.ops):
+            return False
+        return len(self.ops) > 1 and (
+            self.graph
+            or any(
+                op.type != "cast" or op.attrs.get("in_dtype") not in _INTEGER_CODES
+                for op in (*self.ops[: self.subject], *self.ops[self.subject + 1 :])
+            )
+        )
+
+    @property
+    def needs_trace(self) -> bool:
+        """Whether an op under test reads what only the reference can tell."""
+        reads = self.wiring.reads if self.graph else [self.wiring.reads[self.subject]]
+        writers = {tensor.writer for each in reads for tensor in each.values()} - {GIVEN}
+        return any(self.ops[index].type not in QUANTIZERS for index in writers)
 
     @cached_property
     def batch_limit(self) -> int:
@@ -165,8 +232,9 @@ class Case:
     def fingerprint(self) -> str:
         """A digest of the program, its settings, its weights and its first feed."""
         settings = (self.precision, self.profile, self.device_inputs, self.max_batch_size)
+        passes = () if self.passes is None else (list(self.passes),)
         digest = hashlib.sha256(
-            repr((list(self.ops), list(self.outputs), settings, len(self.feeds))).encode()
+            repr((list(self.ops), list(self.outputs), settings, len(self.feeds), *passes)).encode()
         )
         for name, array in (*self.weights.items(), *self.feeds[0].items()):
             digest.update(repr((name, array.dtype.name, array.shape)).encode() + array.tobytes())

@@ -8,11 +8,13 @@ from __future__ import annotations
 import ast
 import contextlib
 import math
+from collections import Counter
 from enum import Enum
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from .case import Case, Operand
+from .wiring import GIVEN
 
 AXIS_ATTRIBUTES = frozenset(
     {"axis", "axes", "dim", "dims", "start_axis", "stop_axis", "begin_norm_axis", "decrease_axis"}
@@ -33,6 +35,7 @@ class Aspect(Enum):
     DYNAMIC = "dynamic"
     SHAPE = "shape"
     VALUES = "values"
+    SHARED = "shared"  # true if an input of a chain's op is read elsewhere too, or fetched
     SETTING = "setting"  # it belongs to neither, but to the whole case
     # These follow from the others.
     LENGTH = "length"  # of a list
@@ -44,7 +47,7 @@ class Aspect(Enum):
 
 
 class Feature(str):
-    """Such as `axis`, `X.dtype` or `precision`."""
+    """Such as `axis`, `X.dtype` or `precision`; of another op than the subject, `gelu:X`."""
 
     name: str
     aspect: Aspect
@@ -71,7 +74,13 @@ class Feature(str):
     @property
     def derived(self) -> bool:
         """Whether it only helps a trigger to tell cases apart, and is no choice of its own."""
-        return self.aspect in _DERIVED or self == CASE
+        follows = self.of_other_op and self.aspect not in (Aspect.ITSELF, Aspect.SHARED)
+        return self.aspect in _DERIVED or self == CASE or follows
+
+    @property
+    def of_other_op(self) -> bool:
+        """Whether it is named after its op, as in `gelu:approximate`."""
+        return ":" in self.name
 
     @property
     def open_ended(self) -> bool:
@@ -129,52 +138,92 @@ _known: WeakKeyDictionary[Case, Features] = WeakKeyDictionary()
 
 def features_of(case: Case) -> Features:
     """Attributes, then inputs, then settings."""
-    if case not in _known:
-        facts = _facts(case) | _derived_facts(case)
-        _known[case] = {feature: Value(value) for feature, value in facts.items()}
-    return _known[case]
-
-
-def _facts(case: Case) -> dict[Feature, Any]:
-    facts = {Feature.of(name): value for name, value in case.attrs.items()}
+    if case in _known:
+        return _known[case]
+    ops = ops_of(case)
+    facts = {
+        Feature.of(prefix + name): value
+        for prefix, index in ops.items()
+        for name, value in case.ops[index].attrs.items()
+    }
     facts[EXTENT] = extent_of(case)  # ahead of the shapes, whose change it explains
-    for slot, operands in operands_of(case).items():
-        first = operands[0]
-        aspects = {
-            Aspect.ITSELF: ", ".join("weight" if each.weight else "input" for each in operands),
-            Aspect.DTYPE: first.dtype,
-            Aspect.RANK: first.rank,
-            Aspect.DYNAMIC: [index for index, size in enumerate(first.shape) if size < 0],
-            Aspect.SHAPE: list((case.weights if first.weight else case.feeds[0])[first.name].shape),
-            Aspect.VALUES: small_integers(case, first),
-        }
-        facts |= {Feature.of(slot, a): value for a, value in aspects.items() if value is not None}
-    return facts | {
+    for prefix, index in ops.items():
+        facts |= _input_facts(case, index, prefix)
+    facts |= _settings(case)
+    for prefix, index in ops.items():
+        facts |= _derived_facts(case, index, prefix)
+    features = {feature: Value(value) for feature, value in facts.items()}
+    if case.trace or not case.needs_trace:
+        _known[case] = features
+    return features
+
+
+def ops_of(case: Case) -> dict[str, int]:
+    """The ops that have features, by their prefix: none for the subject, `gelu:`, `gelu#2:`."""
+    found, seen = {}, Counter[str]()
+    for index, op in enumerate(case.ops):
+        if index == case.subject and not (case.graph and case.is_chain):
+            found[""] = index
+        elif case.is_chain:
+            seen[op.type] += 1
+            found[f"{op.type}#{seen[op.type]}:".replace("#1:", ":")] = index
+    return found
+
+
+def _input_facts(case: Case, index: int, prefix: str) -> dict[Feature, Any]:
+    facts: dict[Feature, Any] = {}
+    reads = case.wiring.reads[index]
+    for slot, operands in operands_of(case, index).items():
+        first, tensors = operands[0], [reads[name] for name in case.ops[index].inputs[slot]]
+        kinds = ["weight" if each.weight else "input" for each in operands]
+        if case.is_chain:
+            kinds = [
+                k if t.writer == GIVEN else "computed" for k, t in zip(kinds, tensors, strict=True)
+            ]
+        aspects: dict[Aspect, Any] = {Aspect.ITSELF: ", ".join(kinds)}
+        if not prefix or case.trace or tensors[0].writer == GIVEN:
+            aspects |= {
+                Aspect.DTYPE: first.dtype,
+                Aspect.RANK: first.rank,
+                Aspect.DYNAMIC: [axis for axis, size in enumerate(first.shape) if size < 0],
+                Aspect.SHAPE: list(first.first.shape),
+                Aspect.VALUES: small_integers(case, first),
+            }
+        if case.is_chain and any(map(case.wiring.is_shared, tensors)):
+            aspects[Aspect.SHARED] = True
+        facts |= {Feature.of(prefix + slot, a): v for a, v in aspects.items() if v is not None}
+    return facts
+
+
+def _settings(case: Case) -> dict[Feature, Any]:
+    return {
         PRECISION: case.precision,
         MODE: case.mode,
         Feature("placement"): "device" if case.device_inputs else "host",
         MIX: case.value_mix or "given",
         Feature("fetched"): ", ".join(case.outputs),
         Feature("program"): ", ".join(op.type for op in case.ops),
+        CASE: f"#{case.fingerprint[:12]}",
     }
 
 
-def _derived_facts(case: Case) -> dict[Feature, Any]:
-    firsts = {slot: operands[0] for slot, operands in operands_of(case).items()}
+def _derived_facts(case: Case, index: int, prefix: str) -> dict[Feature, Any]:
+    if prefix and not case.trace:
+        return {}
+    firsts = {prefix + slot: each[0] for slot, each in operands_of(case, index).items()}
     shape = next((operand.shape for operand in firsts.values()), ())
-    facts: dict[Feature, Any] = {CASE: f"#{case.fingerprint[:12]}"}
-    for name, value in case.attrs.items():
-        items = value if isinstance(value, list) else [value]
+    facts: dict[Feature, Any] = {}
+    for name, value in case.ops[index].attrs.items():
+        items, own = value if isinstance(value, list) else [value], prefix + name
         if isinstance(value, list):
-            facts[Feature.of(name, Aspect.LENGTH)] = len(value)
+            facts[Feature.of(own, Aspect.LENGTH)] = len(value)
         if name in AXIS_ATTRIBUTES and all(i in range(-len(shape), len(shape)) for i in items):
             axes = sorted({int(item) % len(shape) for item in items})
-            facts[Feature.of(name, Aspect.SIZE)] = sorted({min(shape[axis], 2) for axis in axes})
-            facts[Feature.of(name, Aspect.POSITION)] = _position(axes, len(shape))
+            facts[Feature.of(own, Aspect.SIZE)] = sorted({min(shape[axis], 2) for axis in axes})
+            facts[Feature.of(own, Aspect.POSITION)] = _position(axes, len(shape))
     for slot, operand in firsts.items():
-        largest = operand.shape if operand.weight else case.ranges[operand.name].max
-        facts[Feature.of(slot, Aspect.ELEMENTS)] = min(math.prod(largest), 2)
-        if not operand.weight and 0 in (least := case.ranges[operand.name].min):
+        facts[Feature.of(slot, Aspect.ELEMENTS)] = min(math.prod(operand.span.max), 2)
+        if not operand.weight and 0 in (least := operand.span.min):
             facts[Feature.of(slot, Aspect.EMPTY)] = [i for i, size in enumerate(least) if not size]
         if len(firsts) > 1:
             facts[Feature.of(slot, Aspect.EXTRA_RANK)] = operand.rank - len(shape)
@@ -201,10 +250,11 @@ def chosen(features: Features) -> Features:
     return {feature: value for feature, value in features.items() if not feature.derived}
 
 
-def operands_of(case: Case) -> dict[str, list[Operand]]:
+def operands_of(case: Case, index: int) -> dict[str, list[Operand]]:
+    reads = case.wiring.reads[index]
     return {
-        slot: [case.input(slot, position) for position in range(len(names))]
-        for slot, names in case.op.inputs.items()
+        slot: [case.operand(reads[name]) for name in names]
+        for slot, names in case.ops[index].inputs.items()
         if names
     }
 
@@ -213,9 +263,5 @@ def small_integers(case: Case, operand: Operand) -> list[int] | None:
     """The values of a tensor that stands for an attribute, such as a shape or an axis."""
     if operand.dtype not in ("int32", "int64") or operand.rank != 1 or operand.shape[0] > 8:
         return None
-    if operand.weight:
-        return list(case.weights[operand.name].tolist())
-    span = case.ranges[operand.name]
-    if span.opt_value or (not case.dynamic and operand.shape[0] > 0):
-        return list(case.feeds[0][operand.name].tolist())
-    return None
+    known = operand.weight or operand.span.opt_value or (not case.dynamic and operand.shape[0] > 0)
+    return list(operand.first.tolist()) if known else None

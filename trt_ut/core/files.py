@@ -34,7 +34,7 @@ _QUOTED = {"NaN": '"nan"', "Infinity": '"inf"', "-Infinity": '"-inf"'}
 # What a case and its file hold in the same form.
 _PLAIN_FIELDS = {
     "subject", "outputs", "output_dtypes", "max_batch_size", "tolerance", "lod",
-    "expected_nodes", "declared_shapes", "value_mix",
+    "expected_nodes", "declared_shapes", "value_mix", "graph", "pattern", "passes",
 }  # fmt: skip
 
 
@@ -72,9 +72,9 @@ def parse_case(text: str, source: str = "case") -> Case:
         text = _STRING_OR_WORD.sub(lambda found: _QUOTED.get(found[0], found[0]), text)
     try:
         version = msgspec.json.decode(text, type=Header, strict=False).format
-        if version != FORMAT:
+        if not 1 <= version <= FORMAT:
             remedy = "; upgrade trt_ut" if version > FORMAT else ""
-            raise FieldError("format", f"is {version}, but this release reads {FORMAT}{remedy}")
+            raise FieldError("format", f"is {version}, but this release reads 1 and 2{remedy}")
         case = _from_json(msgspec.json.decode(text, type=CaseJson, strict=False))
         validate(case)
         case = replace(case, warnings=tuple(unknown_keys(text)))
@@ -98,7 +98,7 @@ def dump_case(case: Case, expected: Sequence[Arrays] = ()) -> str:
     """A case as one line of JSON."""
     profile = case.profile
     document = CaseJson(
-        format=FORMAT,
+        format=1 if case.passes is None else FORMAT,
         ops=[
             OpJson(op.type, op.inputs, op.outputs, {k: json_number(v) for k, v in op.attrs.items()})
             for op in case.ops

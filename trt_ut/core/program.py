@@ -25,6 +25,8 @@ class Feed:
     kind: str
     half: bool
     sizes: Sizes
+    #: In a graph: values that another op computed. A recipe admits them by returning them.
+    given: Array | None = None
 
     def size(self, value: Any) -> Any:
         """A dim, or a nested list with dims, as integers for this feed."""

@@ -84,6 +84,28 @@ class OnBase(Struct):
     detail: str = ""
 
 
+class Node(Struct):
+    """An op of the program in which a failure was met."""
+
+    op: str
+    sources: list[int]  # the nodes that it reads from
+    at_fault: bool = False
+
+
+class Culprit(Struct):
+    """What a failure cannot do without."""
+
+    ops: list[str]
+    passes: list[str] = []  # those without which it passes
+    graph: list[Node] = []  # of a large program, only the part around these ops
+    of_ops: int = 0  # how many the program had
+    runs: int = 0
+
+    @property
+    def name(self) -> str:
+        return self.passes[0] if self.passes else "+".join(self.ops[:4])
+
+
 class Finding(Struct, kw_only=True):
     """One bug on one backend. Where it shows in other ops or ways too, those are its `others`."""
 
@@ -119,12 +141,19 @@ class Finding(Struct, kw_only=True):
     known_bug_entry: str = ""
     base: OnBase | None = None
     others: list[Finding] = []
+    target: str = ""  # what was scanned, if the fault lies in another op, a pair or a pass
+    culprit: Culprit | None = None
 
     def __post_init__(self) -> None:
         if self.known and self.status == "new":  # release 0.1 wrote no status
             self.status = "known"
         if any(other.others for other in self.others):
             raise ValueError("a finding's others have none of their own")
+
+    @property
+    def row(self) -> str:
+        """The `op` of the result that counts its cases."""
+        return self.target or self.op
 
     @property
     def fault(self) -> Fault:
@@ -154,6 +183,7 @@ class OpResult(Struct, kw_only=True):
     backend: str = ""
     engines: int = 0
     comparisons: int = 0
+    unstable: int = 0  # output elements that rounding decides, and that were not judged
     outcomes: dict[Outcome, int] = {}
     cells: dict[str, dict[Outcome, int]] = {}  # "fp16/dynamic" -> outcome -> count
     reasons: dict[Outcome, dict[str, int]] = {}  # outcome without a verdict -> reason -> count

@@ -11,7 +11,7 @@ import numpy as np
 from .case import Tolerance
 from .program import DTYPES, Array
 
-FORMAT = 1
+FORMAT = 2  # the newest. A file says 1 unless a reader of that would misread it.
 MAX_ELEMENTS = 1 << 26
 MAX_RANK = 9  # Paddle's own limit
 _MANY = 1 << 14
@@ -52,7 +52,7 @@ class RangeJson(msgspec.Struct, omit_defaults=True):
 
 
 class Header(msgspec.Struct):
-    format: int = FORMAT
+    format: int = 1
 
 
 class CaseJson(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -71,6 +71,9 @@ class CaseJson(msgspec.Struct, kw_only=True, omit_defaults=True):
     expected_nodes: tuple[_Size, _Size] | None = None
     declared_shapes: dict[str, tuple[int, ...]] = {}
     value_mix: str | None = None
+    graph: bool = False
+    pattern: str = ""
+    passes: list[str] | None = None
     weights: dict[str, TensorJson] | None = None
     feeds: Annotated[list[dict[str, TensorJson]], msgspec.Meta(min_length=1)]
     expected: list[dict[str, TensorJson]] = []

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from .case import Arrays, Case
 from .outcomes import Fault, Outcome
-from .results import Difference
+from .results import Culprit, Difference
 
 #: A module's own comparison of actual with expected outputs. It returns its objection, if any.
 Check = Callable[[Arrays, Arrays], str | None]
@@ -27,6 +27,8 @@ class Verdict:
     built: bool = False
     comparisons: int = 0
     used: float = 0.0
+    unstable: int = 0  # output elements that rounding decides, and that are not judged
+    culprit: Culprit | None = None  # of a case that was reduced
     excused: bool = False  # declined, but not by the converter
     unwanted: bool = False  # declined, although the module says that it must convert
     said: str = ""

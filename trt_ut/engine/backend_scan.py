@@ -9,15 +9,14 @@ from ..backends.paddle.reference import Prepared
 from ..core.case import Case
 from ..core.entry import Entry, Source
 from ..core.features import MODE, PRECISION, Features, features_of
+from ..core.options import Options
 from ..core.outcomes import Fault, Outcome
 from ..core.results import Finding, cell
 from ..core.verdict import Verdict
 from ..execute.classify import skip_reason
 from ..generate.candidates import Candidate, Candidates
-from ..triage.grouping import Grouper
-from ..triage.known import Known, KnownBugs
-from ..triage.sorting import Triage
 from .budget import Budget, Spent
+from .culprits import Culprits
 from .events import Finished, Found, Judged
 from .judge import Judge
 from .reach import reach
@@ -31,36 +30,17 @@ _OTHER_INSTALL = (
 
 class BackendScan:
     def __init__(
-        self, judge: Judge, candidates: Candidates, budget: Budget, entries: Iterable[Entry]
+        self, judge: Judge, candidates: Candidates, budget: Budget, options: Options
     ) -> None:
         self.judge, self.backend, self._budget = judge, judge.backend, budget
-        target, executor, backend = judge.target, judge.executor, judge.backend
-        self._info, self._versions = executor.info(backend), executor.versions(backend)
-        installs = [self._versions, *([executor.base.versions(backend)] if executor.base else [])]
-        self.known = KnownBugs(
-            Known(entry, binding=self._binds(entry))
-            for entry in entries
-            if any(entry.applies(backend, install) for install in installs)
-        )
-        grouper = Grouper(candidates.build, self._judge_variant, judge.is_steady)
-        self.triage, self.spent = Triage(target.op, backend, self.known, grouper), Spent(budget)
+        self._info = judge.executor.info(self.backend)
+        self.culprits, self.spent = Culprits(judge, options, candidates.build), Spent(budget)
+        self.triage, self.known = self.culprits.own, self.culprits.own.known
         self._problems: list[str] = []
         self._resolved: list[str] = []
         self._judged: list[Features] = []
         self._failed: list[tuple[int | None, Fault, str]] = []  # with the rank and the cell
-        self.warnings = [target.warning] if target.warning else []
-
-    def _binds(self, entry: Entry) -> bool:
-        """Beside a base, on another install and in a baseline, an entry only names failures."""
-        own = entry.source is Source.MODULE and entry.made_for(self._versions)
-        return own and not self.judge.executor.base
-
-    def _judge_variant(self, case: Case, timeout: float) -> Verdict:
-        """For shrinking, which must not turn a new finding into a case of an old bug."""
-        verdict = self.judge(case, timeout=timeout)
-        if verdict.failed and not self.triage.is_new(verdict):
-            return Verdict(case, Outcome.SKIPPED, "an older bug explains it")
-        return verdict
+        self.warnings = [judge.target.warning] if judge.target.warning else []
 
     def run_history(self, earlier: Iterable[tuple[Entry, Finding]]) -> Iterator[Judged]:
         for entry, finding in earlier:
@@ -76,7 +56,7 @@ class BackendScan:
                 self.triage.grouper.add_earlier(verdict, finding)
             else:
                 self._resolved.append(entry.path.stem)
-                self.triage.add(Candidate(case), verdict)
+                verdict = self.culprits.add(Candidate(case), verdict)
             yield self._event(verdict)
 
     def run_pinned(self) -> Iterator[Judged]:
@@ -135,7 +115,7 @@ class BackendScan:
         else:
             verdict = verdict or self.judge(case, prepared)
             self.spent.add(verdict, foreseen=bool(foreseen))
-            self.triage.add(candidate, verdict, rank)
+            verdict = self.culprits.add(candidate, verdict, rank)
         yield self._event(verdict, rank)
 
     def _event(self, verdict: Verdict, rank: int | None = None) -> Judged:
@@ -147,10 +127,10 @@ class BackendScan:
         return Judged(self.backend, verdict, rank)
 
     def findings(self) -> Iterator[Found]:
-        for finding, verdict, failed in self.triage.findings(self._versions):
-            nearby = {cell(each[PRECISION], each[MODE]): 0 for each in failed}
-            finding.cells = nearby | self._cells(finding)
-            yield Found(finding, verdict, failed)
+        for found in self.culprits.findings():
+            nearby = {cell(each[PRECISION], each[MODE]): 0 for each in found.failed}
+            found.finding.cells = nearby | self._cells(found.finding)
+            yield found
 
     def _cells(self, finding: Finding) -> dict[str, int]:
         """A pinned or earlier case has no rank. It fails alike, and as a rule is the finding's."""

@@ -18,6 +18,14 @@ class Started:
 
 
 @dataclass(frozen=True)
+class Progress:
+    """What a long scan is about to do or, if `lasting`, has learnt."""
+
+    text: str
+    lasting: bool = False
+
+
+@dataclass(frozen=True)
 class Judged:
     """A case has its verdict. One that is no candidate, such as a pinned case, has no rank."""
 
@@ -50,4 +58,4 @@ class Finished:
     reach: Reach = field(default_factory=dict)
 
 
-Event = Started | Judged | Found | Finished
+Event = Started | Progress | Judged | Found | Finished

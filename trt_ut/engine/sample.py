@@ -10,14 +10,13 @@ from dataclasses import replace
 from ..backends.registry import AUTO, MAIN_BACKEND
 from ..core.case import Case
 from ..core.options import Options
-from .budget import budgets
 from .target import Target
 
 
 def first_cases(target: Target, options: Options) -> Iterator[Case]:
     """With no backend to ask, known bugs of any version count."""
     backends = {MAIN_BACKEND if name == AUTO else name for name in options.backend}
-    (budget,) = budgets(replace(options, time_budget=None))
+    (budget,) = target.budgets(replace(options, time_budget=None))
     masking = not (options.no_known_bugs or options.against)
     bugs = [entry for entry in target.known_bugs if masking and backends <= set(entry.backends)]
     taken: Counter[int] = Counter()

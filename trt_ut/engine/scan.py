@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Generator, Iterator, Sequence
+from functools import partial
 
 from ..core.case import Case
 from ..core.errors import TrtUtError
@@ -13,12 +14,12 @@ from ..core.results import cell
 from ..execute.executor import Executor
 from ..generate.candidates import Candidates
 from ..triage.attribution import attribute
-from ..triage.baseline import entries_by_op
 from ..triage.findings import make_finding
 from ..triage.history import History
+from ..triage.reduce import Reducer
 from ..workers.pool import HaltedError
 from .backend_scan import BackendScan
-from .budget import Budget, budgets
+from .budget import Budget
 from .events import Event, Finished, Found, Judged, Started
 from .judge import Judge
 from .lanes import in_turn
@@ -40,28 +41,26 @@ def scan(
 
     So does Ctrl-C or a mistake of the target's, which is then raised.
     """
-    budget, candidates = budgets(options)[round_number], candidates or target.candidates()
+    budget, candidates = target.budgets(options)[round_number], candidates or target.candidates()
     candidates.prepare(budget.stop)  # the first time, while the workers start
     yield Started(target.op, executor.machine())
     start, stopped, cut_short = time.monotonic(), None, True
-    accepted = entries_by_op(options.baseline).get(target.op, []) if options.baseline else []
-    entries = [*([] if options.no_known_bugs else target.known_bugs), *accepted]
     scans = [
-        BackendScan(Judge(target, executor, name), candidates, budget, entries)
+        BackendScan(Judge(target, executor, name), candidates, budget, options)
         for name in executor.backends
     ]
     try:
         yield from _judge_cases(target, candidates, executor, budget, history, scans)
         cut_short = False
         for each in scans:
-            each.triage.group(budget.shrinking)
+            each.culprits.group(budget.shrinking)
     except HaltedError:
         pass
     except (KeyboardInterrupt, TrtUtError) as error:
         stopped = error
     drawn = [each.case for each in candidates.drawn]  # none, if an earlier round has drawn them
     for each in scans:
-        each.triage.group(None)
+        each.culprits.group(None)
         for found in each.findings():
             if not (found.finding.known or stopped):
                 _try_elsewhere(found, scans)
@@ -82,7 +81,7 @@ def _judge_cases(
     if budget.start == 0:
         for each in scans:
             yield from each.run_history(history.entries(target.op) if history else ())
-        if candidates.build:
+        if candidates.build and not target.pattern:
             cases = [each.case for each in candidates.first_pool()]
             scans[0].warnings += misspelt_attributes(cases, executor.describe)
     ranked = enumerate(candidates.between(budget.start, budget.stop), budget.start)
@@ -106,8 +105,11 @@ def _try_elsewhere(found: Found, scans: Sequence[BackendScan]) -> None:
         finding.blame = attribute({finding.backend: finding.outcome, **finding.elsewhere})
 
 
-def check(case: Case, executor: Executor) -> Events:
-    """One case as it stands, on each backend. No known bug applies, and nothing is shrunk."""
+def check(case: Case, executor: Executor, runs: int = 0) -> Events:
+    """One case as it stands, on each backend. No known bug applies, and nothing is shrunk.
+
+    With `runs`, a failure of several ops is reduced, only to learn where to file it.
+    """
     yield Started(case.op.type, executor.machine())
     start, prepared = time.monotonic(), executor.prepare(case)
     verdicts = {name: executor.judge(case, name, prepared) for name in executor.backends}
@@ -116,7 +118,14 @@ def check(case: Case, executor: Executor) -> Events:
     for name, verdict in verdicts.items():
         verdict.warnings = warnings
         if verdict.failed:  # first, so that no interrupt leaves a failure without its finding
-            finding = make_finding(case.op.type, name, verdict)
+            if runs and case.is_chain:
+                judge, passes = partial(executor.judge, backend=name), executor.info(name).passes
+                verdict.culprit = (
+                    Reducer(verdict, judge, executor.trace, passes, runs).run().culprit
+                )
+            op = verdict.culprit.name if verdict.culprit else case.op.type
+            finding = make_finding(op, name, verdict)
+            finding.target = "" if op == case.op.type else case.op.type
             finding.elsewhere = {other: seen[other] for other in seen if other != name}
             finding.blame, finding.cells = attribute(seen), {cell(case.precision, case.mode): 1}
             yield Found(finding, verdict)

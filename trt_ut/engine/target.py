@@ -8,8 +8,10 @@ from typing import Protocol
 
 from ..core.case import PRECISIONS, Case
 from ..core.entry import Entry
+from ..core.options import Options
 from ..core.verdict import Check
 from ..generate.candidates import Candidates
+from .budget import Budget, budgets
 
 
 class Target(Protocol):
@@ -31,9 +33,21 @@ class Target(Protocol):
     warning: str = ""
     #: Whether several of its cases may be built at once.
     concurrent: bool = False
+    #: Whether its cases are a user's own, so that each failure is reduced and filed by its op.
+    given: bool = False
+    #: Whether `op` names a pass, which must rewrite a case for it to pass.
+    pattern: bool = False
 
     def candidates(self) -> Candidates:
         """A new ranked list of its cases."""
+
+    def budgets(self, options: Options) -> list[Budget]:
+        """As many as `budgets` gives."""
+        return budgets(options)
+
+    def known_bugs_of(self, name: str) -> Sequence[Entry]:
+        """Of another op, of a pair or of a pass, in which a failure's fault turns out to lie."""
+        return ()
 
     def must_convert(self, case: Case) -> bool:
         """Whether it is a failure if the converter declines the case."""

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+import numpy as np
+
 from ..backends.base import BackendInfo
 from ..backends.paddle.reference import Prepared
 from ..core.case import Case
@@ -21,6 +23,8 @@ def skip_reason(case: Case, backend: str, info: BackendInfo) -> str | None:
         return f"{backend} has no {case.precision}"
     if case.device_inputs and not info.device_inputs:
         return f"{backend} takes no device inputs"
+    if case.pattern and not info.passes:
+        return f"{backend} runs none of Paddle's passes"
     return None
 
 
@@ -82,11 +86,19 @@ def classify(
         return conclude(Outcome.MISMATCH, describe(difference))
     if execution.blocked:
         return conclude(Outcome.BLOCKED, next(iter(execution.blocked.values())))
+    if execution.unproven:
+        verdict.excused = True
+        return conclude(Outcome.DECLINED, execution.unproven)
     own = verdict.case.subject_outputs
     if not own:
         return conclude(Outcome.SKIPPED, "no fetched output depends on the op under test")
     if not any(outputs[name].size for outputs in prepared.expected for name in own):
         return conclude(Outcome.SKIPPED, "the op computed no element, so only shapes were compared")
+    if verdict.unstable >= sum(a.size for outputs in prepared.expected for a in outputs.values()):
+        cause = (
+            f"{prepared.overflow} overflows half" if prepared.overflow else "rounding decides each"
+        )
+        return conclude(Outcome.SKIPPED, f"no element is stable enough to judge, as {cause}")
     return verdict
 
 
@@ -100,9 +112,11 @@ def _compare(prepared: Prepared, execution: Execution, verdict: Verdict) -> Diff
     """The first difference. Also counts the comparisons into `verdict`."""
     job, first = prepared.job, None
     assert job
+    sizes = [size for each in prepared.magnitudes for size in each.values()]
+    verdict.unstable = sum(int(np.isinf(size).sum()) for size in sizes)
     expectations = [
-        Expectation(job.case, index, expected, sizes, job.output_dtypes)
-        for index, (expected, sizes) in enumerate(
+        Expectation(job.case, index, expected, magnitudes, job.output_dtypes)
+        for index, (expected, magnitudes) in enumerate(
             zip(prepared.expected, prepared.magnitudes, strict=True)
         )
     ]

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import atexit
 import itertools
 import threading
+from collections.abc import Collection
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from ..backends.base import BackendInfo
@@ -18,6 +20,7 @@ from ..core.options import Options
 from ..core.outcomes import Outcome
 from ..core.results import Base, Machine
 from ..core.verdict import Check, Verdict
+from ..core.wiring import Tensor, Trace
 from ..workers.environment import worker_environment
 from ..workers.install import Install, base_install, this_install
 from ..workers.logs import first_error, headline
@@ -166,6 +169,7 @@ class Executor:
                 reason = f"{reply.error[1]}. {self._gpu_reference_fault}"
                 return Prepared(case, outcome=Outcome.BLOCKED, detail=reason)
         if isinstance(reply.value, Prepared):
+            case.trace.update(reply.value.trace)
             return replace(reply.value, case=case)
         if reply.error and reply.error[0].endswith("MemoryError"):
             return Prepared(case, outcome=Outcome.BLOCKED, detail="this machine ran out of memory")
@@ -173,6 +177,14 @@ class Executor:
         lost = f"native Paddle {ending} {first_error(reply.log)}"
         detail = headline(reply.error[1]) if reply.error else lost
         return Prepared(case, outcome=Outcome.INVALID, detail=detail)
+
+    def trace(self, case: Case, wanted: Collection[Tensor] | None = None) -> Trace | None:
+        """By default, of every tensor that is read or fetched. None if Paddle rejects the case."""
+        plain, timeout = replace(case, feeds=list(case.feeds)), self._options.timeout
+        trace: Trace | None = (
+            self.pool(REFERENCE).call("trace", plain, wanted, timeout=timeout).value
+        )
+        return trace
 
     def judge(
         self,
@@ -194,3 +206,11 @@ class Executor:
         timeout = min(self._options.timeout, timeout or self._options.timeout)
         reply = pool.call("execute", prepared.job, timeout=timeout, fresh=fresh)
         return classify(prepared, reply, pool.info, timeout, check)
+
+
+@cache
+def drawing_reference() -> Executor:
+    """For targets that need Paddle in order to draw. It lasts as long as this process."""
+    executor = Executor()
+    atexit.register(executor.close)
+    return executor

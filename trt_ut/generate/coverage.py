@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..core.case import Case
-from ..core.features import AXIS_ATTRIBUTES, Feature, operands_of, small_integers
+from ..core.features import AXIS_ATTRIBUTES, Feature, features_of, operands_of, small_integers
 
 #: By the name of a setting, an attribute or an input, and by a detail of it or "".
 Coverage = dict[tuple[str, str], str]
@@ -21,13 +21,13 @@ def coverage_features(case: Case) -> Coverage:
         "program": " ".join(op.type for op in case.ops),
     }
     features = {(name, ""): value for name, value in settings.items()}
-    operands = operands_of(case)
+    operands = operands_of(case, case.subject)
     main = next((group[0] for group in operands.values()), None)
     shape = main.shape if main else ()
     for name, value in case.attrs.items():
         features.update(_value_features(Feature.of(name), value, shape))
     if main and not main.weight:
-        features.update(_bound_features(case.attrs, case.ranges[main.name].max))
+        features.update(_bound_features(case.attrs, main.span.max))
     for slot, group in operands.items():
         first = group[0]
         features[slot, ""] = "+".join(
@@ -49,6 +49,9 @@ def coverage_features(case: Case) -> Coverage:
         features[slot, "last"] = _size_class(first.shape[-1]) if first.shape else "none"
         if main and first is not main:
             features[slot, "rank-difference"] = _signs([first.rank - main.rank])
+    for feature, value in features_of(case).items() if case.is_chain else ():
+        if feature.of_other_op and not feature.derived and not value.is_list:
+            features[feature, ""] = value
     return features
 
 

@@ -83,11 +83,11 @@ class Expectation:
 def _excess(wanted: Array, got: Array, allowed: Array, *, half: bool) -> Array:
     """Each element's error over its allowance; infinite where no tolerance would do."""
     if wanted.dtype.kind != "f":
-        return np.where(wanted == got, 0.0, np.inf)
+        return np.where((wanted == got) | np.isinf(allowed), 0.0, np.inf)
     a, b = wanted.astype(np.float64), got.astype(np.float64)
     with np.errstate(all="ignore"):
         ratio = np.abs(a - b) / allowed
-        same = (a == b) | (np.isnan(a) & np.isnan(b))
+        same = (a == b) | (np.isnan(a) & np.isnan(b)) | np.isinf(allowed)
         if half:  # a result beyond half's range may overflow, or stop at the end of the range
             same |= (np.abs(a) + allowed > HALF_MAX) & np.isfinite(a) & (b * np.sign(a) >= HALF_MAX)
     return np.where(same, 0.0, np.where(np.isnan(ratio), np.inf, ratio))

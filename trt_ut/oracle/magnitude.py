@@ -50,8 +50,12 @@ def magnitudes(
     feeds: Sequence[Arrays],
     expected: Sequence[Arrays],
     runner: Callable[[Arrays | None], Run],
+    one: float = 1.0,
 ) -> list[Arrays]:
-    """By feed and float output. `runner` gives the reference, with other weights if given."""
+    """By feed and float output. `runner` gives the reference, with other weights if given.
+
+    `one` is the size of the terms near 1.
+    """
     sizes = [
         {name: np.zeros(a.shape) for name, a in outputs.items() if a.dtype.kind == "f"}
         for outputs in expected
@@ -67,7 +71,8 @@ def magnitudes(
                 for each in (np.abs, np.ones_like)
             )
             for feed, size in zip(feeds, sizes, strict=True):
-                _raise_to(size, _terms(case, absolute, ones, feed))
+                found = sums(case, absolute, ones, feed).items()
+                _raise_to(size, {n: a.astype(np.float64) * growth for n, (a, growth) in found})
         if types - ACCUMULATING and case.precision != "int8":
             rng = np.random.default_rng(0)
             for feed, outputs, size in zip(feeds, expected, sizes, strict=True):
@@ -76,7 +81,7 @@ def magnitudes(
         for feed, outputs, size in zip(feeds, expected, sizes, strict=True):
             if not any(each.size for each in size.values()):
                 continue
-            floor = float(bool(types & CANCELLING_AT_ONE))
+            floor = one * bool(types & CANCELLING_AT_ONE)
             if types & BLENDING:
                 floor = max(floor, _largest(feed))
             _raise_to(size, {name: np.full(a.shape, floor) for name, a in size.items()})
@@ -137,8 +142,8 @@ def _raise_to(sizes: dict[str, Array], estimates: Arrays) -> None:
             sizes[name] = np.maximum(size, np.where(np.isfinite(estimate), estimate, 0))
 
 
-def _terms(case: Case, absolute: Run, ones: Run, feed: Arrays) -> Arrays:
-    """The sum of the terms' sizes, grown with the square root of a long sum's length.
+def sums(case: Case, absolute: Run, ones: Run, feed: Arrays) -> dict[str, tuple[Array, float]]:
+    """The sum of the terms' sizes, and a factor that grows with the root of a long sum's length.
 
     On ones, a sum of products counts its terms. A mean does not, so the sizes give a bound too.
     """
@@ -153,7 +158,7 @@ def _terms(case: Case, absolute: Run, ones: Run, feed: Arrays) -> Arrays:
     for name, total in totals.items():
         count = float(counts[name].max(initial=0)) / max(abs(case.attrs.get("alpha", 1)), 1)
         length = max([longest / max(total.size, 1), min(count, most), *filters])
-        found[name] = np.abs(total.astype(np.float64)) * max(1.0, np.sqrt(length) / 4)
+        found[name] = np.abs(total), max(1.0, float(np.sqrt(length)) / 4)
     return found
 
 

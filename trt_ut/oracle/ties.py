@@ -7,7 +7,7 @@ import numpy as np
 from ..core.case import Arrays, Case
 from ..core.program import Array
 
-_INDEX_SLOTS = {
+INDEX_SLOTS = {
     "arg_max": "Out",
     "arg_min": "Out",
     "argsort": "Indices",
@@ -18,7 +18,7 @@ _INDEX_SLOTS = {
 
 def settle_ties(case: Case, feed: Arrays, expected: Arrays, actual: Arrays) -> Arrays:
     op = case.op
-    if op.type not in _INDEX_SLOTS:
+    if op.type not in INDEX_SLOTS:
         return actual
     x = {**case.weights, **feed}.get(op.inputs["X"][0])
     if x is None or x.ndim == 0:
@@ -27,7 +27,7 @@ def settle_ties(case: Case, feed: Arrays, expected: Arrays, actual: Arrays) -> A
     if op.attrs.get("flatten"):
         x, axis = x.ravel(), 0
     ordered = op.attrs.get("sorted", True)
-    indices = set(op.outputs.get(_INDEX_SLOTS[op.type], ()))
+    indices = set(op.outputs.get(INDEX_SLOTS[op.type], ()))
     for later in case.ops[case.subject + 1 :]:
         if later.type == "cast" and indices.intersection(later.input_names):
             indices.update(later.output_names)

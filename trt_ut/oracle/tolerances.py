@@ -21,9 +21,9 @@ def tolerance_of(case: Case) -> Tolerance:
 
 
 def allowance(case: Case, output: str, expected: Array, magnitude: Array | None) -> Array:
-    """How far each element may lie from `expected`."""
+    """How far each element may lie from `expected`. Infinite for one that is not judged."""
     if expected.dtype.kind != "f":
-        return np.zeros(expected.shape)
+        return np.zeros(expected.shape) if magnitude is None else magnitude
     tolerance = tolerance_of(case)
     size = np.nan_to_num(np.abs(expected.astype(np.float64)), posinf=0.0)
     if tolerance.flat:

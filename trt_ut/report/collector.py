@@ -85,7 +85,7 @@ class Collector:
         later = key in self._passed
         self._passed.setdefault(key, []).extend(passed)
         for finding in self._findings if later else ():
-            if (finding.op, finding.backend) == key and finding.trigger:
+            if (finding.op, finding.backend) == key and not finding.target and finding.trigger:
                 fit(finding.trigger, self._failed[finding.id], self._passed[key])
                 finding.known_bug_entry = known_bug_entry(finding, self.results.versions)
 

@@ -45,7 +45,7 @@ def list_findings(results: Results) -> dict[Status, list[Line]]:
             named = _ID.fullmatch(found.id) and uses[found.id] == 1
             anchor = f"finding-{found.id}" if named else f"entry-{number}"
             line.cards.append(
-                Card(found, anchor, _cells(found, ops.get((found.op, found.backend))))
+                Card(found, anchor, _cells(found, ops.get((found.row, found.backend))))
             )
             number += 1
     return {status: list(by_cause.values()) for status, by_cause in lines.items()}

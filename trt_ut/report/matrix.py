@@ -57,8 +57,8 @@ def build_matrix(results: Results, listed: Mapping[Status, list[Line]]) -> Matri
     for status, lines in listed.items():
         for line in lines:
             for card in line.cards:
-                cards.setdefault((card.finding.op, card.finding.backend), []).append(card)
-            for key in {(card.finding.op, card.finding.backend) for card in line.cards}:
+                cards.setdefault((card.finding.row, card.finding.backend), []).append(card)
+            for key in {(card.finding.row, card.finding.backend) for card in line.cards}:
                 counts[key][status] = counts.setdefault(key, {}).get(status, 0) + 1
     rows = []
     for op in results.ops:

@@ -28,6 +28,7 @@ def add_op(results: Results, new: OpResult) -> None:
         return
     old.engines += new.engines
     old.comparisons += new.comparisons
+    old.unstable += new.unstable
     old.seconds = round(old.seconds + new.seconds, 2)
     old.masked = max(old.masked, new.masked)
     old.cut_short |= new.cut_short

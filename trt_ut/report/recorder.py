@@ -63,6 +63,7 @@ def _count(result: OpResult, event: Judged) -> None:
     case, outcome = verdict.case, verdict.outcome
     result.engines += verdict.built
     result.comparisons += verdict.comparisons
+    result.unstable += verdict.unstable
     for counts in (result.outcomes, result.cells.setdefault(cell(case.precision, case.mode), {})):
         counts[outcome] = counts.get(outcome, 0) + 1
     if verdict.base:

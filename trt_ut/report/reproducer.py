@@ -50,7 +50,7 @@ def reproducer_script(finding: Finding, case: Case) -> str | None:
         shapes={name: list(shape) for name, shape in case.input_shapes.items()},
         ranges=ranges,
         values=values,
-        helpers=sorted({op.type for op in case.ops} - {case.op.type}),
+        helpers=[] if case.is_chain else sorted({op.type for op in case.ops} - {case.op.type}),
         half=any(array.dtype == np.float16 for array in tensors),
         quantized=any(op.type == "dequantize_linear" for op in case.ops),
         gpu=backend.needs_gpu,

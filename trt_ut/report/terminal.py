@@ -15,7 +15,7 @@ from rich.text import Text
 
 from ..core.outcomes import Outcome
 from ..core.results import OpReport, OpResult, Results
-from .display import percent, some
+from .display import count, percent, some
 from .folder import PAGE
 from .text import converter_reach, finding_text, fixed_bugs, installs, printable
 from .verdict import known_failures, op_status, problems, verdict, why_unjudged
@@ -59,12 +59,14 @@ class Terminal:
     def status(self, text: str) -> None:
         self._progress.update(self._task, description=printable(text))
 
+    def step(self, text: str) -> None:
+        (self.status if self._console.is_terminal else self.say)(text)
+
     def advance(self, report: OpReport) -> None:
         self._progress.advance(self._task)
         for op in report.ops:
-            counts = ", ".join(f"{count} {outcome}" for outcome, count in op.outcomes.items())
-            line = f"{op.op} on {op.backend}: {counts or 'no cases'} ({op.seconds:.1f} s)"
-            (self.status if self._console.is_terminal else self.say)(line)
+            counts = ", ".join(f"{n} {outcome}" for outcome, n in op.outcomes.items())
+            self.step(f"{op.op} on {op.backend}: {counts or 'no cases'} ({op.seconds:.1f} s)")
 
     def table(self, headers: list[str], rows: list[list[str]], left: int = 1) -> None:
         """The first `left` columns are text, and the rest numbers."""
@@ -112,6 +114,9 @@ class Terminal:
             self.say(f"{name}: {problem}", "red")
         if reason := why_unjudged(op, results.every_finding()):
             self.say(f"{name}: {reason}", "cyan")
+        if op.unstable:
+            told = f"rounding decides {count(op.unstable, 'output element')}, which went unjudged"
+            self.say(f"{name}: {told}", "dim")
         for warning in op.warnings:
             if warning not in reason:
                 self.say(f"{name}: {warning}", "yellow")

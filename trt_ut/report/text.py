@@ -10,6 +10,7 @@ from pathlib import Path
 from ..core.features import MODE, PRECISION, Aspect, Feature
 from ..core.outcomes import Outcome
 from ..core.results import Finding, OpReport, Results
+from .display import count
 from .verdict import problems
 
 _LOG_LINES = 6
@@ -22,17 +23,20 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
     shapes = [
         f"{k.name} {f.features.get(Feature.of(k.name, Aspect.DTYPE), '')} {v}"
         for k, v in f.features.items()
-        if k.aspect is Aspect.SHAPE
+        if k.aspect is Aspect.SHAPE and not k.of_other_op
     ]
     attributes = [
         f"{key}={value}"
         for key, value in f.features.items()
         if key in (PRECISION, MODE)
         or (key.aspect is Aspect.ITSELF and Feature.of(key, Aspect.DTYPE) not in f.features)
+        if not key.of_other_op
     ]
     rows = {
         "what": f.summary,
         "case": ", ".join([*shapes, *attributes]),
+        "at fault": culprit_text(f),
+        "cause": f.cause,
         "trigger": f.trigger.statement if f.trigger else "",
         "base": ": ".join(filter(None, (f.base.outcome, f.base.detail))) if f.base else "",
         "also": places(f.others),
@@ -47,6 +51,17 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
         if text:
             lines.append(f"  {label:<10}" + textwrap.indent(text, " " * 12).lstrip())
     return printable("\n".join(lines))
+
+
+def culprit_text(finding: Finding) -> str:
+    if not (culprit := finding.culprit):
+        return ""
+    ops = " then ".join(culprit.ops) if culprit.ops[1:] else f"{culprit.ops[0]} alone"
+    what = f"{' with '.join(culprit.passes)}, on {ops}" if culprit.passes else ops
+    where = f" in {finding.target}" if finding.target else ""
+    return (
+        f"{what}; reduced from {count(culprit.of_ops, 'op')}{where} in {count(culprit.runs, 'run')}"
+    )
 
 
 def replay_command(finding: Finding, folder: Path = Path()) -> str:

@@ -27,7 +27,7 @@ def _main_reason(op: OpResult, outcome: Outcome) -> str:
 
 
 def findings_of(op: OpResult, findings: Sequence[Finding]) -> list[Finding]:
-    return [found for found in findings if (found.op, found.backend) == (op.op, op.backend)]
+    return [found for found in findings if (found.row, found.backend) == (op.op, op.backend)]
 
 
 def known_failures(op: OpResult, findings: Sequence[Finding]) -> Counter[Outcome]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -13,18 +13,21 @@ from hypothesis import assume
 
 from ..authoring.base import TrtLayerAutoScanTest
 from ..authoring.known import module_entries
-from ..authoring.loading import load_module, op_classes
+from ..authoring.loading import built_in_entries, load_module, op_classes
 from ..authoring.mistakes import check_class, users_code
 from ..authoring.strategies import Draw
 from ..core.case import PRECISIONS, Case
+from ..core.entry import Entry
 from ..core.features import extent_of
 from ..core.options import Options
 from ..core.program import ProgramConfig
 from ..engine.target import Target
+from ..execute.executor import drawing_reference
 from ..generate.assemble import assemble, draw_settings
 from ..generate.candidates import Candidates
 from ..generate.extents import draw_extent, emptiable
 from ..generate.feeds import LazyFeeds, stable_seed
+from ..generate.near_misses import is_sound, near_miss
 from ..generate.quantize import can_quantize, quantize
 
 A = TypeVar("A")
@@ -56,7 +59,7 @@ class OpTarget(Target):
         with users_code(self.op, self.path):
             self._test = instance or test()
             check_class(self._test)
-        self.no_effect = self._test.no_effect
+        self.no_effect, self.pattern = self._test.no_effect, self._test.pattern
         entries = module_entries(self.op, self._test.known_bugs, self.path)
         self.known_bugs = [replace(entry, when=self._guarded(entry.when)) for entry in entries]
         self.precisions = [
@@ -72,6 +75,9 @@ class OpTarget(Target):
     def candidates(self) -> Candidates:
         return Candidates(self._guarded(self._draw_case), (self._seed, self.op), self._extents)
 
+    def known_bugs_of(self, name: str) -> Sequence[Entry]:
+        return built_in_entries(name)
+
     def must_convert(self, case: Case) -> bool:
         return bool(self._guarded(self._test.must_convert)(case))
 
@@ -85,6 +91,11 @@ class OpTarget(Target):
         program = test.sample_program(draw)
         if not isinstance(program, ProgramConfig):
             raise TypeError(f"sample_program returned {program!r}, not a ProgramConfig")
+        exact = program
+        if test.pattern:
+            program = near_miss(program, draw, drawing_reference().describe)
+            settings = replace(settings, fetch=0, half_io=False, device=False)
+        missed = program is not exact
         if settings.precision == "int8" and test.quantized:
             assume(can_quantize(program, test.quantized))
             program = quantize(program, test.quantized, draw)
@@ -98,7 +109,12 @@ class OpTarget(Target):
         assume(extent == "small" or extent == extent_of(case))
         # The module's recipes run when a feed is first read.
         feeds = LazyFeeds(len(case.feeds), self._guarded(case.feeds.__getitem__))
-        return replace(case, feeds=feeds)
+        case = replace(case, feeds=feeds, graph=test.pattern, pattern=self.op * test.pattern)
+        if case.needs_trace or missed:
+            trace = drawing_reference().trace(case)
+            assume(not missed or (trace and all(map(is_sound, trace.values()))))
+            case.trace.update(trace or {})
+        return case
 
     def _guarded(self, function: Callable[[A], R]) -> Callable[[A], R]:
         def guarded(argument: A) -> R:

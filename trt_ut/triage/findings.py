@@ -36,6 +36,7 @@ def make_finding(op: str, backend: str, verdict: Verdict) -> Finding:
         said=verdict.said,
         base=OnBase(verdict.base.outcome, verdict.base.detail) if verdict.base else None,
         features=features_of(case),
+        culprit=verdict.culprit,
     )
 
 

@@ -16,7 +16,7 @@ from ..core.verdict import Verdict
 from ..generate.candidates import Candidate
 from .fitting import fit
 from .identity import Bug
-from .shrink import Allowance, Judge, Shrinker, Shrunk, Trials
+from .shrink import Allowance, Judge, Shrinker, Shrunk, Trials, Variants
 from .triggers import Evidence, decisive_features, infer, resembles_failures
 
 
@@ -44,10 +44,14 @@ class Group:
 
 class Grouper:
     def __init__(
-        self, build: Callable[[Draw], Case] | None, judge: Judge, steady: Callable[[Verdict], bool]
+        self,
+        build: Callable[[Draw], Case] | None,
+        judge: Judge,
+        steady: Callable[[Verdict], bool],
+        variants: Variants | None = None,
     ) -> None:
         self._build, self._steady = build, steady
-        self.trials = Trials(judge)
+        self.trials = Trials(judge, variants=variants)
         self.groups: list[Group] = []
 
     def add_earlier(self, verdict: Verdict, finding: Finding) -> None:

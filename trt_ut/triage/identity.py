@@ -25,7 +25,13 @@ class Bug(NamedTuple):
 
 def same_bug(a: Finding, b: Finding) -> bool:
     """For the findings of separate scans, such as the rounds of a time budget."""
-    if (a.op, a.backend, a.status, a.outcome) != (b.op, b.backend, b.status, b.outcome):
+    if (a.op, a.row, a.backend, a.status, a.outcome) != (
+        b.op,
+        b.row,
+        b.backend,
+        b.status,
+        b.outcome,
+    ):
         return False
     if a.cause or b.cause:
         return a.cause == b.cause

@@ -6,7 +6,7 @@ import contextlib
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from ..core.features import (
     Features,
     chosen,
     features_of,
+    ops_of,
 )
 from ..core.outcomes import Outcome
 from ..core.results import Shrinking
@@ -32,6 +33,7 @@ from ..workers.pool import HaltedError
 from .triggers import Evidence, single_change
 
 Judge = Callable[[Case, float], Verdict]  # the case, and the seconds that it may take
+Variants = Callable[[Case], Iterable[Case]]
 
 _SHRINK_SHARE = 0.65  # of the budget; the neighbours get the rest
 _PROBES_A_KEY = 2
@@ -67,6 +69,7 @@ class Trials:
     judge: Judge
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by fingerprint
     passed: list[Features] = field(default_factory=list)
+    variants: Variants | None = None  # for cases that have no choices
 
     def saw_pass(self, case: Case) -> None:
         self.passed.append(features_of(case))
@@ -87,6 +90,7 @@ class Shrinker:
         self._fault, self._original = verdict.fault, verdict.case
         self._result = Shrunk(verdict, Evidence(features_of(verdict.case)))
         self._plainest: Features = {}
+        self._culprit = verdict.culprit
         self._size = _size(verdict.case, candidate.choices or ())
         self._deadline, self._runs = 0.0, 0
 
@@ -112,7 +116,11 @@ class Shrinker:
             with self._until_out_of_time():
                 self._cut_feeds()
                 if self._build and self._choices is not None:
-                    self._probe(self._build, self._choices)
+                    tapes = _one_step_from(self._build, self._choices)
+                    self._probe(case for _, case in play(self._build, tapes))
+                elif self._trials.variants and self._culprit:
+                    self._probe_variants(self._trials.variants)
+        result.verdict.culprit = self._culprit
         result.progress.seconds = round(time.monotonic() - start, 2)
         return result
 
@@ -228,17 +236,30 @@ class Shrinker:
                 self._result.verdict = smaller
                 return
 
-    def _probe(self, build: Callable[[Draw], Case], choices: Choices) -> None:
+    def _probe_variants(self, variants: Variants) -> None:
+        """They are of the case with its feeds cut. What a reduced case still shares, it needs."""
+        evidence, case = self._result.evidence, self._result.verdict.case
+        evidence.smallest, others = features_of(case), list(variants(case))
+        self._probe(others)
+        evidence.probed = True
+        evidence.unusual = {key for key in evidence.smallest if key.aspect is Aspect.SHARED}
+        for other in others:
+            verdict = self._trials.verdicts.get(other.fingerprint)
+            if verdict and (verdict.outcome is Outcome.PASS or (verdict.excused and other.passes)):
+                self._trials.saw_pass(verdict.case)
+
+    def _probe(self, cases: Iterable[Case]) -> None:
         result = self._result
         neighbours: dict[tuple[Feature, str | None], tuple[Case, Features]] = {}
-        for _, case in play(build, _one_step_from(build, choices)):
+        for case in cases:
             features = features_of(case)
             if key := single_change(result.evidence.smallest, features):
                 neighbours.setdefault((key, features.get(key)), (case, features))
         # Each key gets one try before any gets two; attributes and dtypes come before shapes.
         turn: Counter[Feature] = Counter()
         queue = []
-        attrs = set(map(Feature.of, result.verdict.case.attrs))
+        own = result.verdict.case
+        attrs = {Feature.of(p + name) for p, i in ops_of(own).items() for name in own.ops[i].attrs}
         for (key, _), neighbour in neighbours.items():
             turn[key] += 1
             if turn[key] <= _PROBES_A_KEY + (key.aspect is Aspect.DTYPE):
@@ -247,8 +268,8 @@ class Shrinker:
         queue.sort(key=lambda entry: entry[0])
         crash = result.verdict.outcome is Outcome.CRASH  # a neighbour that fails may cost a worker
         for _, (case, features) in queue[: _MAX_PROBES // (1 + crash)]:
-            if self._fails(case):
-                result.evidence.failed.append(features)
+            if verdict := self._fails(case):
+                result.evidence.failed.append(features_of(verdict.case) | features)
             elif self._judge(case).failed:
                 result.evidence.failed_otherwise.append(features)
             result.evidence.probed = True

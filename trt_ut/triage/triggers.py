@@ -78,6 +78,9 @@ def infer(evidence: Evidence, passed: Sequence[Features]) -> Trigger:
             for key, values in passes_with.items()
             if key in decisive or not (key.aspect is Aspect.SHAPE or key in AXIS_ATTRIBUTES)
         }
+    needs |= {
+        key: [smallest[key]] for key in sorted(evidence.unusual) if _is_sharing(key, smallest)
+    }
     statement = _statement(needs, passes_with, failed, evidence, bool(passed))
     return Trigger(statement=statement, needs=needs, passes_with=passes_with)
 
@@ -102,6 +105,10 @@ def decisive_features(evidence: Evidence) -> set[Feature]:
         and not key.open_ended
         and (key not in AXIS_ATTRIBUTES or evidence.smallest.get(key, ABSENT).negative)
     }
+
+
+def _is_sharing(key: Feature, smallest: Features) -> bool:
+    return key.aspect is Aspect.SHARED and key in smallest
 
 
 def _is_negative(values: Sequence[Value]) -> bool:
@@ -153,7 +160,8 @@ def _statement(
         parts.append("no case passed")
     elif not parts and evidence.probed:
         parts.append("no nearby case passed")
-    forms = {key: key.name + " in {}" for key in evidence.smallest if key.aspect is Aspect.DTYPE}
+    dtypes = [key for key in chosen(evidence.smallest) if key.aspect is Aspect.DTYPE]
+    forms = {key: key.name + " in {}" for key in dtypes}
     for key, form in {**forms, PRECISION: "{}", MODE: "{} mode"}.items():
         if key not in stated:
             seen = " and ".join(sorted({each[key] for each in failed if key in each}))

@@ -39,6 +39,7 @@ class Execution:
     declined: str | None = None
     excused: bool = False
     error: str | None = None
+    unproven: str = ""
     reached: dict[str, set[str]] = field(default_factory=dict)
 
 
@@ -86,6 +87,7 @@ class _BackendService:
         with self._survival.armed():
             engine = self._backend.build(job, folder)
         result.built, result.blocked, result.nodes = True, engine.blocked, engine.nodes
+        result.unproven = engine.unproven
         try:
             if not engine.runnable:
                 return

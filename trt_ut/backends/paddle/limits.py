@@ -12,7 +12,7 @@ import psutil
 
 from ...core.case import Arrays, Case
 from ...core.schema import MAX_ELEMENTS, FieldError, check_size
-from .model import inferred_shapes
+from .model import inferred
 from .predictor import Predictor
 
 _MAX_OUTPUT_ELEMENTS = 4 * MAX_ELEMENTS  # of all feeds together
@@ -23,10 +23,10 @@ def check_inferred_sizes(case: Case) -> None:
     """At the profile's largest shapes. A size that follows an input's values is not known yet."""
     largest = {name: span.max for name, span in case.ranges.items()}
     try:
-        shapes = inferred_shapes(replace(case, declared_shapes=largest))
+        ops = inferred(replace(case, declared_shapes=largest))
     except (ValueError, RuntimeError, IndexError, NotImplementedError):
         return  # the inputs' largest shapes need not fit each other
-    _check({name: [abs(size) for size in shape] for name, shape in shapes.items()})
+    _check({name: [abs(size) for size in shape] for op in ops for name, shape in op.shapes.items()})
 
 
 def run_within_limit(case: Case, predictor: Predictor, feeds: Sequence[Arrays]) -> list[Arrays]:

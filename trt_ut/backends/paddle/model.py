@@ -6,7 +6,7 @@ import struct
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ...core.case import Arrays, Case
 from ...core.program import Array, OpConfig
 from ...core.safety import OUTSIDE_ATTRIBUTES
 from ...core.schema import FieldError
+from ...core.wiring import RUNNING_STATISTICS
 from ..base import Model
 from ..packages import CPU_REMEDY, require
 from .attributes import ATTR_TYPES, exactly
@@ -52,7 +53,7 @@ def build_model(
     `single` declares float16 tensors as float32. `observed` holds outputs of a real run, which
     mend the dtypes that Paddle's static inference leaves at their default.
     """
-    program, weights, dtypes = _describe(case, single, observed)
+    program, weights, dtypes, _ = _describe(case, single, observed)
     program._set_version()
     framework().core.save_op_version_info(program)
     program.flush()
@@ -60,11 +61,16 @@ def build_model(
     return Model(program.serialize_to_string(), params), {n: dtypes[n] for n in case.outputs}
 
 
-def inferred_shapes(case: Case) -> dict[str, list[int]]:
-    """Of each tensor that an op computes, with -1 for a size that is not known before it runs."""
-    program, _, _ = _describe(case, True, None)
-    names = [name for op in case.ops for name in op.output_names]
-    return {name: program.block(0).find_var(name.encode()).shape() for name in names}
+class Inferred(NamedTuple):
+    """An op of the float32 program, with what Paddle knows of its outputs before it runs."""
+
+    desc: bytes
+    shapes: dict[str, list[int]]  # with -1 for a size that is not known
+    dtypes: dict[str, str]
+
+
+def inferred(case: Case) -> list[Inferred]:
+    return _describe(case, True, None)[3]
 
 
 def with_exact_attributes(case: Case) -> Case:
@@ -86,8 +92,8 @@ def with_exact_attributes(case: Case) -> Case:
 
 def _describe(
     case: Case, single: bool, observed: Arrays | None
-) -> tuple[Any, Arrays, dict[str, str]]:
-    """The program, its weights, and the dtypes of its tensors."""
+) -> tuple[Any, Arrays, dict[str, str], list[Inferred]]:
+    """The program, its weights, the dtypes of its tensors, and its ops."""
     core = framework().core
     program = core.ProgramDesc()
     block = program.block(0)
@@ -124,25 +130,27 @@ def _describe(
     for name, array in weights.items():
         declare(name, dtype=array.dtype.name, shape=array.shape).set_persistable(True)
 
-    dtypes = {}
+    dtypes, ops = {}, []
     for index, op in enumerate(case.ops):
         outputs = _all_outputs(op, index)
         fresh = [n for names in outputs.values() for n in names if not block.has_var(n.encode())]
         for name in fresh:
             declare(name, dtype="float32")
-        _append_op(block, op, outputs)
+        desc = _append_op(block, op, outputs)
         for name in fresh:
             var = block.find_var(name.encode())
-            inferred = _DTYPE_NAMES.get(int(var.dtype()), "float32")
-            dtype = case.output_dtypes.get(name, inferred)
+            dtype = case.output_dtypes.get(name, _DTYPE_NAMES.get(int(var.dtype()), "float32"))
             if observed and name in observed and {dtype, observed[name].dtype.name} != _HALVED:
                 dtype = observed[name].dtype.name
             dtypes[name] = "float32" if single and dtype == "float16" else dtype
             var.set_dtype(core.VarDesc.VarType(DTYPE_CODES[dtypes[name]]))
+        names = [name for each in outputs.values() for name in each]
+        shapes = {name: block.find_var(name.encode()).shape() for name in names}
+        ops.append(Inferred(desc.serialize_to_string(), shapes, {n: dtypes[n] for n in fresh}))
     for column, name in enumerate(case.outputs):
         link("fetch", name, "fetch", column)
     known = {name: array.dtype.name for name, array in {**inputs, **weights}.items()} | dtypes
-    return program, weights, known
+    return program, weights, known, ops
 
 
 _HALVED = {"float16", "float32"}
@@ -153,11 +161,12 @@ def _all_outputs(op: OpConfig, index: int) -> dict[str, list[str]]:
     outputs = dict(op.outputs)
     for slot in op_proto(op.type).outputs:
         if not slot.duplicable and (not slot.dispensable or slot.name == "XShape"):
-            outputs.setdefault(slot.name, [f"trt_ut_{slot.name.lower()}_{index}"])
+            shared = op.inputs.get(RUNNING_STATISTICS.get(slot.name, ""))
+            outputs.setdefault(slot.name, shared or [f"trt_ut_{slot.name.lower()}_{index}"])
     return outputs
 
 
-def _append_op(block: Any, op: OpConfig, outputs: Mapping[str, list[str]]) -> None:
+def _append_op(block: Any, op: OpConfig, outputs: Mapping[str, list[str]]) -> Any:
     proto = op_proto(op.type)
     types = {attr.name: attr.type for attr in proto.attrs}
     # lookup_table's `epmap` serves distributed training only, and a case may not set it.
@@ -180,6 +189,7 @@ def _append_op(block: Any, op: OpConfig, outputs: Mapping[str, list[str]]) -> No
     desc.check_attrs()
     desc.infer_var_type(block)
     desc.infer_shape(block)
+    return desc
 
 
 def _set_attribute(desc: Any, proto: Any, name: str, value: Any, code: int | None) -> None:

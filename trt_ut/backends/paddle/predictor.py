@@ -24,7 +24,7 @@ def canary_is_right(outputs: Arrays) -> bool:
     return bool(np.array_equal(outputs["y"], CANARY.feeds[0]["x"] * 2 + 1))
 
 
-def new_config(model: Model, *, gpu: bool) -> Any:
+def model_config(model: Model) -> Any:
     config = framework().core.AnalysisConfig()
     config.set_model_buffer(model.program, len(model.program), model.params, len(model.params))
     config.disable_glog_info()  # errors still reach stderr
@@ -32,6 +32,11 @@ def new_config(model: Model, *, gpu: bool) -> Any:
     if hasattr(config, "enable_new_ir"):
         config.enable_new_ir(False)
         config.enable_new_executor(False)
+    return config
+
+
+def new_config(model: Model, *, gpu: bool) -> Any:
+    config = model_config(model)
     if gpu:
         config.enable_use_gpu(64, 0)
     else:

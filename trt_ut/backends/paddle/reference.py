@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -11,8 +12,12 @@ import numpy as np
 
 from ...core.case import Arrays, Case
 from ...core.errors import UnavailableError
+from ...core.features import extent_of
 from ...core.outcomes import Outcome
+from ...core.wiring import Tensor, Trace
+from ...oracle.carry import UnstableShapeError, carry
 from ...oracle.magnitude import magnitudes
+from ...oracle.tolerances import tolerance_of
 from ..base import BackendInfo, Job
 from ..packages import CPU_REMEDY, require
 from .attributes import ATTR_TYPES, AttrType
@@ -20,6 +25,7 @@ from .limits import check_inferred_sizes, run_within_limit
 from .model import build_model, framework, op_proto, widen, with_exact_attributes
 from .pir.source import digest
 from .predictor import gpu_kernel_fault, native_predictor
+from .steps import Steps
 
 BUILT_WITH_TENSORRT = "paddle-built-with-tensorrt"
 PYTHON_CONVERTERS = "converters"
@@ -42,6 +48,8 @@ class Prepared:
     magnitudes: list[Arrays] = field(default_factory=list)
     outcome: Outcome = Outcome.SKIPPED
     detail: str = ""
+    trace: Trace = field(default_factory=dict)  # of a case that needs one, unless it is large
+    overflow: str = ""  # in fp16, a tensor that half cannot hold
 
 
 @dataclass(frozen=True)
@@ -97,8 +105,19 @@ class Reference:
             variant, _ = build_model(replace(case, weights=weights), single=True)
             return native_predictor(case, variant, gpu=self._gpu).run
 
-        sizes = magnitudes(case, feeds, expected, runner) if with_magnitudes else []
-        return Prepared(case, Job(case, model, single, dtypes), list(expected), sizes)
+        prepared = Prepared(case, Job(case, model, single, dtypes), list(expected))
+        if case.needs_trace and not self._gpu and extent_of(case) != "large":
+            prepared = replace(prepared, trace=Steps(case).trace())
+        if not with_magnitudes:
+            return prepared
+        if case.is_chain and not self._gpu and not tolerance_of(case).flat:
+            return _with_carried_allowance(prepared, feeds)
+        return replace(prepared, magnitudes=magnitudes(case, feeds, expected, runner))
+
+    def trace(self, case: Case, wanted: Collection[Tensor] | None) -> Trace:
+        case = with_exact_attributes(case)
+        check_inferred_sizes(case)
+        return Steps(case).trace(wanted)
 
     def describe(self, op_type: str) -> OpProto:
         proto = op_proto(op_type)
@@ -120,6 +139,17 @@ class Reference:
             slots=[slot.name for slot in (*proto.inputs, *proto.outputs)],
             other_attributes=[*internal, *framework().core.get_op_extra_attrs(op_type)],
         )
+
+
+def _with_carried_allowance(prepared: Prepared, feeds: Sequence[Arrays]) -> Prepared:
+    case = prepared.case
+    steps, weights = Steps(case), widen(case.weights)
+    try:
+        carried = [carry(case, {**weights, **feed}, steps.run) for feed in feeds]
+    except UnstableShapeError as error:
+        return replace(prepared, job=None, detail=str(error))
+    overflow = next((each.overflow for each in carried if each.overflow), "")
+    return replace(prepared, magnitudes=[each.sizes for each in carried], overflow=overflow)
 
 
 @cache

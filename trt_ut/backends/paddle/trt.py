@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from ...core.case import Arrays, Case
+from ...core.case import QUANTIZERS, Arrays, Case
 from ...core.errors import UnavailableError
 from ...core.host_tensors import value_ranges
 from ..base import WORKSPACE_BYTES, Backend, BackendInfo, DeclinedError, Engine, Job
 from ..packages import TRT_REMEDY, require
 from .model import build_model, framework
+from .passes import PASSES, unfused
 from .predictor import (
     CANARY,
     DevicePredictor,
@@ -30,7 +31,6 @@ from .predictor import (
 
 # TensorRT has neither type, so Paddle casts them at the engine's edge with a kernel of its own.
 _CAST_AT_EDGE = ("int64", "float64")
-_QUANTIZERS = ("quantize_linear", "dequantize_linear")
 _NO_EMPTY_INPUT = "Paddle's engine op refuses an empty input"
 # What Paddle's engine op says of inputs that it refuses by design, and the reason to give.
 _REFUSALS = {
@@ -56,11 +56,12 @@ _NO_STATIC_MODE = "This Paddle has no static mode, so static cases got the profi
 
 class PaddleTrt(Backend):
     needs_gpu = True
-    route = ("Paddle's TensorRT converter", "TensorRT")
+    route = ("Paddle's rewriting passes", "Paddle's TensorRT converter", "TensorRT")
     converter_packages = ("paddle",)
     script_template = Path(__file__).with_name("trt.py.j2")
     # TensorRT's report of a failed build. Paddle holds no lock when it reads the null result.
     _harmless_segfault = "::buildSerializedNetwork::"
+    passes = PASSES
     _fault: str | None = None
     _refuses_empty = False
     _has_static_mode = True
@@ -93,6 +94,7 @@ class PaddleTrt(Backend):
             device_inputs=True,
             blocked_dtypes={d: self._needs_cast(d, "input") for d in _CAST_AT_EDGE if fault},
             machine_fault=f"{_NO_KERNEL}|{_NO_LIBRARY}" if fault else _NO_LIBRARY,
+            passes=PASSES,
         )
 
     def _warm_up(self) -> None:
@@ -123,7 +125,7 @@ class PaddleTrt(Backend):
         if not self._has_static_mode:
             job = replace(job, case=replace(job.case, profile=job.case.ranges))
         case = job.case
-        if case.precision != "int8" and any(op.type in _QUANTIZERS for op in case.ops):
+        if case.precision != "int8" and any(op.type in QUANTIZERS for op in case.ops):
             raise DeclinedError("TensorRT takes quantize ops in int8 only", excused=True)
         if self._refuses_empty and any(not a.size for feed in case.feeds for a in feed.values()):
             raise DeclinedError(_NO_EMPTY_INPUT, excused=True)  # which saves the build
@@ -145,7 +147,7 @@ class PaddleTrt(Backend):
             return _runner(again)
 
         engine = Engine(_runner(predictor), reload, predictor.read_inputs)
-        engine.nodes = (engines, len(ops) - engines)
+        engine.nodes, engine.unproven = (engines, len(ops) - engines), unfused(job, folder)
         if self._fault:
             self._block(engine, job, outside, _paddle_plugins(folder))
         return engine
@@ -187,7 +189,7 @@ def _first_predictor(job: Job, folder: Path) -> Predictor:
 
 
 def _check_converted(case: Case, engines: int, outside: list[str]) -> None:
-    helpers = {op.type for op in case.ops} - {case.op.type}
+    helpers = set() if case.is_chain else {op.type for op in case.ops} - {case.op.type}
     left = [op for op in outside if op not in helpers]
     if engines and (not left or case.expected_nodes):
         return
@@ -227,6 +229,8 @@ def _config(job: Job, folder: Path) -> Any:
     )
     if any(op.type == "dequantize_linear" for op in case.ops):
         config.enable_tensorrt_explicit_quantization()
+    for name in set(PASSES).difference(PASSES if case.passes is None else case.passes):
+        config.delete_pass(name)
     if case.profile is None:
         return config
     if values := value_ranges(case):

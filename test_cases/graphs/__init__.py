@@ -1,0 +1,1 @@
+"""`known` holds the bugs that need several ops, and no pass."""

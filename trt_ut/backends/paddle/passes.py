@@ -1,0 +1,126 @@
+"""The passes with which Paddle rewrites a program for TensorRT, and a backend of them alone."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..base import Backend, BackendInfo, DeclinedError, Engine, Job
+from ..packages import CPU_REMEDY, require
+from .attributes import ATTR_TYPES
+from .model import framework, widen
+from .predictor import Predictor, model_config
+
+# In Paddle 2.6's order, up to the subgraph pass. Those with a star make an op that the CPU lacks.
+_PIPELINE = """
+    trt_remove_amp_strategy_op_pass trt_support_nhwc_pass adaptive_pool2d_convert_global_pass
+    *trt_map_ops_to_matrix_multiply_pass shuffle_channel_detect_pass quant_conv2d_dequant_fuse_pass
+    delete_quant_dequant_op_pass delete_quant_dequant_filter_op_pass
+    trt_delete_weight_dequant_linear_op_pass delete_quant_dequant_linear_op_pass
+    identity_op_clean_pass add_support_int8_pass simplify_with_basic_ops_pass
+    *trt_prompt_tuning_embedding_eltwise_layernorm_fuse_pass
+    *trt_embedding_eltwise_layernorm_fuse_pass *preln_embedding_eltwise_layernorm_fuse_pass
+    *trt_multihead_matmul_fuse_pass_v2 *trt_multihead_matmul_fuse_pass_v3
+    *multihead_matmul_roformer_fuse_pass constant_folding_pass *trt_flash_multihead_matmul_fuse_pass
+    *trt_cross_multihead_matmul_fuse_pass *vit_attention_fuse_pass
+    *trt_qk_multihead_matmul_fuse_pass *layernorm_shift_partition_fuse_pass
+    *merge_layernorm_fuse_pass split_layernorm_to_math_ops_pass *trt_skip_layernorm_fuse_pass
+    *preln_skip_layernorm_fuse_pass *preln_residual_bias_fuse_pass *preln_layernorm_x_fuse_pass
+    *reverse_roll_fuse_pass conv_bn_fuse_pass *conv_elementwise_add_fuse_pass
+    *trans_layernorm_fuse_pass *remove_padding_recover_padding_pass
+    *delete_remove_padding_recover_padding_pass *dense_fc_to_sparse_pass
+    *dense_multihead_matmul_to_sparse_pass *elementwise_groupnorm_act_pass
+    *preln_elementwise_groupnorm_act_pass *groupnorm_act_pass *elementwiseadd_transpose_pass
+""".split()
+PASSES = tuple(name.removeprefix("*") for name in _PIPELINE)
+_FOR_THE_CPU = tuple(name for name in _PIPELINE if name in PASSES)
+_DUMP = "graph_viz_pass"  # it saves the program under the name of the pass before it
+
+
+@cache
+def is_registered(name: str) -> bool:
+    with contextlib.suppress(ValueError, RuntimeError):
+        return bool(framework().core.get_pass(name))
+    return False
+
+
+def _config(job: Job, passes: Sequence[str], folder: Path) -> Any:
+    """oneDNN stays on, and unused: to turn it off would bring back the CPU's own passes."""
+    config, profile = model_config(job.single), job.case.profile
+    config.disable_gpu()
+    config.set_optim_cache_dir(str(folder))
+    if profile:
+        ends = ("min", "max", "opt")
+        config.set_trt_dynamic_shape_info(
+            *({name: list(getattr(span, end)) for name, span in profile.items()} for end in ends)
+        )
+    config.pass_builder().set_passes([_DUMP, *passes, _DUMP])
+    return config
+
+
+def _dumped(folder: Path, after: str) -> list[Any]:
+    """The ops in a form that does not depend on their order."""
+    program = framework().core.ProgramDesc((folder / f"{after}.pdmodel").read_bytes())
+    block = program.block(0)  # which does not keep its program alive
+    return sorted(_essence(block.op(index)) for index in range(block.op_size()))
+
+
+def _essence(op: Any) -> str:
+    """Without the attributes that passes leave as notes for each other."""
+    holder = framework().OpProtoHolder.instance()
+    declared = holder.get_op_proto(op.type()).attrs if holder.has_op_proto(op.type()) else ()
+    plain = [each.name for each in declared if each.type in ATTR_TYPES and op.has_attr(each.name)]
+    return repr((op.type(), op.inputs(), op.outputs(), [op.attr(name) for name in plain]))
+
+
+def unfused(job: Job, folder: Path) -> str:
+    """Why a pattern's case proves nothing about its pass, if it does not."""
+    if not (name := job.case.pattern):
+        return ""
+    if name not in PASSES or not is_registered(name):
+        return f"this Paddle's TensorRT pipeline lacks {name}"
+    before = [each for each in PASSES[: PASSES.index(name)] if is_registered(each)]
+    folder = folder / "pattern"
+    try:
+        Predictor(_config(job, [*before, _DUMP, name], folder), job.case)
+    except Exception:  # the CPU may lack the fused op, but then the pass has run
+        if not (folder / f"{name}.pdmodel").exists():
+            raise
+    changed = _dumped(folder, before[-1] if before else "origin") != _dumped(folder, name)
+    return "" if changed else f"{name} left the program as it was"
+
+
+class PaddlePasses(Backend):
+    route = ("Paddle's rewriting passes",)
+    converter_packages = ("paddle",)
+    script_template = Path(__file__).with_name("passes.py.j2")
+    passes = _FOR_THE_CPU
+
+    def start(self) -> BackendInfo:
+        paddle = require("paddle", CPU_REMEDY)
+        lacking = [name for name in PASSES if not is_registered(name)]
+        note = (
+            f"This Paddle lacks {len(lacking)} of the {len(PASSES)} passes: {', '.join(lacking)}."
+        )
+        return BackendInfo(
+            {"paddle": paddle.__version__},
+            notes=(note,) if lacking else (),
+            precisions=("fp32",),
+            machine_fault=r"TensorRT dynamic library is not found|CUDA error\(\d+\)",
+            passes=tuple(filter(is_registered, _FOR_THE_CPU)),
+        )
+
+    def build(self, job: Job, folder: Path) -> Engine:
+        case, unproven = job.case, unfused(job, folder)
+        if case.pattern and not unproven and case.pattern not in _FOR_THE_CPU:
+            reason = f"{case.pattern} makes an op that only a GPU can run"
+            return Engine(dict, blocked=dict.fromkeys(case.outputs, reason), runnable=False)
+        wanted = _FOR_THE_CPU if case.passes is None else case.passes
+        passes = [name for name in _FOR_THE_CPU if name in wanted and is_registered(name)]
+        predictor = Predictor(_config(job, passes, folder), case) if passes else None
+        if not predictor or _dumped(folder, "origin") == _dumped(folder, passes[-1]):
+            raise DeclinedError(unproven or "no pass changed the program", excused=True)
+        return Engine(lambda feed: predictor.run(widen(feed)), unproven=unproven)

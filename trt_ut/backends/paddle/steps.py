@@ -1,0 +1,67 @@
+"""Native Paddle on the CPU, one op at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ...core.case import Arrays, Case
+from ...core.wiring import Tensor, Trace, Traced, results_of
+from .model import framework, inferred, widen
+
+
+@cache
+def _root_scope() -> Any:
+    return framework().core.Scope()  # Paddle frees no scope that is made so
+
+
+class Steps:
+    def __init__(self, case: Case) -> None:
+        self._case, self._inferred, self._core = case, inferred(case), framework().core
+        self._operators = [self._core.Operator.create(op.desc) for op in self._inferred]
+
+    def run(self, index: int, inputs: Arrays) -> Arrays:
+        """The op's outputs, but for those that it leaves unset."""
+        root, place = _root_scope(), self._core.CPUPlace()
+        scope = root.new_scope()
+        try:
+            tensors = {
+                n: scope.var(n).get_tensor() for n in (*inputs, *self._inferred[index].shapes)
+            }
+            for name, array in inputs.items():
+                tensors[name].set(np.asarray(array, order="C"), place)
+                if name in self._case.lod:
+                    tensors[name].set_lod(self._case.lod[name])
+            self._operators[index].run(scope, place)
+            results = ((name, tensors[name]) for name in results_of(self._case.ops[index]))
+            return {name: np.array(each) for name, each in results if each._is_initialized()}
+        finally:
+            root.drop_kids()
+
+    def trace(self, wanted: Collection[Tensor] | None = None) -> Trace:
+        """By default, of every tensor that is read or fetched."""
+        case, wiring = self._case, self._case.wiring
+        wanted = {*wiring.readers, *wiring.fetched} if wanted is None else set(wanted)
+        needed, weights = wiring.needed_for(wanted, range(len(case.ops))), widen(case.weights)
+        found: dict[Tensor, list[Any]] = {}
+        for feed in case.feeds:
+            live = {**weights, **widen(feed)}
+            for index in needed:
+                live |= self.run(index, {name: live[name] for name in wiring.reads[index]})
+                for tensor in wanted.intersection(wiring.writes[index]):
+                    found.setdefault(tensor, []).append(live[tensor.name])
+                for name, tensor in wiring.reads[index].items():
+                    if (
+                        wiring.readers[tensor][-1] == index
+                        and name not in self._inferred[index].shapes
+                    ):
+                        del live[name]
+        return {tensor: self._traced(tensor, arrays) for tensor, arrays in found.items()}
+
+    def _traced(self, tensor: Tensor, arrays: list[Any]) -> Traced:
+        op = self._inferred[tensor.writer]
+        dtype = op.dtypes.get(tensor.name, arrays[0].dtype.name)
+        return Traced(arrays, tuple(op.shapes[tensor.name]), dtype)

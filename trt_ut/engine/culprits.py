@@ -1,0 +1,104 @@
+"""A target's failures on one backend, each sorted under the op, the pair or the pass at fault."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from ..authoring.strategies import Draw
+from ..core.case import Case
+from ..core.entry import Entry, Source
+from ..core.options import Options
+from ..core.outcomes import Outcome
+from ..core.verdict import Verdict
+from ..generate.candidates import Candidate
+from ..triage.baseline import entries_by_op
+from ..triage.grouping import Grouper
+from ..triage.known import Known, KnownBugs
+from ..triage.reduce import Reduced, Reducer
+from ..triage.shrink import Allowance
+from ..triage.sorting import Triage
+from ..triage.variants import variants
+from .events import Found
+from .judge import Judge
+
+
+class Culprits:
+    def __init__(
+        self, judge: Judge, options: Options, build: Callable[[Draw], Case] | None = None
+    ) -> None:
+        self._judge, self._options, self._op = judge, options, judge.target.op
+        executor, backend = judge.executor, judge.backend
+        self._versions = executor.versions(backend)
+        self._installs = [e.versions(backend) for e in (executor, executor.base) if e]
+        self._triages: dict[str, Triage] = {}
+        #: Of the target's own op.
+        self.own = self._add_triage(self._op, judge.target.known_bugs, build)
+
+    def _add_triage(
+        self, op: str, listed: Iterable[Entry], build: Callable[[Draw], Case] | None = None
+    ) -> Triage:
+        judge, options = self._judge, self._options
+        accepted = entries_by_op(options.baseline).get(op, []) if options.baseline else []
+        entries = [*([] if options.no_known_bugs else listed), *accepted]
+        known = KnownBugs(Known(e, binding=self._binds(e)) for e in entries if self.applies(e))
+
+        def judge_variant(case: Case, timeout: float) -> Verdict:
+            """For shrinking, which must not turn a new finding into a case of an old bug."""
+            verdict = judge(case, timeout=timeout)
+            if verdict.failed and not self._triages[op].is_new(verdict):
+                return Verdict(case, Outcome.SKIPPED, "an older bug explains it")
+            return verdict
+
+        near = partial(variants, defaults_of=lambda op: judge.executor.describe(op).defaults)
+        grouper = Grouper(build, judge_variant, judge.is_steady, near)
+        self._triages[op] = Triage(op, judge.backend, known, grouper)
+        return self._triages[op]
+
+    def applies(self, entry: Entry) -> bool:
+        return any(entry.applies(self._judge.backend, install) for install in self._installs)
+
+    def _binds(self, entry: Entry) -> bool:
+        """Beside a base, on another install and in a baseline, an entry only names failures."""
+        own = entry.source is Source.MODULE and entry.made_for(self._versions)
+        return own and entry.op == self._op and not self._judge.executor.base
+
+    def add(self, candidate: Candidate, verdict: Verdict, rank: int | None = None) -> Verdict:
+        """Returns the verdict as it is to be counted: a reduced case may fail in another way."""
+        info = self._judge.executor.info(self._judge.backend)
+        # On a GPU, to try a single op without each pass would cost more builds than it is worth.
+        several_suspects = (
+            verdict.case.is_chain or (info.passes and not info.gpu) or self._judge.target.given
+        )
+        if not (several_suspects and self.own.is_new(verdict)):
+            self.own.add(candidate, verdict, rank)
+            return verdict
+        case, reduced = verdict.case, self.reduce(verdict)
+        drawn_for_it = candidate.choices is not None and not case.graph
+        if drawn_for_it and case.subject in reduced.ops and not reduced.culprit.passes:
+            self.own.add(candidate, verdict, rank)  # its choices shrink it better
+            return verdict
+        self.file(reduced, rank)
+        return replace(verdict, outcome=reduced.verdict.outcome, detail=reduced.verdict.detail)
+
+    def reduce(self, verdict: Verdict, *, one_feed: bool = False) -> Reduced:
+        executor, runs = self._judge.executor, self._options.shrink_runs
+        passes = executor.info(self._judge.backend).passes
+        return Reducer(verdict, self._judge, executor.trace, passes, runs).run(one_feed=one_feed)
+
+    def file(self, reduced: Reduced, rank: int | None = None) -> None:
+        name = reduced.culprit.name
+        if name not in self._triages:
+            self._add_triage(name, self._judge.target.known_bugs_of(name))
+        self._triages[name].add(Candidate(reduced.verdict.case), reduced.verdict, rank)
+
+    def group(self, allowance: Allowance | None) -> None:
+        for triage in self._triages.values():
+            triage.group(allowance)
+
+    def findings(self) -> Iterator[Found]:
+        for triage in self._triages.values():
+            for finding, verdict, failed in triage.findings(self._versions):
+                finding.target = "" if triage is self.own else self._op
+                yield Found(finding, verdict, failed)

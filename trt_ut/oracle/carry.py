@@ -1,0 +1,200 @@
+"""The allowance of a chain of ops, carried from tensor to tensor.
+
+Beside the exact run go eight others, in which each op's result is off by about its own allowance.
+How far they drift is the allowance of the outputs. docs/tolerances.md has the method.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cache, partial
+
+import numpy as np
+
+from ..core.case import Arrays, Case
+from ..core.program import Array, OpConfig
+from ..core.wiring import GIVEN, Tensor
+from .magnitude import ACCUMULATING, Run, magnitudes, sums
+from .ties import INDEX_SLOTS
+from .tolerances import HALF_MAX, tolerance_of
+
+Step = Callable[[int, Arrays], Arrays]  # runs the op of that index
+
+_RUNS = 8  # in pairs of opposite errors, so that one of a pair crosses a jump that is near
+_SAFETY = 2.0
+# They move or pick values, or make whole numbers, and so add no error but that of storing them.
+_EXACT = frozenset(
+    """abs assign assign_value cast ceil concat elementwise_max elementwise_min expand_as_v2
+    expand_v2 fill_any_like fill_constant fill_constant_batch_size_like flatten2
+    flatten_contiguous_range flip floor gather gather_nd index_select lookup_table lookup_table_v2
+    nearest_interp nearest_interp_v2 one_hot_v2 pad pad3d reduce_max reduce_min relu reshape
+    reshape2 roll round set_value share_data shuffle_channel sign slice split squeeze2 stack
+    strided_slice take_along_axis temporal_shift tile transpose transpose2 unbind unfold
+    unsqueeze2 where""".split()
+)
+# Their terms near 1 are multiplied by the input, so a small input has a small error.
+_GATED = frozenset({"gelu", "hard_swish", "mish"})
+_SOFTMAX_FLOOR = 2e-23  # Paddle's kernel floors the exponent at -64, which gives 1.6e-28
+
+
+class UnstableShapeError(Exception):
+    """Rounding decides a shape or a domain, so no output can be judged."""
+
+
+@dataclass
+class Carried:
+    #: By output, in the units of `magnitudes`. Infinite for an element that cannot be judged.
+    sizes: dict[str, Array] = field(default_factory=dict)
+    #: The first tensor that half cannot hold.
+    overflow: str = ""
+
+
+def carry(case: Case, given: Arrays, step: Step) -> Carried:
+    """For one feed. `given` holds it and the weights, in single precision."""
+    carrier = _Carrier(case, step)
+    live: dict[Tensor, list[Array]] = {}
+    wiring = case.wiring
+    with np.errstate(all="ignore"):
+        for index in wiring.needed_for(wiring.fetched, range(len(case.ops))):
+            reads = wiring.reads[index]
+            inputs = {
+                name: carrier.stored(name, [given[name]]) if each.writer == GIVEN else live[each]
+                for name, each in reads.items()
+            }
+            live |= carrier.advance(index, inputs)
+            for each in reads.values():
+                if wiring.readers[each][-1] == index:
+                    live.pop(each, None)
+    return carrier.carried
+
+
+class _Carrier:
+    """A tensor is a list: its exact value, and then its value in each other run, if any differs."""
+
+    def __init__(self, case: Case, step: Step) -> None:
+        self._case, self._step, self._tolerance = case, step, tolerance_of(case)
+        self._rng, self._half = np.random.default_rng(0), case.precision != "fp32"
+        self.carried = Carried()
+
+    def advance(self, index: int, inputs: dict[str, list[Array]]) -> dict[Tensor, list[Array]]:
+        op, run, wiring = self._case.ops[index], partial(self._step, index), self._case.wiring
+        exact = {name: runs[0] for name, runs in inputs.items()}
+        results, found = run(exact), {}
+        others = list(self._other_runs(op, run, inputs, results))
+        typical, worst = self._own_sizes(op, run, exact, results)
+        for name, result in results.items():
+            tensor, runs = Tensor(name, index), [result, *(each.pop(name) for each in others)]
+            if name in typical:
+                runs = self._with_errors(runs, typical[name])
+            found[tensor] = runs = self.stored(name, runs, typical.get(name))
+            if tensor in wiring.fetched:
+                self.carried.sizes[name] = self._size(runs, worst.get(name))
+        return {tensor: runs for tensor, runs in found.items() if tensor in wiring.readers}
+
+    def _other_runs(
+        self, op: OpConfig, run: Run, inputs: dict[str, list[Array]], results: Arrays
+    ) -> Iterator[dict[str, Array]]:
+        if op.type in INDEX_SLOTS:  # of equal values, a backend may pick any
+            runs = [each.astype(np.float64) for each in inputs[op.inputs["X"][0]]]
+            nudges = np.abs(runs[0]) * 1e-6 + 1e-24
+            inputs = inputs | {op.inputs["X"][0]: self._with_errors(runs, nudges, exactly=True)}
+        for number in range(1, max(map(len, inputs.values()), default=1)):
+            try:
+                other = run({name: runs[number % len(runs)] for name, runs in inputs.items()})
+            except Exception:
+                raise UnstableShapeError(f"rounding can make {op.type}'s input invalid") from None
+            if any(other[name].shape != array.shape for name, array in results.items()):
+                raise UnstableShapeError(f"rounding decides the shape of {op.type}'s output")
+            yield {name: _as(other[name], array) for name, array in results.items()}
+
+    def _own_sizes(
+        self, op: OpConfig, run: Run, inputs: Arrays, results: Arrays
+    ) -> tuple[Arrays, Arrays]:
+        """The size of the arithmetic behind each float output: as a rule, and at worst."""
+        floats = {name: np.abs(a) for name, a in results.items() if a.dtype.kind == "f"}
+        picks = op.type in INDEX_SLOTS or op.attrs.get("pooling_type") == "max"
+        if op.type in _EXACT or picks or not floats:
+            return {}, {}
+        alone = Case([op], list(floats), [inputs], precision=self._case.precision)
+        if op.type in ACCUMULATING or _is_affine_norm(op):
+            terms = sums(alone, partial(_adding, op, run), run, inputs)
+            # Terms of mixed signs keep a long sum's partial sums far below their total.
+            typical = {
+                name: np.maximum(terms[name][0] / min(terms[name][1], 4), size * terms[name][1])
+                for name, size in floats.items()
+            }
+            return typical, {name: terms[name][0] * terms[name][1] for name in floats}
+        x = np.abs(next(iter(inputs.values()), 0)).max(initial=0)
+        one = min(float(x), 1.0) if op.type in _GATED else 1.0
+        (sizes,) = magnitudes(alone, [inputs], [results], lambda _: run, one)
+        floor = _SOFTMAX_FLOOR * (op.type == "softmax")
+        sizes = {name: np.maximum(sizes[name], size + floor) for name, size in floats.items()}
+        return sizes, sizes
+
+    def _with_errors(self, runs: list[Array], size: Array, *, exactly: bool = False) -> list[Array]:
+        error = size if exactly else self._tolerance.atol + self._tolerance.rtol * size
+        error, found = np.nan_to_num(np.asarray(error, runs[0].dtype), posinf=0), runs[:1]
+        for number in range(1, _RUNS, 2):
+            noise = error * _noise(self._rng, error.shape)
+            found += [runs[number % len(runs)] + noise, runs[(number + 1) % len(runs)] - noise]
+        return [np.asarray(each, runs[0].dtype) for each in found]
+
+    def stored(self, name: str, runs: list[Array], size: Array | None = None) -> list[Array]:
+        """In fp16, every second run keeps the tensor in half, where it may also overflow."""
+        exact = runs[0]
+        if not self._half or exact.dtype.kind != "f":
+            return runs
+        over = np.isfinite(exact) & ((np.abs(exact) if size is None else size) > HALF_MAX)
+        if over.any():
+            self.carried.overflow = self.carried.overflow or name
+        halves = [np.where(over, np.inf, each.astype(np.float16)) for each in runs[1::2] or runs]
+        halves = [each.astype(exact.dtype) for each in halves]
+        if len(runs) == 1 and np.array_equal(halves[0], exact, equal_nan=True):
+            return runs
+        return [
+            halves[n // 2 % len(halves)] if n % 2 else runs[n % len(runs)] for n in range(_RUNS + 1)
+        ]
+
+    def _size(self, runs: list[Array], own: Array | None) -> Array:
+        exact = runs[0].astype(np.float64)
+        drift = np.zeros(exact.shape)
+        for other in runs[1:]:
+            same = (other == exact) | (np.isnan(other) & np.isnan(exact))
+            drift = np.maximum(drift, np.where(same, 0, np.abs(other - exact)))
+        if runs[0].dtype.kind != "f":
+            return np.where(drift == 0, 0, np.inf)
+        tolerance, size = self._tolerance, np.nan_to_num(np.abs(exact), posinf=0)
+        own = np.zeros(exact.shape) if own is None else np.nan_to_num(own, posinf=0)
+        # An allowance of half the tensor's own size would pass a result that is plainly wrong.
+        scale = np.maximum(size, size.mean() if size.size else 0)
+        stable = _SAFETY * drift <= scale / 2 + 4 * (tolerance.atol + tolerance.rtol * own)
+        return np.where(stable, np.maximum(own, _SAFETY * drift / (tolerance.rtol or 1)), np.inf)
+
+
+def _is_affine_norm(op: OpConfig) -> bool:
+    attrs = op.attrs
+    stored = attrs.get("is_test") and not attrs.get("trainable_statistics")
+    return op.type == "batch_norm" and bool(stored or attrs.get("use_global_stats"))
+
+
+def _adding(op: OpConfig, run: Run, sizes: Arrays) -> Arrays:
+    """The op on absolute values, with the one that it subtracts turned round."""
+    return run({n: -a if [n] == op.inputs.get("Mean") else a for n, a in sizes.items()})
+
+
+def _as(array: Array, like: Array) -> Array:
+    whole = like.dtype.kind != "f" and array.dtype.kind == "f"
+    return np.asarray(np.rint(array) if whole else array, like.dtype)
+
+
+def _noise(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    """From a half to one, of either sign. To draw them anew would be most of a model's time."""
+    table, count = _noise_table(), int(np.prod(shape))
+    return np.resize(table[rng.integers(len(table) // 2) :][:count], shape)
+
+
+@cache
+def _noise_table() -> Array:
+    unit = np.random.default_rng(0).uniform(-0.5, 0.5, 1 << 20).astype(np.float32)
+    return np.asarray(unit + np.copysign(np.float32(0.5), unit))

@@ -1,0 +1,220 @@
+"""Cuts any failing case down: ops, outputs and passes go, until none can."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ..core.case import Case
+from ..core.graph import cut, edge_of, needed_from_others
+from ..core.outcomes import Outcome
+from ..core.results import Culprit, Node
+from ..core.verdict import Verdict
+from ..core.wiring import Tensor, Trace
+from ..workers.pool import HaltedError
+
+Tracer = Callable[[Case, Collection[Tensor]], Trace | None]
+_DRAWN_AROUND = 8  # ops
+
+
+class _Part(NamedTuple):
+    """Of the original case."""
+
+    ops: tuple[int, ...]
+    outputs: tuple[Tensor, ...]
+    passes: tuple[str, ...] | None
+    feed: int | None = None  # the only one
+
+
+@dataclass
+class Reduced:
+    verdict: Verdict  # of the smallest case
+    culprit: Culprit
+    ops: Sequence[int]  # their indices in the original
+
+
+class _RunsSpentError(Exception):
+    pass
+
+
+class Reducer:
+    def __init__(
+        self,
+        verdict: Verdict,
+        judge: Callable[[Case], Verdict],
+        tracer: Tracer,
+        passes: Sequence[str],
+        runs: int,
+    ) -> None:
+        """`passes` are the backend's. A verdict that is no failure, such as a refusal, will do."""
+        self._case = case = verdict.case
+        self._original, self._best, self._judge, self._tracer = verdict, verdict, judge, tracer
+        self._passes = tuple(passes if case.passes is None else case.passes)
+        own = None if case.passes is None else self._passes
+        self._part = self._whole = _Part(
+            tuple(range(len(case.ops))), tuple(case.wiring.fetched), own
+        )
+        self._trace: Trace = dict(case.trace)
+        self._verdicts, self._runs = {self._part: verdict}, runs
+
+    def run(self, *, one_feed: bool = False) -> Reduced:
+        """`one_feed` makes each later run quicker, and leaves no evidence about the others."""
+        with contextlib.suppress(_RunsSpentError, HaltedError):
+            if one_feed and len(self._case.feeds) > 1:
+                self._take(self._part._replace(feed=self._original.feed))
+            if len(self._case.ops) > 1:
+                self._bisect()
+                while self._drop_an_op() or self._drop_an_output():
+                    pass
+                self._try_each_alone()
+            self._drop_passes()
+        case, kept = self._case, self._part.ops
+        culprit = Culprit(
+            ops=[case.ops[index].type for index in kept],
+            passes=self._passes_at_fault(),
+            graph=_drawn(case, kept),
+            of_ops=len(case.ops),
+            runs=len(self._verdicts) - 1,
+        )
+        smallest = replace(self._best.case, subject=0, graph=len(kept) > 1, pattern="")
+        smallest.trace.update(self._best.case.trace)
+        return Reduced(replace(self._best, case=smallest, culprit=culprit), culprit, kept)
+
+    def _bisect(self) -> None:
+        """To the shortest start of the program that fails, and then to the shortest end of that.
+
+        Only what the rest would read is fetched, so the fusions within a part stay as they are.
+        """
+        wiring, difference = self._case.wiring, self._original.difference
+        if difference and len(self._part.outputs) > 1:
+            self._take(self._fetching([t for t in wiring.fetched if t.name == difference.output]))
+        ops = self._part.ops
+        passing, failing = 0, len(ops)
+        while failing - passing > 1:
+            middle = (passing + failing) // 2
+            passing, failing = (
+                (passing, middle) if self._keep(ops[:middle], ops) else (middle, failing)
+            )
+        ops = self._part.ops
+        passing, failing, length = 0, len(ops), 1
+        while failing - passing > 1:  # as a rule the last op, or the last few
+            passing, failing = (
+                (passing, length) if self._keep(ops[-length:], ops) else (length, failing)
+            )
+            length = min(2 * passing, (passing + failing) // 2)
+
+    def _drop_an_op(self) -> bool:
+        ops = self._part.ops
+        return len(ops) > 1 and any(self._keep([i for i in ops if i != out], ops) for out in ops)
+
+    def _drop_an_output(self) -> bool:
+        outputs = self._part.outputs
+        fewer = ([each for each in outputs if each != out] for out in outputs if outputs[1:])
+        return any(self._take(self._fetching(each)) for each in fewer)
+
+    def _try_each_alone(self) -> None:
+        """One op's wrong shape fails a later op in another way, and the first is at fault."""
+        ops = self._part.ops
+        for index in ops if len(ops) > 1 and self._original.failed else ():
+            part = self._with_ops([index], ops)
+            if (verdict := self._verdict(part)).failed and not verdict.preexisting:
+                self._part, self._best = part, verdict
+                return
+
+    def _drop_passes(self) -> None:
+        """If it fails without any, they all stay: the fault is the converter's."""
+        if not self._passes or self._is_alike(self._verdict(self._part._replace(passes=()))):
+            return
+        left, size = list(self._passes), len(self._passes)
+        while size > 1:
+            size, start = (size + 1) // 2, 0
+            while start < len(left):
+                fewer = (*left[:start], *left[start + size :])
+                if self._take(self._part._replace(passes=fewer)):
+                    left = list(fewer)
+                else:
+                    start += size
+        for name in left:  # so that `_passes_at_fault` has each verdict
+            self._verdict(self._without(name))
+
+    def _without(self, name: str) -> _Part:
+        return self._part._replace(passes=tuple(p for p in self._part.passes or () if p != name))
+
+    def _passes_at_fault(self) -> list[str]:
+        """Not one that the converter needs in order to take the op at all."""
+        verdicts = {n: self._verdicts.get(self._without(n)) for n in self._part.passes or ()}
+        return [n for n, v in verdicts.items() if v and (v.outcome is Outcome.PASS or v.excused)]
+
+    def _keep(self, ops: Sequence[int], of: Collection[int]) -> bool:
+        return self._take(self._with_ops(ops, of))
+
+    def _with_ops(self, ops: Sequence[int], of: Collection[int]) -> _Part:
+        """They give what is fetched so far, and what the rest of `of` read from them."""
+        wiring, dropped = self._case.wiring, set(of) - set(ops)
+        outputs = [
+            tensor
+            for tensor in edge_of(self._case, set(ops))
+            if tensor in self._part.outputs or dropped.intersection(wiring.readers.get(tensor, ()))
+        ]
+        return self._fetching(outputs, ops)
+
+    def _fetching(self, outputs: Sequence[Tensor], ops: Sequence[int] | None = None) -> _Part:
+        needed = self._case.wiring.needed_for(outputs, self._part.ops if ops is None else ops)
+        return self._part._replace(ops=tuple(needed), outputs=tuple(outputs))
+
+    def _take(self, part: _Part) -> bool:
+        if part != self._part and self._is_alike(verdict := self._verdict(part)):
+            self._part, self._best = part, verdict
+            return True
+        return False
+
+    def _is_alike(self, verdict: Verdict) -> bool:
+        best = self._best
+        return verdict.ends_like(best) and verdict.preexisting == best.preexisting
+
+    def _verdict(self, part: _Part) -> Verdict:
+        if part not in self._verdicts:
+            if len(self._verdicts) > self._runs:
+                raise _RunsSpentError
+            if not (case := self._case_of(part)):
+                return Verdict(self._case, Outcome.INVALID)
+            verdict = self._judge(case)
+            # A large case is not kept for the sake of a part that will not be taken.
+            self._verdicts[part] = Verdict(self._case, verdict.outcome, excused=verdict.excused)
+            if verdict.failed or self._is_alike(verdict):
+                self._verdicts[part] = verdict
+        return self._verdicts[part]
+
+    def _case_of(self, part: _Part) -> Case | None:
+        case = self._case
+        if (part.ops, part.outputs) != (self._whole.ops, self._whole.outputs):
+            if missing := set(needed_from_others(case, part.ops)) - set(self._trace):
+                self._trace |= self._tracer(case, missing) or {}
+            if not part.ops or not missing <= set(self._trace):
+                return None
+            case = cut(case, part.ops, part.outputs, self._trace)
+        feeds = case.feeds if part.feed is None else [case.feeds[part.feed]]
+        return replace(case, feeds=feeds, passes=part.passes, pattern="")
+
+
+def _drawn(case: Case, kept: Sequence[int]) -> list[Node]:
+    near = sorted(
+        {i + step for i in kept[:16] for step in range(-_DRAWN_AROUND, _DRAWN_AROUND + 1)}
+    )
+    shown = [index for index in near if 0 <= index < len(case.ops)]
+    return [
+        Node(
+            case.ops[index].type,
+            sorted(
+                {
+                    shown.index(t.writer)
+                    for t in case.wiring.reads[index].values()
+                    if t.writer in shown
+                }
+            ),
+            index in kept,
+        )
+        for index in shown
+    ]
