@@ -75,7 +75,7 @@ class Graph:
     def batch_norm(self, x: str, channels: int, layout: str = "NCHW") -> str:
         inputs: dict[str, Any] = {slot: self.weight(channels) for slot in ("Scale", "Bias", "Mean")}
         inputs |= {"X": x, "Variance": self.weight(channels, values=t.Values(low=2**-4, high=4))}
-        epsilon = self.draw.choice(1e-5, 1e-3)
+        epsilon = self.draw.choice(1e-5, 1e-4)
         return self.ops(
             "batch_norm", inputs, ["Y"], epsilon=epsilon, is_test=True, data_layout=layout
         )[0]

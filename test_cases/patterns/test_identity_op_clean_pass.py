@@ -6,7 +6,7 @@ class TestIdentities(Pattern):
     op = "identity_op_clean_pass"
 
     def rewritten(self, graph: Graph) -> str:
-        kind = graph.draw.choice("scale", "cast", "concat", "casts")
+        kind = graph.draw.choice("scale", "cast", "concat", "casts", "casts", "casts")
         dtype = graph.draw.choice("float32", "int32")
         x = graph.input(graph.batch(), graph.size(), dtype=dtype)
         out, own = graph.add(x, x), CODES[dtype]

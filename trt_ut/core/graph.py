@@ -70,7 +70,6 @@ def cut(case: Case, kept: Sequence[int], outputs: Sequence[Tensor], trace: Trace
             if each.name in case.output_dtypes
         },
         expected_nodes=None,
-        pattern="",
         note="",
     )
 

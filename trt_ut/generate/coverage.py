@@ -6,6 +6,7 @@ from typing import Any
 
 from ..core.case import Case
 from ..core.features import AXIS_ATTRIBUTES, Feature, features_of, operands_of, small_integers
+from ..core.wiring import GIVEN
 
 #: By the name of a setting, an attribute or an input, and by a detail of it or "".
 Coverage = dict[tuple[str, str], str]
@@ -52,7 +53,17 @@ def coverage_features(case: Case) -> Coverage:
     for feature, value in features_of(case).items() if case.is_chain else ():
         if feature.of_other_op and not feature.derived and not value.is_list:
             features[feature, ""] = value
-    return features
+    return features | (_second_uses(case) if case.graph else {})
+
+
+def _second_uses(case: Case) -> Coverage:
+    """Each way in which a tensor is shared is a feature of its own: a pass may miss any one."""
+    wiring, found = case.wiring, {}
+    for tensor in filter(wiring.is_shared, wiring.readers):
+        writer = "" if tensor.writer == GIVEN else case.ops[tensor.writer].type
+        readers = [case.ops[index].type for index in wiring.readers[tensor]]
+        found[f"{writer} {readers} {tensor in wiring.fetched}", ""] = "yes"
+    return found
 
 
 def _signs(values: list[Any]) -> str:

@@ -35,9 +35,9 @@ _WORDS = (
 
 
 def near_miss(program: ProgramConfig, draw: Draw, describe: Describe) -> ProgramConfig:
-    """One time in four, the program itself."""
+    """One time in six, the program itself."""
     rule = draw.choice(
-        None, None, None, _feed_a_weight, _share_a_weight, _fetch_inside, _read_twice,
+        None, None, _feed_a_weight, _share_a_weight, _fetch_inside, _read_twice, _read_twice,
         _change_an_attribute, _change_an_attribute, _change_a_broadcast, _repeat, "tensor",
     )  # fmt: skip
     if rule is None:

@@ -25,6 +25,7 @@ class _Part(NamedTuple):
     ops: tuple[int, ...]
     outputs: tuple[Tensor, ...]
     passes: tuple[str, ...] | None
+    pattern: str
     feed: int | None = None  # the only one
 
 
@@ -54,7 +55,7 @@ class Reducer:
         self._passes = tuple(passes if case.passes is None else case.passes)
         own = None if case.passes is None else self._passes
         self._part = self._whole = _Part(
-            tuple(range(len(case.ops))), tuple(case.wiring.fetched), own
+            tuple(range(len(case.ops))), tuple(case.wiring.fetched), own, case.pattern
         )
         self._trace: Trace = dict(case.trace)
         self._verdicts, self._runs = {self._part: verdict}, runs
@@ -62,6 +63,7 @@ class Reducer:
     def run(self, *, one_feed: bool = False) -> Reduced:
         """`one_feed` makes each later run quicker, and leaves no evidence about the others."""
         with contextlib.suppress(_RunsSpentError, HaltedError):
+            self._take(self._part._replace(pattern=""))
             if one_feed and len(self._case.feeds) > 1:
                 self._take(self._part._replace(feed=self._original.feed))
             if len(self._case.ops) > 1:
@@ -78,7 +80,7 @@ class Reducer:
             of_ops=len(case.ops),
             runs=len(self._verdicts) - 1,
         )
-        smallest = replace(self._best.case, subject=0, graph=len(kept) > 1, pattern="")
+        smallest = replace(self._best.case, subject=0, graph=len(kept) > 1)
         smallest.trace.update(self._best.case.trace)
         return Reduced(replace(self._best, case=smallest, culprit=culprit), culprit, kept)
 
@@ -196,7 +198,7 @@ class Reducer:
                 return None
             case = cut(case, part.ops, part.outputs, self._trace)
         feeds = case.feeds if part.feed is None else [case.feeds[part.feed]]
-        return replace(case, feeds=feeds, passes=part.passes, pattern="")
+        return replace(case, feeds=feeds, passes=part.passes, pattern=part.pattern)
 
 
 def _drawn(case: Case, kept: Sequence[int]) -> list[Node]:

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ...core.case import Case
 from ..base import Backend, BackendInfo, DeclinedError, Engine, Job
 from ..packages import CPU_REMEDY, require
 from .attributes import ATTR_TYPES
@@ -37,6 +38,12 @@ _PIPELINE = """
 """.split()
 PASSES = tuple(name.removeprefix("*") for name in _PIPELINE)
 _FOR_THE_CPU = tuple(name for name in _PIPELINE if name in PASSES)
+# In a build for CUDA, these fail without a GPU.
+_ASKING_THE_CARD = (
+    "trt_cross_multihead_matmul_fuse_pass",
+    "trt_flash_multihead_matmul_fuse_pass",
+    "conv_elementwise_add_fuse_pass",
+)
 _DUMP = "graph_viz_pass"  # it saves the program under the name of the pass before it
 
 
@@ -45,6 +52,11 @@ def is_registered(name: str) -> bool:
     with contextlib.suppress(ValueError, RuntimeError):
         return bool(framework().core.get_pass(name))
     return False
+
+
+def _chosen(case: Case) -> list[str]:
+    wanted = PASSES if case.passes is None else case.passes
+    return [name for name in PASSES if name in wanted and is_registered(name)]
 
 
 def _config(job: Job, passes: Sequence[str], folder: Path) -> Any:
@@ -82,7 +94,9 @@ def unfused(job: Job, folder: Path) -> str:
         return ""
     if name not in PASSES or not is_registered(name):
         return f"this Paddle's TensorRT pipeline lacks {name}"
-    before = [each for each in PASSES[: PASSES.index(name)] if is_registered(each)]
+    if name not in (chosen := _chosen(job.case)):
+        return f"{name} is left out"
+    before = [each for each in chosen[: chosen.index(name)] if each not in _ASKING_THE_CARD]
     folder = folder / "pattern"
     try:
         Predictor(_config(job, [*before, _DUMP, name], folder), job.case)
@@ -109,17 +123,18 @@ class PaddlePasses(Backend):
             {"paddle": paddle.__version__},
             notes=(note,) if lacking else (),
             precisions=("fp32",),
-            machine_fault=r"TensorRT dynamic library is not found|CUDA error\(\d+\)",
-            passes=tuple(filter(is_registered, _FOR_THE_CPU)),
+            machine_fault=r"TensorRT dynamic library is not found",
+            passes=tuple(filter(is_registered, PASSES)),
         )
 
     def build(self, job: Job, folder: Path) -> Engine:
-        case, unproven = job.case, unfused(job, folder)
-        if case.pattern and not unproven and case.pattern not in _FOR_THE_CPU:
-            reason = f"{case.pattern} makes an op that only a GPU can run"
+        case, name = job.case, job.case.pattern
+        needs_card = name in _ASKING_THE_CARD and framework().core.is_compiled_with_cuda()
+        unproven = "" if needs_card else unfused(job, folder)
+        if name and not unproven and name not in _FOR_THE_CPU:
+            reason = f"{name} {'needs a GPU' if needs_card else 'makes an op that the CPU lacks'}"
             return Engine(dict, blocked=dict.fromkeys(case.outputs, reason), runnable=False)
-        wanted = _FOR_THE_CPU if case.passes is None else case.passes
-        passes = [name for name in _FOR_THE_CPU if name in wanted and is_registered(name)]
+        passes = [each for each in _chosen(case) if each in _FOR_THE_CPU]
         predictor = Predictor(_config(job, passes, folder), case) if passes else None
         if not predictor or _dumped(folder, "origin") == _dumped(folder, passes[-1]):
             raise DeclinedError(unproven or "no pass changed the program", excused=True)
