@@ -44,6 +44,13 @@ def _configure_controller(config: pytest.Config) -> None:
         given = {flag.field: _given(config, f"trt_{flag.field}") for flag in FLAGS}
         config.stash[SETTINGS] = Settings(parse_options(given, "--trt-"), time.time())
     _settle(config)
+    settings = config.stash[SETTINGS]
+    if settings.options.graphs and not settings.files:
+        from .targets.choose import chosen_targets
+
+        shares = chosen_targets(settings.options, [])
+        files, ops = {str(each.path) for each in shares}, {each.op for each in shares}
+        config.stash[SETTINGS] = replace(settings, files=tuple(files), ops=tuple(ops))
     options = config.stash[SETTINGS].options
     config.pluginmanager.register(_Relay(config), "trt_ut-relay")
     if (options.time_budget or options.report) and not config.option.collectonly:

@@ -21,7 +21,8 @@ _EVERY_FLAG = tuple(flag.name for flag in FLAGS if flag.name != "compat")
 _PIR_FLAGS = ("paddle-source", "timing-cache", "no-timing-cache")
 _REPLAY_FLAGS = ("backend", "report", "timeout", "reference", "require-judged", *_PIR_FLAGS)
 _REDUCE_FLAGS = (*_REPLAY_FLAGS, "shrink-runs", "shrink-budget")
-_CHANGE_FLAGS = tuple(name for name in _EVERY_FLAG if name not in ("op", "strengthen"))
+_GRAPH_FLAGS = tuple(name for name in _EVERY_FLAG if name not in ("graphs", "strengthen"))
+_CHANGE_FLAGS = tuple(name for name in _GRAPH_FLAGS if name not in ("op", "size"))
 _MUTATE_FLAGS = ("op", "examples", "seed", "shard")
 _JOBS = ("-j", "--jobs"), {"default": "auto", "metavar": "N", "help": "a number, or auto"}
 _JSON = ("--json",), {"action": "store_true", "help": "print JSON"}
@@ -42,6 +43,7 @@ _CHANGE = ((("revision",), {"metavar": "REVISION", "help": "such as origin/devel
 _COMMANDS: dict[str, tuple[str, Sequence[str], Sequence[Any]]] = {
     "scan": ("compare ops with native Paddle (the default)", _EVERY_FLAG, _SCAN),
     "pull-request": ("scan the ops that differ from a git revision", _CHANGE_FLAGS, _CHANGE),
+    "graphs": ("compare random graphs of several ops", _GRAPH_FLAGS, _SCAN[1:]),
     "replay": ("run case files", _REPLAY_FLAGS, (_FILES,)),
     "reduce": ("cut failing case files down", _REDUCE_FLAGS, (_FILES,)),
     "sample": ("print the cases that a scan would try first", _EVERY_FLAG, (_PATHS, _JOBS)),

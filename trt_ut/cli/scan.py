@@ -59,7 +59,7 @@ def run(options: Options, given: Namespace) -> int:
     collector = controller.collector
     if targets:
         with terminal:
-            _run_pytest(settings, controller, hosts, given.junitxml)
+            _run_pytest(settings, controller, hosts, given.junitxml, min(allowed, len(targets)))
     else:
         print(f"trt_ut: {EMPTY_SHARD}", file=sys.stderr)
         collector.finish(complete=True)
@@ -88,11 +88,14 @@ def _check_writable(junit: str | None) -> None:
 
 
 def _run_pytest(
-    settings: Settings, controller: Controller, hosts: Sequence[str], junit: str | None
+    settings: Settings,
+    controller: Controller,
+    hosts: Sequence[str],
+    junit: str | None,
+    processes: int,
 ) -> None:
     arguments, plugins = list(_PYTEST_ARGUMENTS), list[object]([_Driver(settings, controller)])
     arguments += [f"--junitxml={junit}"] if junit else []
-    processes = min(settings.allowed, len(settings.ops))
     if hosts or processes > 1:
         spread = [f"--tx={host}" for host in hosts] or [f"-n={processes}"]
         arguments += ["-p", "xdist.plugin", "--dist=load", "--maxschedchunk=1", *spread]

@@ -86,17 +86,11 @@ def _names(tensors: Iterable[Tensor], at_edges: Collection[Tensor]) -> dict[Tens
 
 
 def _renamed(case: Case, index: int, names: dict[Tensor, str]) -> OpConfig:
-    op, reads = case.ops[index], case.wiring.reads[index]
-
-    def output(name: str) -> str:
-        """Running statistics are written to the input that holds them."""
-        return names.get(Tensor(name, index)) or (names[reads[name]] if name in reads else name)
-
-    return replace(
-        op,
-        inputs={slot: [names[reads[name]] for name in each] for slot, each in op.inputs.items()},
-        outputs={slot: list(map(output, each)) for slot, each in op.outputs.items()},
-    )
+    """An op may read a name and write it again."""
+    op, wiring = case.ops[index], case.wiring
+    reading = op.renamed({name: names[tensor] for name, tensor in wiring.reads[index].items()})
+    own = (*wiring.reads[index].values(), *wiring.writes[index])
+    return replace(reading, outputs=op.renamed({t.name: names[t] for t in own}).outputs)
 
 
 def _constant_ops(case: Case) -> set[int]:

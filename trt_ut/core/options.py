@@ -44,6 +44,8 @@ class Options:
     paddle_source: str | None = None
     timing_cache: str | None = None
     no_timing_cache: bool = False
+    graphs: bool = False
+    size: tuple[int, int] = (2, 8)
 
 
 DEFAULT_EXAMPLES = 25
@@ -102,6 +104,13 @@ def _shard(text: str) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
+def _size(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"([0-9]{1,2})(?:-([0-9]{1,2}))?", text)
+    if not found or not 2 <= int(found[1]) <= int(found[2] or found[1]) <= 32:
+        raise ValueError("give a number or a range from 2 to 32, such as 2-8")
+    return int(found[1]), int(found[2] or found[1])
+
+
 @dataclass(frozen=True)
 class Flag:
     name: str
@@ -153,6 +162,8 @@ FLAGS = (
     Flag("shard", "run the K-th of N equal shares of the ops", "K/N", _shard),
     Flag("reference", "where native Paddle runs: cpu (default) or gpu", "D", _one_of("cpu", "gpu")),
     Flag("no-crash-survival", "replace a worker after every crash, also after a failed build's"),
+    Flag("graphs", "scan random graphs, which each have one of the ops that are given"),
+    Flag("size", "the number of ops in a random graph (default 2-8)", "N-M", _size),
     Flag("compat", "collect modules written for Paddle's in-tree harness"),
     Flag("strengthen", "give in-tree modules signed, distinct values and more shapes"),
 )

@@ -80,6 +80,14 @@ class OpConfig:
     def output_names(self) -> list[str]:
         return [name for names in self.outputs.values() for name in names]
 
+    def renamed(self, names: Mapping[str, str]) -> OpConfig:
+        """With these tensors under their new names."""
+
+        def slots(given: dict[str, list[str]]) -> dict[str, list[str]]:
+            return {slot: [names.get(name, name) for name in each] for slot, each in given.items()}
+
+        return replace(self, inputs=slots(self.inputs), outputs=slots(self.outputs))
+
 
 Outputs = Sequence[str] | Mapping[str, int]
 

@@ -68,11 +68,8 @@ def _with_op(program: ProgramConfig, index: int, op: OpConfig) -> ProgramConfig:
     return replace(program, ops=[*program.ops[:index], op, *program.ops[index + 1 :]])
 
 
-def _renamed(op: OpConfig, names: Collection[str]) -> OpConfig:
-    def slots(given: dict[str, list[str]]) -> dict[str, list[str]]:
-        return {slot: [f"{n}_2" if n in names else n for n in each] for slot, each in given.items()}
-
-    return replace(op, inputs=slots(op.inputs), outputs=slots(op.outputs))
+def _second(names: Collection[str]) -> dict[str, str]:
+    return {name: f"{name}_2" for name in names}
 
 
 def _feed_a_weight(program: ProgramConfig, draw: Draw) -> ProgramConfig:
@@ -97,7 +94,7 @@ def _read_again(program: ProgramConfig, name: str) -> ProgramConfig:
         first = next(op for op in program.ops if name in op.input_names)
         own = [n for n in first.input_names if n in tensors and not tensors[n].weight]
         tensors |= {f"{n}_2": replace(tensors[n]) for n in own}
-        again = _renamed(first, [*own, *results_of(first)])
+        again = first.renamed(_second([*own, *results_of(first)]))
     else:
         again = OpConfig("scale", {"X": [name]}, {"Out": [f"{name}_2"]}, {"scale": 2.0})
     return ProgramConfig([*program.ops, again], tensors, [*program.outputs, results_of(again)[0]])
@@ -152,18 +149,15 @@ def _repeat(program: ProgramConfig, draw: Draw) -> ProgramConfig:
     copied = program.ops[start:]
     inputs = [name for name, tensor in program.tensors.items() if not tensor.weight]
     after, apart = draw.flag(3) and not start, draw.flag() and not start
-    own = {name for op in copied for name in results_of(op)} | set(inputs[:1] * (after or apart))
-    ops, tensors = [_renamed(op, own) for op in copied], dict(program.tensors)
+    names = _second([name for op in copied for name in results_of(op)])
+    tensors = dict(program.tensors)
     if after:
-        link = {f"{inputs[0]}_2": program.outputs[0]}
-        ops = [
-            replace(op, inputs={s: [link.get(n, n) for n in each] for s, each in op.inputs.items()})
-            for op in ops
-        ]
+        names[inputs[0]] = program.outputs[0]
     elif apart:
-        tensors[f"{inputs[0]}_2"] = replace(tensors[inputs[0]])
-    fetched = [*program.outputs, *(f"{name}_2" for name in program.outputs if name in own)]
-    return ProgramConfig([*program.ops, *ops], tensors, fetched)
+        names |= _second(inputs[:1])
+        tensors[names[inputs[0]]] = replace(tensors[inputs[0]])
+    fetched = [*program.outputs, *(names[name] for name in program.outputs if name in names)]
+    return ProgramConfig([*program.ops, *(op.renamed(names) for op in copied)], tensors, fetched)
 
 
 def _attribute_as_tensor(program: ProgramConfig, draw: Draw, describe: Describe) -> ProgramConfig:

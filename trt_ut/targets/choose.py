@@ -13,7 +13,7 @@ from ..compat import target as in_tree
 from ..core.errors import UsageError
 from ..core.options import Options
 from ..engine.target import Target
-from . import op_module
+from . import graphs, op_module
 
 EMPTY_SHARD = "this shard has no op: there are more shards than ops"
 
@@ -27,7 +27,7 @@ class Kind(Protocol):
 
 
 #: A file belongs to the first that claims it.
-KINDS: list[Kind] = [in_tree, op_module]
+KINDS: list[Kind] = [graphs, in_tree, op_module]
 
 
 def kind_of(path: Path) -> Kind:
@@ -39,6 +39,11 @@ def kind_of(path: Path) -> Kind:
 
 def chosen_targets(options: Options, paths: Sequence[str]) -> list[Target]:
     """By op. With no paths, the built-in ones."""
+    if options.graphs:
+        if paths:
+            raise UsageError(f"{paths[0]}: graphs are made of the built-in ops, and take no PATH")
+        chosen_ops(graphs.templates(options.seed).ops, options)
+        return list(graphs.load(graphs.PATH, options))
     files = _files(paths)
     if options.strengthen and not any(map(in_tree.claims, files)):
         raise UsageError("--strengthen is for Paddle's in-tree modules: give the PATH of one")

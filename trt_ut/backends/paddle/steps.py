@@ -21,7 +21,7 @@ def _root_scope() -> Any:
 class Steps:
     def __init__(self, case: Case) -> None:
         self._case, self._inferred, self._core = case, inferred(case), framework().core
-        self._operators = [self._core.Operator.create(op.desc) for op in self._inferred]
+        self._operators: dict[object, Any] = {}
 
     def run(self, index: int, inputs: Arrays) -> Arrays:
         """The op's outputs, but for those that it leaves unset."""
@@ -35,7 +35,11 @@ class Steps:
                 tensors[name].set(np.asarray(array, order="C"), place)
                 if name in self._case.lod:
                     tensors[name].set_lod(self._case.lod[name])
-            self._operators[index].run(scope, place)
+            # An operator keeps the kernel that it chose for its first dtypes.
+            key = (index, *(array.dtype for array in inputs.values()))
+            if key not in self._operators:
+                self._operators[key] = self._core.Operator.create(self._inferred[index].desc)
+            self._operators[key].run(scope, place)
             results = ((name, tensors[name]) for name in results_of(self._case.ops[index]))
             return {name: np.array(each) for name, each in results if each._is_initialized()}
         finally:
