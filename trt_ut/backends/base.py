@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core.case import Arrays, Case
 from ..core.options import Options
+from ..core.program import Array
 from ..core.results import Converter
 
 WORKSPACE_BYTES = 64 << 20  # what TensorRT may use while it builds and runs
@@ -54,12 +55,17 @@ class Model:
     """A serialized Paddle program and its parameter file."""
 
     program: bytes
-    params: bytes
+    records: Sequence[tuple[bytes, Array]]  # of the parameter file: each weight after its header
+
+    @property
+    def params(self) -> bytes:
+        return b"".join(part for head, array in self.records for part in (head, array.tobytes()))
 
     def write(self, folder: Path) -> tuple[str, str]:
         program, params = folder / "model.pdmodel", folder / "model.pdiparams"
         program.write_bytes(self.program)
-        params.write_bytes(self.params)
+        with params.open("wb") as file:
+            file.writelines(head + array.tobytes() for head, array in self.records)
         return str(program), str(params)
 
 
@@ -115,6 +121,11 @@ class Backend(ABC):
     @abstractmethod
     def build(self, job: Job, folder: Path) -> Engine:
         """Build an engine, or raise `DeclinedError`. `folder` is empty, and removed afterwards."""
+
+    @staticmethod
+    def _workaround(passes: Sequence[str], outputs: Sequence[str]) -> str:
+        """Configuration that drops a pass or, with none, keeps out the ops of these outputs."""
+        return ""
 
     def _reached(self) -> dict[str, set[str]]:
         """By file, the lines and branches of its converters that the last build reached."""

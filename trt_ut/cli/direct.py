@@ -7,7 +7,6 @@ from dataclasses import asdict
 
 from ..core.options import Options
 from ..core.results import OpReport
-from ..engine.events import Progress
 from ..engine.scan import Events
 from ..execute.executor import Executor
 from ..report.collector import Collector
@@ -15,16 +14,15 @@ from ..report.recorder import record
 from ..report.terminal import Terminal, print_errors
 from ..workers.machine import share_of_machine
 
+#: It is given the workers, a way to show progress, and a way to print a line.
+Scan = Callable[[Executor, Callable[[str], None], Callable[[str], None]], Events]
 
-def run_directly(options: Options, scans: Iterable[Callable[[Executor], Events]]) -> Collector:
+
+def run_directly(options: Options, scans: Iterable[Scan]) -> Collector:
     """Writes the report, and prints the summary."""
     recorded = {k: v for k, v in asdict(options).items() if k not in ("report", "seed")}
     collector, terminal = Collector(options.report, options.seed, recorded), Terminal()
     complete = False
-
-    def show(_: OpReport, event: object) -> None:
-        if isinstance(event, Progress):
-            (terminal.say if event.lasting else terminal.step)(event.text)
 
     with Executor(options, share_of_machine()) as executor, terminal:
         executor.machine()  # a backend that cannot start leaves no report
@@ -32,12 +30,14 @@ def run_directly(options: Options, scans: Iterable[Callable[[Executor], Events]]
             for scan in scans:
                 report = OpReport()
                 try:
-                    record(scan(executor), report, show)
+                    record(scan(executor, terminal.step, terminal.say), report)
                 finally:
-                    collector.add(report)
+                    if any(op.outcomes for op in report.ops):  # bad input replaces no report
+                        collector.add(report)
             complete = True
         finally:
-            collector.finish(complete=complete)
+            if complete or collector.results.ops:
+                collector.finish(complete=complete)
     terminal.summary(collector.results, collector.folder.path if collector.folder else None)
     print_errors(collector.results)
     return collector

@@ -21,6 +21,7 @@ _EVERY_FLAG = tuple(flag.name for flag in FLAGS if flag.name != "compat")
 _PIR_FLAGS = ("paddle-source", "timing-cache", "no-timing-cache")
 _REPLAY_FLAGS = ("backend", "report", "timeout", "reference", "require-judged", *_PIR_FLAGS)
 _REDUCE_FLAGS = (*_REPLAY_FLAGS, "shrink-runs", "shrink-budget")
+_MODEL_FLAGS = (*_REDUCE_FLAGS, "precision", "seed", "baseline", "no-baseline", "no-known-bugs")
 _GRAPH_FLAGS = tuple(name for name in _EVERY_FLAG if name not in ("graphs", "strengthen"))
 _CHANGE_FLAGS = tuple(name for name in _GRAPH_FLAGS if name not in ("op", "size"))
 _MUTATE_FLAGS = ("op", "examples", "seed", "shard")
@@ -37,6 +38,13 @@ _BASELINE = (
 _PATHS = ("paths",), {"nargs": "*", "metavar": "PATH"}
 _FILES = ("paths",), {"nargs": "+", "metavar": "FILE"}
 _FOLDERS = ("paths",), {"nargs": "+", "metavar": "DIR"}
+_REPEATS = {"action": "append", "default": []}
+_MODEL = (
+    (("path",), {"metavar": "PATH", "help": "its folder, its prefix or its program file"}),
+    (("--shape",), {**_REPEATS, "metavar": "NAME=DIMS", "help": "such as x=1:4:8,3,224,224"}),
+    (("--input",), {**_REPEATS, "metavar": "NAME=FILE", "help": "real data, as .npy or .npz"}),
+    (("--harvest",), {"action": "store_true", "help": "also run and keep each distinct op alone"}),
+)
 _SCAN = (_PATHS, _JOBS, _TX, _JUNIT)
 _CHANGE = ((("revision",), {"metavar": "REVISION", "help": "such as origin/develop"}), *_SCAN[1:])
 # Each command's summary, its scan flags and its other arguments. A module of its name runs it.
@@ -44,6 +52,7 @@ _COMMANDS: dict[str, tuple[str, Sequence[str], Sequence[Any]]] = {
     "scan": ("compare ops with native Paddle (the default)", _EVERY_FLAG, _SCAN),
     "pull-request": ("scan the ops that differ from a git revision", _CHANGE_FLAGS, _CHANGE),
     "graphs": ("compare random graphs of several ops", _GRAPH_FLAGS, _SCAN[1:]),
+    "model": ("check a saved model, and name the ops at fault", _MODEL_FLAGS, _MODEL),
     "replay": ("run case files", _REPLAY_FLAGS, (_FILES,)),
     "reduce": ("cut failing case files down", _REDUCE_FLAGS, (_FILES,)),
     "sample": ("print the cases that a scan would try first", _EVERY_FLAG, (_PATHS, _JOBS)),

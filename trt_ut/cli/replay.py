@@ -13,6 +13,7 @@ from ..core.files import load_case
 from ..core.options import Options
 from ..core.outcomes import Outcome
 from ..core.results import OpReport, Replayed
+from ..core.saved import refuse_model
 from ..engine.events import Event, Judged
 from ..engine.scan import check
 from ..engine.setup import settled
@@ -90,6 +91,7 @@ def _refuse_own_findings(files: Sequence[Path], report: str) -> None:
 def case_files(paths: Sequence[str], report: str | None) -> list[Path]:
     files = []
     for path in map(Path, paths):
+        refuse_model(path)
         folder = path / FINDINGS if (path / RESULTS).is_file() else path
         found = sorted(folder.glob("*.json")) if path.is_dir() else [path]
         if not found:

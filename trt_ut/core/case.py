@@ -198,6 +198,11 @@ class Case:
         )
 
     @property
+    def has_siblings(self) -> bool:
+        """Whether its target's other cases have the same ops, so that their features compare."""
+        return not self.graph or bool(self.pattern)
+
+    @property
     def needs_trace(self) -> bool:
         """Whether an op under test reads what only the reference can tell."""
         reads = self.wiring.reads if self.graph else [self.wiring.reads[self.subject]]

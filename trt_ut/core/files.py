@@ -94,6 +94,12 @@ def _place(text: str, error: str) -> str:
     return f", on line {len(data[: start + 1].splitlines())} at {there!r}"
 
 
+def fits_a_file(case: Case) -> bool:
+    """A part of a model that would not reduce may be too large to be read again."""
+    elements = sum(a.size for arrays in (case.weights, *case.feeds) for a in arrays.values())
+    return not case.graph or elements <= MAX_FILE_BYTES // 14
+
+
 def dump_case(case: Case, expected: Sequence[Arrays] = ()) -> str:
     """A case as one line of JSON."""
     profile = case.profile

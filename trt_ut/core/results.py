@@ -100,6 +100,8 @@ class Culprit(Struct):
     graph: list[Node] = []  # of a large program, only the part around these ops
     of_ops: int = 0  # how many the program had
     runs: int = 0
+    workaround: str = ""  # for a model: the lines of configuration that avoid it
+    without: Outcome | None = None  # what became of the model without that op or pass
 
     @property
     def name(self) -> str:
@@ -176,6 +178,14 @@ class Tried(Struct, omit_defaults=True):
     built: bool = False
 
 
+class Depth(Struct):
+    """How far a model in fp16 is off after its first ops."""
+
+    ops: int
+    last: str  # the type of the last of them
+    error: float | None  # the largest, over the tensor's largest value; None if it is not finite
+
+
 class OpResult(Struct, kw_only=True):
     """One op on one backend."""
 
@@ -191,6 +201,7 @@ class OpResult(Struct, kw_only=True):
     tolerance_used: dict[str, float] = {}  # precision -> largest error over allowance that passed
     tried: list[Tried] = []
     reach: Reach = {}
+    depths: list[Depth] = []
     known_bugs: list[KnownBugStatus] = []
     masked: float = 0.0  # the share of its candidates that known bugs stand in for
     problems: list[str] = []  # what fails the op besides findings
@@ -240,6 +251,7 @@ class OpReport(Struct, kw_only=True):
     ops: list[OpResult] = []
     findings: list[Finding] = []
     cases: dict[str, str] = {}  # finding id -> case file text
+    harvest: dict[str, str] = {}  # file name -> case file text
     resolved: list[str] = []  # ids of earlier findings that now pass
     # For fitting triggers anew when rounds are merged: by finding id, and by backend.
     failed: dict[str, list[Features]] = {}
@@ -292,6 +304,7 @@ class Results(Struct, kw_only=True):
     findings: list[Finding] = []
     replayed: list[Replayed] = []
     converters: dict[str, Converter] = {}
+    harvest: list[str] = []  # case files, relative to the report folder
 
     def every_finding(self) -> list[Finding]:
         """With the others of each."""

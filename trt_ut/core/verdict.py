@@ -28,6 +28,8 @@ class Verdict:
     comparisons: int = 0
     used: float = 0.0
     unstable: int = 0  # output elements that rounding decides, and that are not judged
+    error: float | None = 0.0  # the largest, over its tensor's largest value; None if not finite
+    overflow: str = ""  # in fp16, a tensor that half cannot hold
     culprit: Culprit | None = None  # of a case that was reduced
     excused: bool = False  # declined, but not by the converter
     unwanted: bool = False  # declined, although the module says that it must convert

@@ -120,7 +120,7 @@ class BackendScan:
 
     def _event(self, verdict: Verdict, rank: int | None = None) -> Judged:
         case = verdict.case
-        if verdict.outcome.judged:
+        if verdict.outcome.judged and case.has_siblings:
             self._judged.append(features_of(case))
         if verdict.failed:
             self._failed.append((rank, verdict.fault, cell(case.precision, case.mode)))
@@ -161,5 +161,5 @@ class BackendScan:
             notes=[_OTHER_INSTALL] if foreign else [],
             resolved=self._resolved,
             passed=self.triage.grouper.trials.passed,
-            reach=reach(self._judged, [features_of(case) for case in drawn]),
+            reach=reach(self._judged, [features_of(c) for c in drawn if c.has_siblings]),
         )

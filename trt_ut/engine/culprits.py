@@ -41,7 +41,7 @@ class Culprits:
     ) -> Triage:
         judge, options = self._judge, self._options
         accepted = entries_by_op(options.baseline).get(op, []) if options.baseline else []
-        entries = [*([] if options.no_known_bugs else listed), *accepted]
+        entries = [*([] if options.no_known_bugs or judge.target.given else listed), *accepted]
         known = KnownBugs(Known(e, binding=self._binds(e)) for e in entries if self.applies(e))
 
         def judge_variant(case: Case, timeout: float) -> Verdict:
@@ -101,4 +101,13 @@ class Culprits:
         for triage in self._triages.values():
             for finding, verdict, failed in triage.findings(self._versions):
                 finding.target = "" if triage is self.own else self._op
+                if self._judge.target.given and not finding.cause:
+                    finding.cause = self._known_cause(finding.op, verdict)
                 yield Found(finding, verdict, failed)
+
+    def _known_cause(self, op: str, verdict: Verdict) -> str:
+        """A user's own case is wrong even if the bug is known, which only names the finding."""
+        entries = () if self._options.no_known_bugs else self._judge.target.known_bugs_of(op)
+        listed = KnownBugs(Known(entry, binding=False) for entry in entries if self.applies(entry))
+        known = listed.explaining(verdict)
+        return known.entry.cause if known else ""

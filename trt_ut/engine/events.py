@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ..core.case import Case
 from ..core.features import Features
-from ..core.results import Finding, KnownBugStatus, Machine, Reach
+from ..core.results import Depth, Finding, KnownBugStatus, Machine, Reach
 from ..core.verdict import Verdict
 
 
@@ -18,11 +19,10 @@ class Started:
 
 
 @dataclass(frozen=True)
-class Progress:
-    """What a long scan is about to do or, if `lasting`, has learnt."""
+class Harvested:
+    """A model's ops as cases of their own, to be kept."""
 
-    text: str
-    lasting: bool = False
+    cases: list[Case]
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ class Finished:
     passed: list[Features] = field(default_factory=list)
     resolved: list[str] = field(default_factory=list)  # earlier findings that it has replaced
     reach: Reach = field(default_factory=dict)
+    depths: list[Depth] = field(default_factory=list)
 
 
-Event = Started | Progress | Judged | Found | Finished
+Event = Started | Harvested | Judged | Found | Finished

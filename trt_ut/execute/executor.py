@@ -19,6 +19,7 @@ from ..core.errors import UnavailableError, UsageError
 from ..core.options import Options
 from ..core.outcomes import Outcome
 from ..core.results import Base, Machine
+from ..core.saved import ModelFiles, SavedModel
 from ..core.verdict import Check, Verdict
 from ..core.wiring import Tensor, Trace
 from ..workers.environment import worker_environment
@@ -153,6 +154,14 @@ class Executor:
             raise UsageError(reply.error[1] if reply.error else f"Paddle died describing {op}")
         proto: OpProto = reply.value
         return proto
+
+    def read_model(self, files: ModelFiles) -> SavedModel:
+        reply = self.pool(REFERENCE).call("read_model", files, timeout=self._options.timeout)
+        if reply.value is None:
+            kind, said = reply.error or ("", "Paddle died")
+            raise UsageError(said if kind == UsageError.__name__ else f"{files.program}: {said}")
+        model: SavedModel = reply.value
+        return model
 
     def prepare(self, case: Case, *, magnitudes: bool = True) -> Prepared:
         """Run the reference."""

@@ -261,7 +261,8 @@ class _Graph:
         outputs = [v.name for v in varying if not v.readers or self._rng.random() < 0.15]
         wiring = Wiring(self._ops, outputs)
         ops = [self._ops[i] for i in wiring.needed_for(wiring.fetched, range(len(self._ops)))]
-        if self._rng.random() < 0.25:
+        # share_data's output is its input's memory, so a write to either name would change both.
+        if self._rng.random() < 0.25 and all(op.type != "share_data" for op in ops):
             ops = self._writing_again(ops, outputs)
         outputs = [name for name in outputs if any(name in op.output_names for op in ops)]
         read = {name for op in ops for name in op.input_names}

@@ -94,7 +94,7 @@ class Fit:
 
     def _solve(self, size: Size, wanted: Vector, bound: dict[Dim, Vector]) -> bool:
         """Of several unknown symbols, one takes up the size and the others are at their least."""
-        if isinstance(size, int):
+        if not isinstance(size, Dim):
             return wanted == (size,) * FEEDS
         if not size.min <= min(wanted) <= max(wanted) <= size.max:
             return False

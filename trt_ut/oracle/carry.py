@@ -44,6 +44,7 @@ class UnstableShapeError(Exception):
 
 @dataclass
 class Carried:
+    outputs: dict[str, Array] = field(default_factory=dict)
     #: By output, in the units of `magnitudes`. Infinite for an element that cannot be judged.
     sizes: dict[str, Array] = field(default_factory=dict)
     #: The first tensor that half cannot hold.
@@ -89,6 +90,7 @@ class _Carrier:
                 runs = self._with_errors(runs, typical[name])
             found[tensor] = runs = self.stored(name, runs, typical.get(name))
             if tensor in wiring.fetched:
+                self.carried.outputs[name] = result
                 self.carried.sizes[name] = self._size(runs, worst.get(name))
         return {tensor: runs for tensor, runs in found.items() if tensor in wiring.readers}
 

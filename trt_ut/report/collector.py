@@ -64,6 +64,9 @@ class Collector:
             self._failed.setdefault(kept.id, []).extend(failed + report.failed.get(finding.id, []))
         for op in report.ops:
             self._refit(op, report.passed.get(op.backend, []))
+        for name, text in report.harvest.items():
+            with self._writing():
+                results.harvest += [self.folder.add_harvested(name, text)] if self.folder else []
         if report.ops or report.error:
             self._write_files(report)
 

@@ -1,11 +1,12 @@
-"""A program's ops as boxes and curves, each op in a row below those that it reads from."""
+"""Where the parts of the page's pictures go: a program's ops, and a model's error by depth."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..core.results import Node
+from ..core.results import Depth, Node
 
 _ROW, _LETTER, _MARGIN = 44, 7.3, 24
 
@@ -25,6 +26,7 @@ class Drawing(NamedTuple):
 
 
 def laid_out(nodes: Sequence[Node]) -> Drawing:
+    """Each op is in a row below those that it reads from."""
     sources = [[s for s in node.sources if 0 <= s < index] for index, node in enumerate(nodes)]
     rows: list[int] = []
     for own in sources:
@@ -48,3 +50,13 @@ def _edge(start: Box, end: Box, column: int) -> str:
         f"M{start.x} {start.y + 12}C{start.x + bend} {start.y + 26} "
         f"{end.x + bend} {end.y - 26} {end.x} {end.y - 12}"
     )
+
+
+def plotted(depths: Sequence[Depth]) -> list[tuple[Depth, int, int]]:
+    """Each with its place: 60 to 600 across, and 30 a decade from 1e-5 at 190 up to 10."""
+    most = max(1, *(depth.ops for depth in depths))
+    errors = (10 if depth.error is None else min(max(depth.error, 1e-5), 10) for depth in depths)
+    return [
+        (depth, 60 + round(540 * depth.ops / most), 40 - round(30 * math.log10(error)))
+        for depth, error in zip(depths, errors, strict=True)
+    ]

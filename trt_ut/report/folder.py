@@ -25,7 +25,9 @@ from .text import replay_command
 
 RESULTS, PAGE, MANIFEST = "results.json", "index.html", ".trt_ut-files.json"
 FINDINGS, SUMMARY = "findings", "summary.md"
-_OWN_NAME = re.compile(r"index\.html|results\.json|summary\.md|findings/[a-z0-9_-]+\.(json|py|npz)")
+_OWN_NAME = re.compile(
+    r"index\.html|results\.json|summary\.md|(findings|harvest)/[a-z0-9_-]+\.(json|py|npz)"
+)
 
 
 class ReportFolder:
@@ -72,6 +74,13 @@ class ReportFolder:
         finding.case, finding.reproducer, finding.data = f"{stem}.json", "", ""
         finding.replay = replay_command(finding, self.path)
 
+    def add_harvested(self, name: str, case_text: str) -> str:
+        stem = f"harvest/{re.sub('[^a-z0-9_-]', '_', name.lower())}"
+        while not self._is_free(f"{stem}.json"):
+            stem += "_"
+        self._write(f"{stem}.json", case_text + "\n")
+        return f"{stem}.json"
+
     def add_script(self, finding: Finding) -> None:
         stem, case = finding.case.removesuffix(".json"), self._cases[finding.id]
         if script := reproducer_script(finding, case):
@@ -87,7 +96,7 @@ class ReportFolder:
         findings = results.every_finding()
         keep = {RESULTS, *(name for f in findings for name in (f.case, f.reproducer, f.data))}
         with self._errors():
-            for name in set(self._written) - keep:
+            for name in set(self._written) - keep.union(results.harvest):
                 if self._is_ours(name):
                     (self.path / name).unlink()
                 del self._written[name]

@@ -19,11 +19,11 @@ from ..core.case import Case
 from ..core.outcomes import Outcome
 from ..core.results import Results
 from . import display, phrases
-from .drawing import laid_out
+from .drawing import laid_out, plotted
 from .listing import list_findings
 from .matrix import STATUSES, build_matrix, in_column_order
 from .packing import pack_files, pack_json
-from .text import converter_reach, culprit_text, fixed_bugs, replay_command
+from .text import converter_reach, culprit_text, fixed_bugs, replay_command, without_text
 from .verdict import verdict
 
 _RELATIVE_PATH = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*", re.ASCII)
@@ -102,7 +102,9 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(
         count=display.count,
         culprit_text=culprit_text,
+        without_text=without_text,
         laid_out=laid_out,
+        plotted=plotted,
         duration=display.duration,
         element_error=display.element_error,
         heat_data=display.heat_data,

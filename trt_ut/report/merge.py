@@ -28,6 +28,7 @@ def add_op(results: Results, new: OpResult) -> None:
         return
     old.engines += new.engines
     old.comparisons += new.comparisons
+    old.depths = old.depths or new.depths
     old.unstable += new.unstable
     old.seconds = round(old.seconds + new.seconds, 2)
     old.masked = max(old.masked, new.masked)
@@ -101,6 +102,7 @@ def merge(sources: Mapping[str, Results]) -> Results:
         merged.complete &= run.complete
         merged.base = merged.base or run.base
         add_converters(merged, run.converters)
+        merged.harvest = run.harvest if len(runs) == 1 else []  # their files stay where they are
         merged.replayed += run.replayed
         for op in run.ops:
             op.backend = op.backend or run.backend

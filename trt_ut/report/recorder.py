@@ -7,9 +7,10 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from ..core.files import dump_case, fits_a_file
 from ..core.outcomes import Outcome
 from ..core.results import Converter, OpReport, OpResult, Tried, cell
-from ..engine.events import Event, Finished, Found, Judged, Started
+from ..engine.events import Event, Finished, Found, Harvested, Judged, Started
 from ..engine.scan import Events
 from ..triage.findings import case_file_text
 
@@ -42,16 +43,19 @@ def _add(report: OpReport, event: Event) -> None:
             _count(results[event.backend], event)
             if report.machine:
                 _strike_out(report.machine.converters, event.verdict.reached)
+        case Harvested(cases):
+            report.harvest = {f"{c.op.type}-{c.fingerprint[:8]}": dump_case(c) for c in cases}
         case Found(finding, verdict, failed):
             report.findings.append(finding)  # first, as a large case takes a while to write
-            report.cases[finding.id] = case_file_text(verdict)
+            if fits_a_file(verdict.case):
+                report.cases[finding.id] = case_file_text(verdict)
             report.failed[finding.id] = failed
         case Finished():
             result = results[event.backend]
             result.seconds, result.cut_short = round(event.seconds, 2), event.cut_short
             result.known_bugs, result.problems = event.known_bugs, event.problems
             result.warnings, result.masked = event.warnings, event.masked
-            result.reach = event.reach
+            result.reach, result.depths = event.reach, event.depths
             report.resolved += event.resolved
             report.passed[event.backend] = event.passed
             if report.machine:

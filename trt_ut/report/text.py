@@ -36,7 +36,9 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
         "what": f.summary,
         "case": ", ".join([*shapes, *attributes]),
         "at fault": culprit_text(f),
-        "cause": f.cause,
+        "known as": f.cause,
+        "to avoid": f.culprit.workaround if f.culprit else "",
+        "without": without_text(f),
         "trigger": f.trigger.statement if f.trigger else "",
         "base": ": ".join(filter(None, (f.base.outcome, f.base.detail))) if f.base else "",
         "also": places(f.others),
@@ -62,6 +64,21 @@ def culprit_text(finding: Finding) -> str:
     return (
         f"{what}; reduced from {count(culprit.of_ops, 'op')}{where} in {count(culprit.runs, 'run')}"
     )
+
+
+def without_text(finding: Finding) -> str:
+    """How the model fared once the op or the pass was taken out."""
+    if not (finding.culprit and (outcome := finding.culprit.without)):
+        return ""
+    what = "the model" if finding.culprit.passes else "the rest of the model, on traced inputs,"
+    fared = (
+        "passes"
+        if outcome is Outcome.PASS
+        else "has another fault"
+        if outcome.failure
+        else f"is {outcome}"
+    )
+    return f"{what} {fared}"
 
 
 def replay_command(finding: Finding, folder: Path = Path()) -> str:

@@ -12,6 +12,7 @@ from ..authoring.loading import suite_modules
 from ..compat import target as in_tree
 from ..core.errors import UsageError
 from ..core.options import Options
+from ..core.saved import refuse_model
 from ..engine.target import Target
 from . import graphs, op_module
 
@@ -79,6 +80,8 @@ def shard_of(ops: Iterable[str], shard: tuple[int, int] | None) -> list[str]:
 def _files(paths: Sequence[str]) -> list[Path]:
     files: list[Path] = []
     for path in map(Path, paths):
+        if not (path.is_dir() and any(path.rglob("test_*.py"))):
+            refuse_model(path)
         if not path.exists():
             op = " For an op, use --op." if path.name.isidentifier() else ""
             raise UsageError(f"{path}: no such file or folder.{op}")

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from ..authoring.loading import built_in_entries
 from ..core.case import Case
+from ..core.entry import Entry
 from ..engine.target import Target
 from ..generate.candidates import Candidate, Candidates
 
@@ -14,6 +17,9 @@ class GivenCases(Target):
 
     def __init__(self, name: str, path: Path, *cases: Case) -> None:
         self.op, self.name, self.path, self._cases = name, name, path, cases
+
+    def known_bugs_of(self, name: str) -> Sequence[Entry]:
+        return built_in_entries(name)
 
     def candidates(self) -> Candidates:
         return _Listed(self._cases)

@@ -35,7 +35,7 @@ class Triage:
     ) -> None:
         if rank is not None:
             self.known.count_candidate(verdict, rank)
-        if verdict.outcome is Outcome.PASS:
+        if verdict.outcome is Outcome.PASS and verdict.case.has_siblings:
             self.grouper.trials.saw_pass(verdict.case)
         if not verdict.failed:
             return

@@ -24,7 +24,7 @@ DTYPE_CODES = {
     "bool": 0, "int16": 1, "int32": 2, "int64": 3, "float16": 4, "float32": 5, "float64": 6,
     "uint8": 20, "int8": 21,
 }  # fmt: skip
-_DTYPE_NAMES = {code: name for name, code in DTYPE_CODES.items()}
+DTYPE_NAMES = {code: name for name, code in DTYPE_CODES.items()}
 _DENSE, _FEED, _FETCH = 7, 9, 10
 
 
@@ -57,8 +57,8 @@ def build_model(
     program._set_version()
     framework().core.save_op_version_info(program)
     program.flush()
-    params = b"".join(_parameter_record(weights[name]) for name in sorted(weights))
-    return Model(program.serialize_to_string(), params), {n: dtypes[n] for n in case.outputs}
+    records = [(_record_header(weights[name]), weights[name]) for name in sorted(weights)]
+    return Model(program.serialize_to_string(), records), {n: dtypes[n] for n in case.outputs}
 
 
 class Inferred(NamedTuple):
@@ -139,7 +139,7 @@ def _describe(
         desc = _append_op(block, op, outputs)
         for name in fresh:
             var = block.find_var(name.encode())
-            dtype = case.output_dtypes.get(name, _DTYPE_NAMES.get(int(var.dtype()), "float32"))
+            dtype = case.output_dtypes.get(name, DTYPE_NAMES.get(int(var.dtype()), "float32"))
             if observed and name in observed and {dtype, observed[name].dtype.name} != _HALVED:
                 dtype = observed[name].dtype.name
             dtypes[name] = "float32" if single and dtype == "float16" else dtype
@@ -204,8 +204,8 @@ def _set_attribute(desc: Any, proto: Any, name: str, value: Any, code: int | Non
         setter(name, scalar)
 
 
-def _parameter_record(array: Array) -> bytes:
+def _record_header(array: Array) -> bytes:
     messages = require("paddle.base.proto.framework_pb2", CPU_REMEDY)
     desc = messages.VarType.TensorDesc(data_type=DTYPE_CODES[array.dtype.name], dims=array.shape)
     header: bytes = desc.SerializeToString()
-    return struct.pack("<IQIi", 0, 0, 0, len(header)) + header + array.tobytes()
+    return struct.pack("<IQIi", 0, 0, 0, len(header)) + header

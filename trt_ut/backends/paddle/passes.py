@@ -107,11 +107,18 @@ def unfused(job: Job, folder: Path) -> str:
     return "" if changed else f"{name} left the program as it was"
 
 
+def workaround(passes: Sequence[str], outputs: Sequence[str]) -> str:
+    if passes:
+        return f"config.delete_pass({passes[0]!r})"
+    return f"config.exp_disable_tensorrt_ops({list(outputs)!r})"
+
+
 class PaddlePasses(Backend):
     route = ("Paddle's rewriting passes",)
     converter_packages = ("paddle",)
     script_template = Path(__file__).with_name("passes.py.j2")
     passes = _FOR_THE_CPU
+    _workaround = staticmethod(workaround)
 
     def start(self) -> BackendInfo:
         paddle = require("paddle", CPU_REMEDY)

@@ -26,7 +26,7 @@ def canary_is_right(outputs: Arrays) -> bool:
 
 def model_config(model: Model) -> Any:
     config = framework().core.AnalysisConfig()
-    config.set_model_buffer(model.program, len(model.program), model.params, len(model.params))
+    config.set_model_buffer(model.program, len(model.program), params := model.params, len(params))
     config.disable_glog_info()  # errors still reach stderr
     config.switch_use_feed_fetch_ops(False)
     if hasattr(config, "enable_new_ir"):

@@ -14,13 +14,15 @@ from ...core.case import Arrays, Case
 from ...core.errors import UnavailableError
 from ...core.features import extent_of
 from ...core.outcomes import Outcome
+from ...core.saved import ModelFiles, SavedModel
 from ...core.wiring import Tensor, Trace
 from ...oracle.carry import UnstableShapeError, carry
 from ...oracle.magnitude import magnitudes
 from ...oracle.tolerances import tolerance_of
-from ..base import BackendInfo, Job
+from ..base import BackendInfo, Job, Model
 from ..packages import CPU_REMEDY, require
 from .attributes import ATTR_TYPES, AttrType
+from .importer import read_model
 from .limits import check_inferred_sizes, run_within_limit
 from .model import build_model, framework, op_proto, widen, with_exact_attributes
 from .pir.source import digest
@@ -86,18 +88,31 @@ class Reference:
         case = with_exact_attributes(case)
         check_inferred_sizes(case)
         single, dtypes = build_model(case, single=True)
-        predictor = native_predictor(case, single, gpu=self._gpu)
         feeds = [widen(feed) for feed in case.feeds]
-        expected = (
-            run_within_limit(case, predictor, feeds)
-            if not self._gpu
-            else [*map(predictor.run, feeds)]
-        )
-        if dtypes != {name: array.dtype.name for name, array in expected[0].items()}:
-            single, dtypes = build_model(case, single=True, observed=expected[0])
+        carries = case.is_chain and not self._gpu and not tolerance_of(case).flat
+        large = extent_of(case) == "large"
+        if carries and large:  # a predictor would hold every tensor of a model at once
+            prepared = _op_by_op(case, feeds, with_magnitudes)
+        else:
+            prepared = self._whole(case, single, feeds, with_magnitudes and not carries)
+            if carries and with_magnitudes:
+                prepared = _agreeing(prepared, _op_by_op(case, feeds, True))
+        if prepared.detail:
+            return prepared
+        observed = prepared.expected[0]
+        if dtypes != {name: array.dtype.name for name, array in observed.items()}:
+            single, dtypes = build_model(case, single=True, observed=observed)
         model = single
         if any(a.dtype == np.float16 for a in (*case.feeds[0].values(), *case.weights.values())):
-            model, dtypes = build_model(case, single=False, observed=expected[0])
+            model, dtypes = build_model(case, single=False, observed=observed)
+        trace = Steps(case).trace() if case.needs_trace and not (self._gpu or large) else {}
+        return replace(prepared, job=Job(case, model, single, dtypes), trace=trace)
+
+    def _whole(self, case: Case, single: Model, feeds: Sequence[Arrays], sized: bool) -> Prepared:
+        predictor = native_predictor(case, single, gpu=self._gpu)
+        expected: list[Arrays] = (
+            [*map(predictor.run, feeds)] if self._gpu else run_within_limit(case, predictor, feeds)
+        )
 
         def runner(weights: Arrays | None) -> Any:
             if weights is None:
@@ -105,19 +120,16 @@ class Reference:
             variant, _ = build_model(replace(case, weights=weights), single=True)
             return native_predictor(case, variant, gpu=self._gpu).run
 
-        prepared = Prepared(case, Job(case, model, single, dtypes), list(expected))
-        if case.needs_trace and not self._gpu and extent_of(case) != "large":
-            prepared = replace(prepared, trace=Steps(case).trace())
-        if not with_magnitudes:
-            return prepared
-        if case.is_chain and not self._gpu and not tolerance_of(case).flat:
-            return _with_carried_allowance(prepared, feeds)
-        return replace(prepared, magnitudes=magnitudes(case, feeds, expected, runner))
+        sizes = magnitudes(case, feeds, expected, runner) if sized else [{} for _ in feeds]
+        return Prepared(case, expected=expected, magnitudes=sizes)
 
     def trace(self, case: Case, wanted: Collection[Tensor] | None) -> Trace:
         case = with_exact_attributes(case)
         check_inferred_sizes(case)
         return Steps(case).trace(wanted)
+
+    def read_model(self, files: ModelFiles) -> SavedModel:
+        return read_model(files)
 
     def describe(self, op_type: str) -> OpProto:
         proto = op_proto(op_type)
@@ -141,15 +153,36 @@ class Reference:
         )
 
 
-def _with_carried_allowance(prepared: Prepared, feeds: Sequence[Arrays]) -> Prepared:
-    case = prepared.case
+def _op_by_op(case: Case, feeds: Sequence[Arrays], sized: bool) -> Prepared:
     steps, weights = Steps(case), widen(case.weights)
+    if not sized:
+        trace = steps.trace(case.wiring.fetched)
+        plain: list[Arrays] = [
+            {each.name: trace[each].arrays[number] for each in case.wiring.fetched}
+            for number in range(len(feeds))
+        ]
+        return Prepared(case, expected=plain, magnitudes=[{} for _ in feeds])
     try:
         carried = [carry(case, {**weights, **feed}, steps.run) for feed in feeds]
     except UnstableShapeError as error:
-        return replace(prepared, job=None, detail=str(error))
-    overflow = next((each.overflow for each in carried if each.overflow), "")
-    return replace(prepared, magnitudes=[each.sizes for each in carried], overflow=overflow)
+        return Prepared(case, detail=str(error))
+    return Prepared(
+        case,
+        expected=[{name: each.outputs[name] for name in case.outputs} for each in carried],
+        magnitudes=[each.sizes for each in carried],
+        overflow=next((each.overflow for each in carried if each.overflow), ""),
+    )
+
+
+def _agreeing(whole: Prepared, stepped: Prepared) -> Prepared:
+    for one, other in zip(whole.expected, stepped.expected, strict=False):
+        for name, a in one.items():
+            if a.shape != other[name].shape or not np.allclose(a, other[name], 1e-3, 1e-5, True):
+                raise ValueError(
+                    f"native Paddle gives another {name!r} when it runs an op at a time: "
+                    "an op is random, or writes to memory that another tensor shares"
+                )
+    return replace(stepped, expected=whole.expected)
 
 
 @cache

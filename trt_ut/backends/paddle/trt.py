@@ -18,7 +18,7 @@ from ...core.host_tensors import value_ranges
 from ..base import WORKSPACE_BYTES, Backend, BackendInfo, DeclinedError, Engine, Job
 from ..packages import TRT_REMEDY, require
 from .model import build_model, framework
-from .passes import PASSES, unfused
+from .passes import PASSES, unfused, workaround
 from .predictor import (
     CANARY,
     DevicePredictor,
@@ -62,6 +62,7 @@ class PaddleTrt(Backend):
     # TensorRT's report of a failed build. Paddle holds no lock when it reads the null result.
     _harmless_segfault = "::buildSerializedNetwork::"
     passes = PASSES
+    _workaround = staticmethod(workaround)
     _fault: str | None = None
     _refuses_empty = False
     _has_static_mode = True

@@ -1,0 +1,44 @@
+"""Saves models with Paddle's own initial weights: python export_models.py FOLDER NAME...
+
+The encoders need Paddle 2.6: with PIR turned off, Paddle 3 cannot trace them.
+"""
+
+import os
+import sys
+
+os.environ.update(FLAGS_enable_pir_api="0")
+
+import paddle
+from paddle import nn
+from paddle.static import InputSpec
+from paddle.vision import models
+
+
+class Encoder(nn.Layer):
+    def __init__(self, width: int = 256, layers: int = 4, words: int = 1000) -> None:
+        super().__init__()
+        self.words = nn.Embedding(words, width)
+        self.layers = nn.TransformerEncoder(nn.TransformerEncoderLayer(width, 4, 4 * width), layers)
+
+    def forward(self, ids):
+        return self.layers(self.words(ids))
+
+
+IMAGE = InputSpec([None, 3, 224, 224], name="x")
+TEXT = InputSpec([None, None], "int64", "ids")
+MODELS = {
+    "resnet18": (models.resnet18, IMAGE),
+    "resnet50": (models.resnet50, IMAGE),
+    "mobilenet_v3": (models.mobilenet_v3_small, IMAGE),
+    "shufflenet_v2": (models.shufflenet_v2_x1_0, IMAGE),
+    "encoder": (Encoder, TEXT),
+    "small_encoder": (lambda: Encoder(16, 1, 50), TEXT),
+}
+
+if __name__ == "__main__":
+    for name in sys.argv[2:] or MODELS:
+        paddle.seed(0)
+        make, spec = MODELS[name]
+        (model := make()).eval()
+        static = paddle.jit.to_static(model, [spec], full_graph=True)
+        paddle.jit.save(static, os.path.join(sys.argv[1], name, "inference"))

@@ -1,0 +1,104 @@
+"""A saved inference model: its files, and its weights, which stay in them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from .errors import UsageError
+from .program import Array, OpConfig
+
+MAX_BYTES = 4 << 30
+_OLD_PROGRAM = "__model__"
+_OLD_PARAMS = ("__params__", "params")
+_SUFFIXES = (".pdmodel", ".pdiparams", ".pdparams")
+_SAVE = "Give an inference model, as paddle.jit.save or paddle.static.save_inference_model writes."
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    program: Path
+    params: Path | None  # None if each weight has a file of its own, or there is none
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    ops: Sequence[OpConfig]
+    inputs: Mapping[str, tuple[str, tuple[int, ...]]]  # the dtype, and the shape with -1s
+    outputs: Sequence[str]
+    weights: Mapping[str, Array]
+    dtypes: Mapping[str, str]  # of the computed tensors
+
+
+def refuse_model(path: Path) -> None:
+    """For the commands that take case files or op modules."""
+    inside = path.is_dir() and any(map(_is_model_file, path.iterdir()))
+    if inside or _is_model_file(path) or _beside(path, ".pdmodel").is_file():
+        raise UsageError(f"{path}: this is a saved model. Check it with `trt_ut model`.")
+
+
+def _is_model_file(path: Path) -> bool:
+    return path.suffix in _SUFFIXES or path.name == _OLD_PROGRAM or _is_pir(path)
+
+
+def _is_pir(path: Path) -> bool:
+    return path.suffix == ".json" and path.with_suffix(".pdiparams").is_file()
+
+
+def _beside(prefix: Path, suffix: str) -> Path:
+    return Path(f"{prefix}{suffix}")
+
+
+def model_files(path: Path) -> ModelFiles:
+    """From a folder, a prefix, or either of the files."""
+    prefix = path.with_suffix("") if path.suffix in (".pdmodel", ".pdiparams", ".json") else path
+    inside = sorted(path.iterdir()) if path.is_dir() else []
+    near = [path, *inside, *(_beside(prefix, suffix) for suffix in (".json", *_SUFFIXES))]
+    files = [each for each in dict.fromkeys(near) if each.is_file()]
+    programs = [each for each in files if each.suffix == ".pdmodel" or each.name == _OLD_PROGRAM]
+    if len(programs) > 1:
+        raise UsageError(f"{path}: give one of {', '.join(each.name for each in programs)}")
+    if programs and path.suffix not in (".pdparams", ".json"):
+        (program,) = programs
+        names = _OLD_PARAMS if program.name == _OLD_PROGRAM else [f"{program.stem}.pdiparams"]
+        params = (program.with_name(name) for name in names)
+        return ModelFiles(
+            program.absolute(), next((p.absolute() for p in params if p.is_file()), None)
+        )
+    if path.suffix != ".pdparams" and any(
+        each.suffix == ".json" for each in files if each == path or _is_pir(each)
+    ):
+        raise UsageError(
+            f"{path}: no backend takes a model in PIR's .json yet. "
+            "Save it as .pdmodel, with FLAGS_enable_pir_api=0 in the environment."
+        )
+    if any(each.suffix == ".pdparams" for each in files):
+        raise UsageError(f"{path}: .pdparams holds training weights, and is never loaded. {_SAVE}")
+    problem = "there is no .pdmodel or __model__ file" if files or inside else "no such model"
+    raise UsageError(f"{path}: {problem}. {_SAVE}")
+
+
+class _InFile(np.ndarray[Any, Any]):
+    """It is pickled as its place in the file. What is made from it is an ordinary array."""
+
+    place: tuple[str, int, str, tuple[int, ...]] | None = None
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        return (mapped, self.place) if self.place else np.asarray(self).__reduce_ex__(protocol)
+
+
+def mapped(path: str, offset: int, dtype: str, shape: tuple[int, ...]) -> Array:
+    array = np.frombuffer(_file(path), dtype, math.prod(shape), offset).reshape(shape).view(_InFile)
+    array.place = (path, offset, dtype, shape)
+    return array
+
+
+@cache
+def _file(path: str) -> Array:
+    return np.memmap(path, mode="r")
