@@ -80,3 +80,19 @@ def unary_case(op, *arrays, output="Out", precision="fp32", **attrs):
         precision=precision,
         profile={"x": ShapeRange(low, shapes[0], high)},
     )
+
+
+def chain(x, *steps, weights=None, precision="fp32"):
+    """Each step is an op's type, its attributes and its other inputs. It reads the step before."""
+    ops = [
+        OpConfig(
+            op,
+            {"X": [f"t{index - 1}" if index else "x"], **(others[0] if others else {})},
+            {"Out": [f"t{index}"]},
+            attrs,
+        )
+        for index, (op, attrs, *others) in enumerate(steps)
+    ]
+    x = np.asarray(x, np.float32) if isinstance(x, list) else x
+    profile = {"x": ShapeRange(x.shape, x.shape, x.shape)}
+    return Case(ops, [f"t{len(ops) - 1}"], [{"x": x}], weights or {}, precision, profile)

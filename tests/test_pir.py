@@ -12,7 +12,7 @@ from helpers import built_in, start, trt_ut, unary_case
 from trt_ut.test_cases.versions import PADDLE_2
 
 from trt_ut import Outcome, UsageError
-from trt_ut.authoring.loading import suite_modules
+from trt_ut.authoring.loading import suite_classes, suite_modules
 from trt_ut.backends.gpus import visible_gpus
 from trt_ut.backends.paddle.pir.names import pir_ops
 from trt_ut.backends.paddle.pir.reach import ConverterReach
@@ -84,16 +84,14 @@ def edit(file, old, new):
 
 @pytest.fixture(scope="module")
 def native():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(Path(__file__).with_name("faulty"))
-        with start("pir-native") as executor:
-            yield executor
+    with start("pir-native") as executor:
+        yield executor
 
 
 @needs_paddle_3
 def test_every_op_translates_under_its_listed_name_and_runs_natively(native):
     failing = {}
-    for op in suite_modules():
+    for op in (test.op for _, test in suite_classes() if not test.pattern):
         candidates = built_in(op, precision=("fp32",)).candidates()
         tapes = [Tape(), *(candidates._tape(0, place) for place in range(6))]
         for _, case in play(candidates.build, tapes):

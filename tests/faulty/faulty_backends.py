@@ -16,7 +16,9 @@ from pathlib import Path
 
 import numpy as np
 
-from trt_ut import Backend, BackendInfo, DeclinedError, Engine
+from trt_ut import Backend, BackendInfo, DeclinedError, Engine, OpConfig
+from trt_ut.backends.onnx.runtime import OnnxRuntime
+from trt_ut.backends.paddle.model import build_model
 from trt_ut.backends.paddle.pir.names import pir_ops
 from trt_ut.backends.paddle.pir.translation import Translation, check_translation
 from trt_ut.backends.paddle.trt import CANARY, PaddleTrt
@@ -162,3 +164,18 @@ class PirNative(Backend):
             raise DeclinedError(f"it became {sorted(names)}")
         check_translation(job)
         return Engine(translation.run)
+
+
+class FaultyOp(OnnxRuntime):
+    """The real ONNX route, with each tanh and each approximate gelu 1% too large."""
+
+    def build(self, job, folder):
+        ops = []
+        for op in job.case.ops:
+            ops.append(op)
+            if op.type == "tanh" or op.attrs.get("approximate"):
+                (name,) = op.outputs["Out"]
+                ops[-1] = replace(op, outputs={"Out": [f"{name}.right"]})
+                ops.append(OpConfig("scale", {"X": [f"{name}.right"]}, op.outputs, {"scale": 1.01}))
+        model, _ = build_model(replace(job.case, ops=ops), single=True)
+        return super().build(replace(job, single=model), folder)

@@ -166,9 +166,8 @@ def _following(span: ShapeRange, leading: Sequence[int]) -> tuple[int, ...]:
 
 
 def _repeated(array: Array, shape: Sequence[int]) -> Array:
-    return array[
-        np.ix_(*(np.arange(new) % old for new, old in zip(shape, array.shape, strict=True)))
-    ]
+    ranges = (np.arange(new) % old for new, old in zip(shape, array.shape, strict=True))
+    return np.asarray(array[np.ix_(*ranges)])
 
 
 def _random(model: SavedModel, name: str, shape: Sequence[int], rng: np.random.Generator) -> Array:

@@ -36,7 +36,9 @@ class ModelCheck:
         case = model_case(executor.read_model(self.files), self.shapes, self.inputs, options.seed)
         target = GivenCases(_name(program), program, case)
         machine = executor.machine()
-        chosen = " ".join(f"--shape {shape_text(*pair)}" for pair in case.ranges.items())
+        chosen = " ".join(
+            f"--shape {shape_text(*pair)}" for pair in case.ranges.items() if pair[1].opt
+        )
         values = "values from --input where given, else random" if self.inputs else "random values"
         tell(told := f"{target.op}: {len(case.feeds)} feeds of {values}, within {chosen}")
         machine.notes.append(told)

@@ -66,7 +66,7 @@ class OnnxRuntime(Backend):
             raise
 
     def _store_in_half(self, serialized: bytes) -> bytes:
-        """Round to half after each node that computes floats from the inputs' float values."""
+        """Round to half after each node that computes floats from the inputs' floats or rows."""
         onnx = require("onnx", CPU_REMEDY)
         single, half = onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16
         model = onnx.load_from_string(serialized)
@@ -77,9 +77,13 @@ class OnnxRuntime(Backend):
             if value.type.tensor_type.elem_type == single
         }
         data = {value.name for value in model.graph.input} & floats
-        nodes = []
+        indices, nodes = {value.name for value in model.graph.input} - floats, []
         for node in model.graph.node:
             nodes.append(node)
+            if indices.intersection(node.input) and node.op_type != "Shape":
+                indices.update(set(node.output) - floats)
+                if node.op_type == "Gather" and node.input[1] in indices:
+                    data.update({node.input[0]} - indices)  # a table of embeddings
             for position, name in enumerate(node.output if data.intersection(node.input) else ()):
                 if name in floats:
                     data.add(name)

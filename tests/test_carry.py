@@ -1,0 +1,81 @@
+"""The trace, and the allowance of a chain of ops."""
+
+import numpy as np
+import pytest
+from helpers import chain, start
+
+from trt_ut import Outcome
+from trt_ut.core.features import features_of
+from trt_ut.oracle.compare import Expectation
+
+X = np.linspace(0.5, 1.5, 12, dtype=np.float32).astype(np.float16).astype(np.float32)
+
+
+@pytest.fixture(scope="module")
+def executor():
+    with start("onnxruntime") as running:
+        yield running
+
+
+def accepts(executor, case, change):
+    prepared = executor.prepare(case)
+    (expected,), (sizes,) = prepared.expected, prepared.magnitudes
+    expectation = Expectation(case, 0, expected, sizes, prepared.job.output_dtypes)
+    return expectation.compare({k: change(a.copy()) for k, a in expected.items()})[0] is None
+
+
+def test_a_small_result_of_a_later_op_gets_a_small_allowance(executor):
+    case = chain(X, ("sin", {}), ("scale", {"scale": 1e-3}), precision="fp16")
+    assert not accepts(executor, case, np.zeros_like)
+    assert accepts(executor, case, lambda a: a.astype(np.float16).astype(np.float32))
+
+
+def test_an_error_that_a_later_op_magnifies_is_allowed_for(executor):
+    steps = ("exp", {}), ("scale", {"bias": -2.75}), ("scale", {"scale": 1000.0})
+    case = chain([1.0, 2.0], *steps, precision="fp16")
+    assert accepts(executor, case, lambda a: a + 12)  # exp's own rounding, a thousand times
+    assert executor.judge(case, "onnxruntime").outcome is Outcome.PASS
+    assert not accepts(executor, chain([1.0, 2.0], *steps), lambda a: a + 12)
+
+
+@pytest.mark.parametrize("jump", [("floor", {}), ("cast", {"in_dtype": 5, "out_dtype": 2})])
+def test_only_the_elements_at_a_jump_go_unjudged_and_are_counted(executor, jump):
+    case = chain([4.0, 2.0, 7.0], ("sqrt", {}), jump)
+    assert accepts(executor, case, lambda a: a - np.array([1, 0, 0], a.dtype))
+    assert not accepts(executor, case, lambda a: a - np.array([0, 1, 0], a.dtype))
+    verdict = executor.judge(case, "onnxruntime")
+    assert (verdict.outcome, verdict.unstable) == (Outcome.PASS, 1)
+
+
+def test_a_jump_on_exact_values_is_judged(executor):
+    case = chain([2.5, 3.0], ("relu", {}), ("floor", {}), ("abs", {}))
+    assert not accepts(executor, case, lambda a: a - np.float32([0, 1]))
+
+
+def test_any_of_tied_indices_may_flow_on(executor):
+    steps = ("relu", {}), ("arg_max", {"axis": 1, "dtype": 2}), ("abs", {})
+    case = chain([[-1.0, -2.0], [1.0, 2.0]], *steps)
+    assert accepts(executor, case, lambda a: np.int32([1, 1]))
+    assert not accepts(executor, case, lambda a: np.int32([0, 0]))
+
+
+def test_a_case_with_no_stable_element_is_no_pass(executor):
+    case = chain([4.0], ("sqrt", {}), ("cast", {"in_dtype": 5, "out_dtype": 2}))
+    assert executor.judge(case, "onnxruntime").outcome is Outcome.SKIPPED
+
+
+def test_an_overflow_of_half_is_named_and_not_blamed(executor):
+    steps = ("scale", {"scale": 4096.0}), ("scale", {"scale": 2.0**-12})
+    verdict = executor.judge(chain([1.0, 32.0], *steps, precision="fp16"), "onnxruntime")
+    assert (verdict.outcome, verdict.unstable, verdict.overflow) == (Outcome.PASS, 1, "t0")
+
+
+def test_a_subject_sees_what_reaches_it_and_each_op_has_features(executor):
+    steps = ("reshape2", {"shape": [3, 4]}), ("cast", {"in_dtype": 5, "out_dtype": 2}), ("abs", {})
+    case = chain(X, *steps)
+    case = type(case)(case.ops, case.outputs, case.feeds, profile=case.profile, subject=2)
+    executor.prepare(case)
+    x = case.input("X")
+    assert (x.dtype, x.shape, x.values.tolist()) == ("int32", (3, 4), X.astype(int).tolist())
+    features = features_of(case)
+    assert (features["X.rank"], features["cast:out_dtype"], features["cast:X.rank"]) == ("2",) * 3

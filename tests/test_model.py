@@ -1,0 +1,206 @@
+"""`model`, on saved models."""
+
+import pickle
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import CASES, chain, results_in, start, trt_ut
+
+from trt_ut import OpConfig, UsageError, load_case
+from trt_ut.core.saved import model_files
+from trt_ut.generate.model_inputs import model_case
+
+ENCODER = CASES.parent / "models" / "encoder"
+ROW = np.linspace(-1, 1, 80, dtype=np.float32).reshape(2, 40)
+SMOOTH = [("sin", {}), ("scale", {"scale": 1.5, "bias": 0.25}), ("leaky_relu", {"alpha": 0.5})]
+REVERSED_SUM = ("cumsum", {"axis": 1, "reverse": True})
+
+
+@pytest.fixture(scope="module")
+def executor():
+    with start() as running:
+        yield running
+
+
+@pytest.fixture
+def save(executor, tmp_path):
+    def save(case):
+        (folder := tmp_path / "net").mkdir()
+        executor.prepare(case).job.model.write(folder)
+        return folder
+
+    return save
+
+
+@pytest.fixture
+def encoder(executor):
+    return executor.read_model(model_files(ENCODER))
+
+
+def check(folder, *arguments, backend="onnxruntime", cwd=None):
+    done = trt_ut("model", folder, "--backend", backend, *arguments, cwd=cwd or folder.parent)
+    return done, results_in((cwd or folder.parent) / "trt-ut-report")
+
+
+def test_a_sound_model_passes_and_its_ops_are_kept_as_a_suite(tmp_path):
+    done, results = check(
+        ENCODER, "--precision=fp32", "--precision=fp16", "--harvest", cwd=tmp_path
+    )
+    assert done.returncode == 0
+    assert "--shape ids=1:1:2,8:16:24" in done.stdout
+    assert "35 of 35 ops convert, in 1 engine." in done.stdout
+    errors = [each["error"] for each in results["ops"][0]["depths"]]
+    assert len(errors) == 8
+    assert 1e-5 < errors[-1] < 1e-2
+    assert "Error by depth" in (tmp_path / "trt-ut-report/index.html").read_text()
+    replayed = trt_ut("replay", "trt-ut-report/harvest", "--backend=onnxruntime", cwd=tmp_path)
+    assert replayed.returncode == 0
+    assert replayed.stdout.count(": pass") == len(results["harvest"]) > 20
+
+
+def test_two_bugs_are_each_named_and_made_small(save):
+    product = ("matmul_v2", {}, {"Y": ["w"]})
+    steps = [*SMOOTH * 5, product, REVERSED_SUM, *SMOOTH * 5, ("tanh", {}), *SMOOTH]
+    weights = {"w": np.random.default_rng(0).normal(0, 0.1, (40, 40)).astype(np.float32)}
+    done, results = check(save(chain(ROW, *steps, weights=weights)), backend="faulty-op")
+    found = {each["op"]: each for each in results["findings"]}
+    assert (done.returncode, sorted(found)) == (1, ["cumsum", "tanh"])
+    assert [found[op]["culprit"]["without"] for op in found] == ["mismatch", "pass"]
+    assert all(each["culprit"]["runs"] <= 15 for each in found.values())
+    assert found["tanh"]["features"]["X.shape"] == "[2, 8]"
+
+
+def test_a_known_bug_is_named_and_still_fails_the_model(save):
+    done, results = check(save(chain(ROW, *SMOOTH, REVERSED_SUM, *SMOOTH)))
+    (finding,) = results["findings"]
+    assert (done.returncode, finding["status"], "reverse" in finding["cause"]) == (1, "new", True)
+
+
+def test_a_pass_at_fault_is_dropped_and_no_weight_of_the_model_is_given_away(save):
+    case = load_case(CASES / "graphs" / "conv_bn_shared_filter.json")
+    dropout = OpConfig("dropout", {"X": ["y1"]}, {"Out": ["d"]}, {"is_test": True})
+    folder = save(replace(case, ops=[*case.ops, dropout], outputs=["d", "y2"]))
+    _, results = check(folder, backend="paddle-passes")
+    (finding,) = results["findings"]
+    assert finding["culprit"]["workaround"] == "config.delete_pass('conv_bn_fuse_pass')"
+    assert finding["culprit"]["without"] == "pass"
+    small = load_case(folder.parent / "trt-ut-report" / finding["case"])
+    assert not np.isin(small.weights["w"], case.weights["w"]).any()
+
+
+def test_ops_left_outside_are_counted_and_the_stretches_judged(save):
+    steps = [*SMOOTH, ("stanh", {}), *SMOOTH, ("stanh", {"scale_a": 0.5}), *SMOOTH]
+    done, _ = check(save(chain(ROW, *steps)))
+    assert done.returncode == 0
+    assert "9 of 11 ops convert, in 3 engines. Left outside: 2 stanh" in done.stdout
+
+
+def test_a_model_without_an_engine_is_no_pass(save):
+    assert check(save(chain(ROW, ("stanh", {}), ("stanh", {}))))[0].returncode == 3
+
+
+def test_an_overflow_is_told_from_a_wrong_converter(save):
+    steps = ("scale", {"scale": 1e5}), ("scale", {"scale": 1e-5})
+    done, results = check(save(chain(ROW, *steps)), "--precision=fp16")
+    assert (results["findings"], "t0 can overflow half" in done.stdout) == ([], True)
+
+
+@pytest.mark.parametrize("name", ["", "inference", "inference.pdmodel", "inference.pdiparams"])
+def test_each_way_to_name_a_model_finds_it(name):
+    assert model_files(ENCODER / name).params == ENCODER / "inference.pdiparams"
+
+
+def test_the_older_layouts_read_the_same(executor, save):
+    weights = {"w": ROW[0], "v": ROW[1]}
+    steps = [("elementwise_add", {}, {"Y": [name]}) for name in weights]
+    folder = save(chain(ROW, *steps, weights=weights))
+    (folder / "model.pdmodel").rename(folder / "__model__")
+    data = (folder / "model.pdiparams").rename(folder / "__params__").read_bytes()
+    together = {k: a.copy() for k, a in executor.read_model(model_files(folder)).weights.items()}
+    (folder / "__params__").unlink()
+    (folder / "v").write_bytes(data[: len(data) // 2])
+    (folder / "w").write_bytes(data[len(data) // 2 :])
+    for found in (together, executor.read_model(model_files(folder)).weights):
+        assert {k: a.tolist() for k, a in found.items()} == {
+            k: a.tolist() for k, a in weights.items()
+        }
+
+
+def test_weights_travel_as_their_place_in_the_file(encoder):
+    largest = max(encoder.weights.values(), key=np.size)
+    assert len(pickle.dumps(largest)) < largest.nbytes / 4
+    for array in (largest, largest[1:], -largest):
+        np.testing.assert_array_equal(pickle.loads(pickle.dumps(array)), array)
+
+
+def test_feeds_span_the_profile_and_indices_stay_in_their_table(encoder, tmp_path):
+    case = model_case(encoder, ["ids=1:4:8, 30"], [], 0)
+    assert [feed["ids"].shape for feed in case.feeds] == [(4, 30), (8, 30), (1, 30)]
+    assert 40 < case.feeds[1]["ids"].max() < 50
+    np.savez(tmp_path / "named.npz", ids=[[1.0, 2.0]])
+    np.save(tmp_path / "a=b.npy", [[1, 2]])
+    for given in ("named.npz", "a=b.npy"):
+        for text in (f"{tmp_path / given}", f"ids={tmp_path / given}"):
+            (feed,) = model_case(encoder, [], [text], 0).feeds
+            assert (feed["ids"].tolist(), feed["ids"].dtype) == ([[1, 2]], np.int64)
+
+
+@pytest.mark.parametrize(
+    ("shape", "data", "message"),
+    [
+        ("id=1,2", None, "no input 'id'. Did you mean 'ids'"),
+        ("ids=1,2,3", None, "give 2 dims"),
+        ("ids=4:2:8,3", None, "MIN <= OPT <= MAX"),
+        ("ids=1x3", None, "give NAME=DIMS"),
+        ("ids=100000,100000", None, "over the limit"),
+        (None, [1, 2], "give 2 dims"),
+        (None, [[0.5]], "cannot hold"),
+        (None, [[50]], "from 0 to 49"),
+        (None, [[{}]], "whole .npy or .npz file of numbers"),
+        ("ids=1,3", [[1, 2]], "is outside profile"),
+    ],
+)
+def test_wrong_inputs_are_named(encoder, tmp_path, shape, data, message):
+    np.save(tmp_path / "x.npy", data)
+    with pytest.raises(UsageError, match=message):
+        model_case(encoder, [shape] * bool(shape), [f"ids={tmp_path}/x.npy"] * bool(data), 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("inference.pdiparams", None, "Put inference.pdiparams beside it"),
+        ("inference.pdiparams", lambda data: data[:-5], "truncated, at the weight"),
+        ("inference.pdiparams", lambda data: data + data, "more than this program's weights"),
+        ("inference.pdiparams", lambda data: pickle.dumps([0] * 20), "not an inference model's"),
+        ("inference.pdmodel", lambda data: data[:999], "truncated"),
+        ("inference.pdmodel", lambda data: data.replace(b"relu", b"save"), "can reach files"),
+        ("inference.pdmodel", lambda data: data.replace(b"relu", b"rulu"), "has no op 'rulu'"),
+    ],
+)
+def test_damaged_files_are_named(executor, tmp_path, name, change, message):
+    file = shutil.copytree(ENCODER, tmp_path / "net") / name
+    file.write_bytes(change(file.read_bytes())) if change else file.unlink()
+    with pytest.raises(UsageError, match=message):
+        executor.read_model(model_files(file.parent))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["model", "net.pdparams"], "holds training weights"),
+        (["model", "pir.json"], "FLAGS_enable_pir_api=0"),
+        (["model", "nothing"], "no such model"),
+        (["model", ENCODER, "--shape=x=1"], "Its inputs are ids"),
+        (["replay", ENCODER / "inference.pdmodel"], "`trt_ut model`"),
+        (["replay", "pir.json"], "`trt_ut model`"),
+        ([ENCODER], "`trt_ut model`"),
+    ],
+)
+def test_the_wrong_thing_exits_2_and_says_what_to_give(tmp_path, arguments, message):
+    for name in ("net.pdparams", "pir.json", "pir.pdiparams"):
+        (tmp_path / name).write_text("{}")
+    done = trt_ut(*arguments, "--backend=onnxruntime", cwd=tmp_path)
+    assert (done.returncode, message in done.stderr) == (2, True), done.stderr

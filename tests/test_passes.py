@@ -1,0 +1,82 @@
+"""Fusion patterns, and the backend of Paddle's passes alone."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from helpers import CASES, built_in, results_in, start, trt_ut
+
+from trt_ut import Outcome, load_case
+from trt_ut.core.features import features_of
+from trt_ut.core.files import dump_case
+
+GRAPHS = CASES / "graphs"
+
+
+@pytest.fixture(scope="module")
+def executor():
+    with start("paddle-passes", "onnxruntime") as running:
+        yield running
+
+
+def test_a_case_passes_only_if_a_pass_changed_it(executor):
+    fused = load_case(GRAPHS / "conv_bn_relu.json")
+    assert executor.judge(fused, "paddle-passes").outcome is Outcome.PASS
+    plain = executor.judge(load_case(GRAPHS / "matmul_add_relu.json"), "paddle-passes")
+    assert (plain.outcome, plain.detail) == (Outcome.DECLINED, "no pass changed the program")
+
+
+def test_a_pattern_passes_only_if_its_own_pass_changed_it(executor):
+    case = load_case(GRAPHS / "conv_bn_relu.json")
+    own, other = (replace(case, pattern=p) for p in ("conv_bn_fuse_pass", "constant_folding_pass"))
+    assert executor.judge(own, "paddle-passes").outcome is Outcome.PASS
+    verdict = executor.judge(other, "paddle-passes")
+    assert verdict.detail == "constant_folding_pass left the program as it was"
+    assert executor.judge(own, "onnxruntime").outcome is Outcome.SKIPPED
+
+
+def test_reduce_names_the_pass_and_its_script_fails(tmp_path):
+    file = GRAPHS / "conv_bn_shared_filter.json"
+    assert trt_ut("reduce", file, "--backend=paddle-passes", cwd=tmp_path).returncode == 1
+    report = tmp_path / "trt-ut-report"
+    (finding,) = results_in(report)["findings"]
+    assert finding["op"] == "conv_bn_fuse_pass"
+    assert finding["trigger"]["requires"]["conv2d:Filter.shared"] == ["True"]
+    assert load_case(report / finding["case"]).passes == ["conv_bn_fuse_pass"]
+    script = subprocess.run([sys.executable, report / finding["reproducer"]], capture_output=True)
+    assert b"has wrong values" in script.stderr
+
+
+def test_a_file_says_format_2_only_if_it_chooses_passes(executor):
+    stored = load_case(CASES.parent / "format-2" / "one_pass.json")
+    assert dump_case(stored).startswith('{"format":2,')
+    assert executor.judge(stored, "paddle-passes").outcome is Outcome.MISMATCH
+    assert dump_case(replace(stored, passes=None)).startswith('{"format":1,')
+
+
+@pytest.mark.parametrize(
+    ("name", "outcome"), [("conv_bn_fuse_pass", "mismatch"), ("identity_op_clean_pass", "crash")]
+)
+def test_a_default_scan_finds_the_real_bugs_by_itself(tmp_path, name, outcome):
+    options = ("--backend=paddle-passes", "--no-known-bugs", "--examples=6")
+    assert trt_ut("--op", name, *options, cwd=tmp_path).returncode == 1
+    findings = results_in(tmp_path / "trt-ut-report")["findings"]
+    assert (name, outcome) in [(each["op"], each["outcome"]) for each in findings]
+
+
+def test_near_misses_of_each_kind_come_from_the_general_rules():
+    cases = [
+        each.case for each in built_in("shuffle_channel_detect_pass").candidates().first_pool()
+    ]
+    cases += [each.case for each in built_in("conv_bn_fuse_pass").candidates().first_pool()]
+    seen = {pair for case in cases for pair in features_of(case).items()}
+    assert {
+        ("conv2d:Filter", "input"),
+        ("conv2d:Filter.shared", "True"),
+        ("batch_norm:X.shared", "True"),
+        ("batch_norm:data_layout", "NHWC"),
+        ("batch_norm#2:X", "computed"),
+        ("reshape2:Shape", "weight"),
+    } <= seen
+    assert len({value for feature, value in seen if feature == "transpose2:axis"}) > 1
