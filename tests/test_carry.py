@@ -59,6 +59,20 @@ def test_any_of_tied_indices_may_flow_on(executor):
     assert not accepts(executor, case, lambda a: np.int32([0, 0]))
 
 
+def test_an_unsorted_top_k_may_come_in_any_order(executor):
+    case = chain([[1.0, 3.0, 2.0]], ("relu", {}), ("top_k_v2", {"k": 2, "sorted": False}))
+    assert accepts(executor, case, lambda a: a[:, ::-1])
+
+
+@pytest.mark.parametrize(
+    "jump", [("cast", {"in_dtype": 5, "out_dtype": 0}), ("not_equal", {}, {"Y": ["w"]})]
+)
+def test_a_value_may_round_to_the_one_point_that_tests_equal(executor, jump):
+    case = chain([-80.0, 1.0], ("silu", {}), jump, weights={"w": np.float32([0])})
+    assert accepts(executor, case, lambda _: np.array([False, True]))
+    assert not accepts(executor, case, lambda _: np.array([False, False]))
+
+
 def test_a_case_with_no_stable_element_is_no_pass(executor):
     case = chain([4.0], ("sqrt", {}), ("cast", {"in_dtype": 5, "out_dtype": 2}))
     assert executor.judge(case, "onnxruntime").outcome is Outcome.SKIPPED

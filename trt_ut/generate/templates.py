@@ -10,6 +10,7 @@ from ..authoring.strategies import Draw
 from ..core.case import QUANTIZERS
 from ..core.dims import resolve
 from ..core.program import ProgramConfig
+from ..oracle.detections import asks_for_padding
 from .choices import Tape, play
 from .feeds import stable_seed
 from .joining import Template
@@ -32,7 +33,7 @@ class Templates:
         if op not in self._drawn:
             rng = partial(stable_seed, self._seed, "graphs", op)
             tapes = (Tape((), random.Random(rng(number))) for number in range(_DRAWS))
-            programs = [each for _, each in play(self._modules[op], tapes) if _is_small(each)]
+            programs = [each for _, each in play(self._modules[op], tapes) if _suits_a_graph(each)]
             usual = [p for n, p in enumerate(programs) if not (n % _WIDE_ONE_IN and _is_wide(p))]
             self._drawn[op] = [Template(op, program) for program in usual]
         return self._drawn[op]
@@ -48,9 +49,9 @@ class Templates:
         return self._inputs[op].get(form, [])
 
 
-def _is_small(program: ProgramConfig) -> bool:
-    """A graph has no level of detail, and the reference holds no tensor in half."""
-    return not any(
+def _suits_a_graph(program: ProgramConfig) -> bool:
+    """It is small, and has no level of detail, tensor in half or layout that is TensorRT's own."""
+    return not any(map(asks_for_padding, program.ops)) and not any(
         each.lod or each.dtype == "float16" or max(resolve(each.shape, {}), default=0) > 64
         for each in program.tensors.values()
     )

@@ -108,6 +108,13 @@ class _Carrier:
                 raise UnstableShapeError(f"rounding can make {op.type}'s input invalid") from None
             if any(other[name].shape != array.shape for name, array in results.items()):
                 raise UnstableShapeError(f"rounding decides the shape of {op.type}'s output")
+            if op.type in ("equal", "not_equal"):
+                other = {
+                    name: a ^ _cross(op, inputs, number, a.shape) for name, a in results.items()
+                }
+            if not op.attrs.get("sorted", True):  # the backend chooses the order
+                axis = op.attrs.get("axis", -1)
+                other = {n: np.roll(a, number, axis if a.ndim else None) for n, a in other.items()}
             yield {name: _as(other[name], array) for name, array in results.items()}
 
     def _own_sizes(
@@ -140,6 +147,8 @@ class _Carrier:
         for number in range(1, _RUNS, 2):
             noise = error * _noise(self._rng, error.shape)
             found += [runs[number % len(runs)] + noise, runs[(number + 1) % len(runs)] - noise]
+        if not exactly:  # no random error hits zero itself, where a cast to bool jumps
+            found[-1] = np.where(np.abs(runs[0]) <= error, 0, found[-1])
         return [np.asarray(each, runs[0].dtype) for each in found]
 
     def stored(self, name: str, runs: list[Array], size: Array | None = None) -> list[Array]:
@@ -172,6 +181,15 @@ class _Carrier:
         scale = np.maximum(size, size.mean() if size.size else 0)
         stable = _SAFETY * drift <= scale / 2 + 4 * (tolerance.atol + tolerance.rtol * own)
         return np.where(stable, np.maximum(own, _SAFETY * drift / (tolerance.rtol or 1)), np.inf)
+
+
+def _cross(op: OpConfig, inputs: dict[str, list[Array]], run: int, shape: tuple[int, ...]) -> Array:
+    """Where two operands are in another order than in the exact run, and so may also be equal."""
+    x, y = (inputs[op.inputs[slot][0]] for slot in "XY")
+    if op.attrs.get("axis", -1) != -1:
+        return np.ones(shape, bool)
+    a, b = x[run % len(x)], y[run % len(y)]
+    return np.asarray(((a > b) != (x[0] > y[0])) | ((a < b) != (x[0] < y[0])))
 
 
 def _is_affine_norm(op: OpConfig) -> bool:

@@ -5,8 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from ..core.case import Arrays, Case
+from ..core.program import OpConfig
 
 _OPS = ("multiclass_nms", "multiclass_nms3")
+
+
+def asks_for_padding(op: OpConfig) -> bool:
+    return op.type in _OPS and op.attrs.get("nms_eta", 1) > 1
 
 
 def unpad_detections(case: Case, actual: Arrays) -> Arrays:
@@ -16,7 +21,7 @@ def unpad_detections(case: Case, actual: Arrays) -> Arrays:
     first, and fills them up with class -1. Paddle lists the rows by image, class and score.
     """
     op = case.op
-    if op.type not in _OPS or op.attrs.get("nms_eta", 1) <= 1:
+    if not asks_for_padding(op):
         return actual
     name = op.outputs["Out"][0]
     padded = actual.get(name)

@@ -18,7 +18,7 @@ INDEX_SLOTS = {
 
 def settle_ties(case: Case, feed: Arrays, expected: Arrays, actual: Arrays) -> Arrays:
     op = case.op
-    if op.type not in INDEX_SLOTS:
+    if op.type not in INDEX_SLOTS or case.is_chain:  # there, the carried allowance sees to ties
         return actual
     x = {**case.weights, **feed}.get(op.inputs["X"][0])
     if x is None or x.ndim == 0:
