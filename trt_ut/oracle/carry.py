@@ -86,6 +86,8 @@ class _Carrier:
         typical, worst = self._own_sizes(op, run, exact, results)
         for name, result in results.items():
             tensor, runs = Tensor(name, index), [result, *(each.pop(name) for each in others)]
+            if result.dtype.kind != "f" and _combines_unstable(op, inputs):
+                runs[-1] = np.asarray(result ^ result.dtype.type(1))
             if name in typical:
                 runs = self._with_errors(runs, typical[name])
             found[tensor] = runs = self.stored(name, runs, typical.get(name))
@@ -181,6 +183,12 @@ class _Carrier:
         scale = np.maximum(size, size.mean() if size.size else 0)
         stable = _SAFETY * drift <= scale / 2 + 4 * (tolerance.atol + tolerance.rtol * own)
         return np.where(stable, np.maximum(own, _SAFETY * drift / (tolerance.rtol or 1)), np.inf)
+
+
+def _combines_unstable(op: OpConfig, inputs: dict[str, list[Array]]) -> bool:
+    """Eight runs may miss the one way of many for several elements to change a whole number."""
+    reduces = op.type.startswith("reduce_") or op.type in ACCUMULATING - {"elementwise_add"}
+    return reduces and any((a != runs[0]).any() for runs in inputs.values() for a in runs[1:])
 
 
 def _cross(op: OpConfig, inputs: dict[str, list[Array]], run: int, shape: tuple[int, ...]) -> Array:
