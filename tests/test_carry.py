@@ -59,6 +59,14 @@ def test_any_of_tied_indices_may_flow_on(executor):
     assert not accepts(executor, case, lambda a: np.int32([0, 0]))
 
 
+def test_no_place_in_a_tie_of_many_is_judged(executor):
+    x = np.tile(np.float32([[[2], [1], [1], [1], [3]]]), (40, 1, 8))
+    case = chain(x, ("abs", {}), ("argsort", {"axis": 1}))
+    case.ops[-1].outputs.update(Out=["sorted"], Indices=["t1"])
+    (sizes,) = executor.prepare(case).magnitudes
+    assert (np.isinf(sizes["t1"]) == np.array([[1], [1], [1], [0], [0]], bool)).all()
+
+
 def test_an_unsorted_top_k_may_come_in_any_order(executor):
     case = chain([[1.0, 3.0, 2.0]], ("relu", {}), ("top_k_v2", {"k": 2, "sorted": False}))
     assert accepts(executor, case, lambda a: a[:, ::-1])

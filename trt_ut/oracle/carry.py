@@ -16,7 +16,7 @@ from ..core.case import Arrays, Case
 from ..core.program import Array, OpConfig
 from ..core.wiring import GIVEN, Tensor
 from .magnitude import ACCUMULATING, Run, magnitudes, sums
-from .ties import INDEX_SLOTS
+from .ties import INDEX_SLOTS, other_picks
 from .tolerances import HALF_MAX, tolerance_of
 
 Step = Callable[[int, Arrays], Arrays]  # runs the op of that index
@@ -86,6 +86,9 @@ class _Carrier:
         typical, worst = self._own_sizes(op, run, exact, results)
         for name, result in results.items():
             tensor, runs = Tensor(name, index), [result, *(each.pop(name) for each in others)]
+            if [name] == op.outputs.get(INDEX_SLOTS.get(op.type, "")):
+                x = np.array(inputs[op.inputs["X"][0]], np.float64)
+                runs[-2] = other_picks(op, x[0], np.abs(x - x[0]).max(0), result)
             if result.dtype.kind != "f" and _combines_unstable(op, inputs):
                 runs[-1] = np.asarray(result ^ result.dtype.type(1))
             if name in typical:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..core.case import Arrays, Case
-from ..core.program import Array
+from ..core.program import Array, OpConfig
 
 INDEX_SLOTS = {
     "arg_max": "Out",
@@ -57,3 +57,24 @@ def _pick_same_values(x: Array, axis: int, wanted: Array, got: Array, ordered: b
     if not ordered:
         picks = [np.sort(values, axis) for values in picks]
     return bool(np.array_equal(picks[0], picks[1]))
+
+
+def other_picks(op: OpConfig, x: Array, error: Array, indices: Array) -> Array:
+    """The indices, each replaced by another if that one's value is the same within the error."""
+    if not x.ndim or not x.size:
+        return indices
+    axis = op.attrs.get("axis", -1)
+    if op.attrs.get("flatten"):
+        x, error, axis = x.ravel(), error.ravel(), 0
+    x, error = np.moveaxis(x, axis, -1), np.moveaxis(error, axis, -1)
+    order = np.argsort(x, -1)
+    values, errors = (np.take_along_axis(each, order, -1) for each in (x, error))
+    tied = np.diff(values) <= errors[..., 1:] + errors[..., :-1]
+    neighbours = order.copy()
+    neighbours[..., 1:] = np.where(tied, order[..., :-1], order[..., 1:])
+    neighbours[..., :-1] = np.where(tied, order[..., 1:], neighbours[..., :-1])
+    by_index = np.moveaxis(np.take_along_axis(neighbours, np.argsort(order, -1), -1), -1, axis)
+    shape = list(by_index.shape)
+    shape[axis] = -1
+    picks = np.take_along_axis(by_index, indices.reshape(shape), axis)
+    return picks.reshape(indices.shape).astype(indices.dtype)
