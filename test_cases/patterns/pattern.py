@@ -54,6 +54,12 @@ class Graph:
     def add(self, x: str, y: str, axis: int = -1) -> str:
         return self.op("elementwise_add", x, y, axis=axis)
 
+    def reshape(self, x: str, *shape: int) -> str:
+        return self.op("reshape2", x, shape=list(shape))
+
+    def transpose(self, x: str, *axes: int) -> str:
+        return self.op("transpose2", x, axis=list(axes))
+
     def conv(self, x: str, channels: int, filters: int, layout: str = "NCHW") -> str:
         kernel = self.draw.choice(1, 3)
         inputs: dict[str, Any] = {
@@ -84,6 +90,22 @@ class Graph:
         inputs: dict[str, Any] = {"X": x, "Scale": self.weight(size), "Bias": self.weight(size)}
         slots = ["Y", "Mean", "Variance"]
         return self.ops("layer_norm", inputs, slots, begin_norm_axis=axis, epsilon=1e-5)[0]
+
+    def group_norm(self, x: str, channels: int) -> str:
+        inputs: dict[str, Any] = {"X": x} | {s: self.weight(channels) for s in ("Scale", "Bias")}
+        attrs = {"groups": channels // self.size(4, 8, 2), "epsilon": 1e-5, "data_layout": "NCHW"}
+        return self.ops("group_norm", inputs, ["Y", "Mean", "Variance"], **attrs)[0]
+
+    def image(self) -> tuple[t.Dim, int, int, int]:
+        """An NCHW shape for the plugins, which pack channels by eight."""
+        return self.batch(), self.size(8, 16, 64), self.size(), self.size()
+
+    def tokens(self) -> t.Dim:
+        return t.Dim(1, self.size(), 8)
+
+    def wide(self) -> int:
+        """Too many features for split_layernorm_to_math_ops_pass, which would take the op first."""
+        return self.size(136, 129, 256)
 
     def program(self, *outputs: str) -> t.ProgramConfig:
         return t.ProgramConfig(self._ops, self._tensors, outputs)
