@@ -10,7 +10,7 @@ from .pattern import Graph
 class Attention:
     def __init__(self, graph: Graph, *head_sizes: int) -> None:
         self.graph, self.batch, self.length = graph, graph.batch(), graph.tokens()
-        self.heads, self.head_size = graph.size(2, 1, 3), graph.size(*(head_sizes or (4, 8, 32)))
+        self.heads, self.head_size = graph.size(2, 1, 3), graph.size(*(head_sizes or (4, 8, 16)))
         self.hidden, self.factor = self.heads * self.head_size, self.head_size**-0.5
 
     def input(self) -> str:

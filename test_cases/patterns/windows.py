@@ -5,7 +5,7 @@ from .pattern import Graph
 
 class Windows:
     def __init__(self, graph: Graph) -> None:
-        self.graph, self.batch, self.channels = graph, graph.batch(), graph.size(8, 4, 6, 32)
+        self.graph, self.batch, self.channels = graph, graph.batch(), graph.size(8, 4, 6)
         self.window, self.across = graph.size(2, 4, 3), graph.size(2, 4)
         self.side = self.window * self.across
 
