@@ -1,6 +1,6 @@
 import trt_ut as t
 
-from .pattern import Graph, Pattern
+from .pattern import Graph, Pattern, Size
 
 
 class TestEmbeddings(Pattern):
@@ -8,7 +8,7 @@ class TestEmbeddings(Pattern):
 
     def rewritten(self, graph: Graph) -> str:
         op, count = graph.draw.choice("lookup_table_v2", "lookup_table"), graph.size(2, 3, 4)
-        shape = (graph.batch(), graph.tokens(), *[1] * (op == "lookup_table"))
+        shape: list[Size] = [graph.batch(), graph.tokens(), *[1] * (op == "lookup_table")]
         size, padding = graph.size(8, 4, 32), graph.draw.choice(-1, -1, 0)
 
         def embedding() -> str:
