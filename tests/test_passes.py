@@ -6,8 +6,11 @@ from dataclasses import replace
 
 import pytest
 from helpers import CASES, built_in, results_in, start, trt_ut
+from trt_ut.test_cases.uncovered import REACHED_BY_PATTERNS, WITHOUT_PATTERN
 
 from trt_ut import Outcome, load_case
+from trt_ut.authoring.loading import suite_classes
+from trt_ut.backends.paddle.passes import PASSES
 from trt_ut.core.features import features_of
 from trt_ut.core.files import dump_case
 
@@ -80,3 +83,10 @@ def test_near_misses_of_each_kind_come_from_the_general_rules():
         ("reshape2:Shape", "weight"),
     } <= seen
     assert len({value for feature, value in seen if feature == "transpose2:axis"}) > 1
+
+
+def test_each_pass_has_a_pattern_or_a_reason():
+    patterns = {test.op for _, test in suite_classes() if test.pattern}
+    excused = {name for names in WITHOUT_PATTERN.values() for name in names}
+    assert patterns.isdisjoint(excused)
+    assert set(PASSES) - excused == patterns >= set(REACHED_BY_PATTERNS.values())

@@ -11,6 +11,7 @@ from trt_ut.test_cases.versions import PADDLE_2
 import trt_ut
 from trt_ut.authoring.known import module_entries
 from trt_ut.authoring.loading import suite_classes, suite_modules
+from trt_ut.execute.executor import drawing_reference
 
 MODULES = suite_modules()
 
@@ -34,7 +35,9 @@ def test_each_known_bug_matches_its_pinned_case_and_no_case_is_orphaned():
             pinned.add(ROOT / "test_cases" / path.parent.name / "known" / bug.path.name)
             if not PADDLE_2 and not is_of_paddle_3(bug):
                 continue  # its predicate may follow the installed Paddle's arithmetic
-            unmatched += [] if bug.when(bug.pinned_case()) else [bug.path.name]
+            if (case := bug.pinned_case()).needs_trace:
+                case.trace.update(drawing_reference().trace(case))
+            unmatched += [] if bug.when(case) else [bug.path.name]
     assert unmatched == []
     assert pinned == set(ROOT.glob("test_cases/*/known/*.json"))
 

@@ -19,17 +19,22 @@ are model-written, from the failure and the converter's source; no maintainer ha
 def page() -> str:
     tables: dict[str, dict[str, list[tuple[str, str, str]]]] = {
         "Paddle-TRT": defaultdict(list),
+        "Paddle's rewriting passes": defaultdict(list),
         "The ONNX route": defaultdict(list),
     }
     for path, test in suite_classes():
         for bug in module_entries(test.op, test.known_bugs, path):
             title = "Paddle-TRT" if "paddle-trt" in bug.backends else "The ONNX route"
+            title = "Paddle's rewriting passes" if test.pattern else title
             link = f"../test_cases/{path.parent.name}/known/{bug.path.name}"
             tables[title][bug.cause].append((test.op, bug.fault.outcome, link))
     lines = [INTRODUCTION]
     for title, bugs in tables.items():
         ops = {op for entries in bugs.values() for op, _, _ in entries}
-        lines += [f"## {title}\n", f"{len(bugs)} bugs in {len(ops)} ops.\n"]
+        lines += [
+            f"## {title}\n",
+            f"{len(bugs)} bugs in {len(ops)} {title.endswith('passes') * 'passes' or 'ops'}.\n",
+        ]
         lines += ["| ops | outcome | cause |", "| --- | --- | --- |"]
         for cause, entries in bugs.items():
             links = {op: f"[{op}]({link})" for op, _, link in reversed(entries)}

@@ -26,6 +26,7 @@ def run(options: Options, given: Namespace) -> int:
     listed = [
         {
             "op": test.op,
+            "pattern": test.pattern,
             "family": path.parent.name,
             "path": str(path),
             "precisions": ["fp32", "fp16", *["int8"] * (test.quantized is not None)],
@@ -42,11 +43,20 @@ def run(options: Options, given: Namespace) -> int:
     terminal = Terminal()
     rows = [[t.op, path.parent.name, str(len(bugs[t]) or "")] for path, t in tests]
     terminal.table(["op", "family", "known bugs"], rows, left=2)
-    terminal.say(f"\n{len(tests)} op modules. Converters without one:")
+    patterns = sum(test.pattern for _, test in tests)
+    terminal.say(f"\n{len(tests) - patterns} op modules and {patterns} patterns.")
     package = tests[0][1].__module__.rsplit(".", 2)[0]
-    for reason, ops in importlib.import_module(f"{package}.uncovered").UNCOVERED.items():
-        terminal.say(f"\n{', '.join(ops)}", "bold")
-        terminal.say(f"  {reason}")
+    rest = importlib.import_module(f"{package}.uncovered")
+    terminal.say("")
+    terminal.table(["converter", "pattern"], list(map(list, rest.REACHED_BY_PATTERNS.items())), 2)
+    for title, reasons in (
+        ("Converters without either:", rest.UNCOVERED),
+        ("Passes without a pattern:", rest.WITHOUT_PATTERN),
+    ):
+        terminal.say(f"\n{title}")
+        for reason, names in reasons.items():
+            terminal.say(f"\n{', '.join(names)}", "bold")
+            terminal.say(f"  {reason}")
     return EXIT_OK
 
 

@@ -57,6 +57,7 @@ class Reducer:
         self._part = self._whole = _Part(
             tuple(range(len(case.ops))), tuple(case.wiring.fetched), own, case.pattern
         )
+        self._at_fault: list[str] = []
         self._trace: Trace = dict(case.trace)
         self._verdicts, self._runs = {self._part: verdict}, runs
 
@@ -66,16 +67,19 @@ class Reducer:
             self._take(self._part._replace(pattern=""))
             if one_feed and len(self._case.feeds) > 1:
                 self._take(self._part._replace(feed=self._original.feed))
+            if self._part.pattern:  # first, as each of its many ops may be needed
+                self._drop_passes()
             if len(self._case.ops) > 1:
                 self._bisect()
                 while self._drop_an_op() or self._drop_an_output():
                     pass
                 self._try_each_alone()
-            self._drop_passes()
+            if not self._part.pattern:
+                self._drop_passes()
         case, kept = self._case, self._part.ops
         culprit = Culprit(
             ops=[case.ops[index].type for index in kept],
-            passes=self._passes_at_fault(),
+            passes=sorted(self._at_fault, key=lambda name: name != case.pattern),
             graph=_drawn(case, kept),
             of_ops=len(case.ops),
             runs=len(self._verdicts) - 1,
@@ -138,16 +142,11 @@ class Reducer:
                     left = list(fewer)
                 else:
                     start += size
-        for name in left:  # so that `_passes_at_fault` has each verdict
-            self._verdict(self._without(name))
-
-    def _without(self, name: str) -> _Part:
-        return self._part._replace(passes=tuple(p for p in self._part.passes or () if p != name))
-
-    def _passes_at_fault(self) -> list[str]:
-        """Not one that the converter needs in order to take the op at all."""
-        verdicts = {n: self._verdicts.get(self._without(n)) for n in self._part.passes or ()}
-        return [n for n, v in verdicts.items() if v and (v.outcome is Outcome.PASS or v.excused)]
+        for name in left:
+            without = self._verdict(self._part._replace(passes=tuple(p for p in left if p != name)))
+            # Otherwise the converter needs the pass in order to take the op at all.
+            if without.outcome is Outcome.PASS or without.excused:
+                self._at_fault.append(name)
 
     def _keep(self, ops: Sequence[int], of: Collection[int]) -> bool:
         return self._take(self._with_ops(ops, of))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import faulthandler
 import os
+import re
 import resource
 import signal
 import sys
@@ -21,7 +22,7 @@ from ..backends.registry import backend_class
 from ..core.case import Arrays
 from ..core.errors import UnavailableError, UsageError
 from ..core.options import Options
-from .survival import Survival
+from .survival import Survival, end_of_log
 
 REFERENCE, GPU_REFERENCE = "reference", "reference-gpu"
 
@@ -65,6 +66,7 @@ class _BackendService:
         survive, self._backend._scan_options = not options.no_crash_survival, options
         self._survival.last_words = self._backend._harmless_segfault if survive else ""
         info = self._backend.start()
+        self._refusal = info.refusal
         # When malloc aborts on a corrupt heap, Paddle's handler waits for ever on malloc's lock.
         signal.signal(signal.SIGABRT, signal.SIG_DFL)
         return info
@@ -89,7 +91,8 @@ class _BackendService:
         result.built, result.blocked, result.nodes = True, engine.blocked, engine.nodes
         result.unproven = engine.unproven
         try:
-            if not engine.runnable:
+            # What a converter returns after a refusal is broken, and can fill the memory.
+            if not engine.runnable or (self._refusal and re.search(self._refusal, end_of_log())):
                 return
             for index, feed in enumerate(job.case.feeds):
                 self._enter(f"run {index}")

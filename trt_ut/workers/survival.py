@@ -56,7 +56,7 @@ class Survival:
     def _on_segfault(self, _: int) -> None:
         _alarm(_HANDLER_SECONDS)
         self._disarm()
-        if self._left and self.last_words in last_line(_end_of_log()):
+        if self._left and self.last_words in last_line(end_of_log()):
             _alarm(0)
             self._left -= 1
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGSEGV])
@@ -64,7 +64,7 @@ class Survival:
         signal.raise_signal(signal.SIGSEGV)  # the usual action gets it once this handler returns
 
 
-def _end_of_log() -> str:
+def end_of_log() -> str:
     """The worker's log is its stderr, and is emptied before each call."""
     tail = os.pread(2, _TAIL_BYTES, max(os.fstat(2).st_size - _TAIL_BYTES, 0))
     return tail.decode(errors="replace")

@@ -12,11 +12,9 @@ from typing import Any
 from ...core.case import Arrays, Case
 from ...core.errors import UnavailableError
 from ..base import DeclinedError, Job
-from ..memory import growing_at_most
 from ..packages import CPU_REMEDY
 
 OPSET = 16
-_SPARE_BYTES = 1 << 29
 # Paddle2ONNX logs a refusal, and then either aborts or returns a broken model.
 REFUSAL = r"\[ERROR\]\s*\[Paddle2ONNX\].*|\[ERROR\].*[Ss]upport.*"
 
@@ -53,9 +51,7 @@ def export(job: Job, folder: Path, runtime: str) -> bytes:
     program, params = job.single.write(folder)
     # Opset, upgrade it if needed, quiet, no checker, experimental ops, no optimizer.
     options = (OPSET, True, False, False, True, False)
-    # After some refusals it goes on with a size that was never set, and would fill the machine.
-    with growing_at_most(_SPARE_BYTES + 10 * Path(params).stat().st_size):
-        model: bytes = converter().export(program, params, *options, {}, runtime, "", "", False)
+    model: bytes = converter().export(program, params, *options, {}, runtime, "", "", False)
     if not model:
         raise RuntimeError("Paddle2ONNX returned an empty model")
     return model

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import math
+import resource
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+import psutil
+
 from ...core.case import Arrays, Case
 from ...core.schema import MAX_ELEMENTS, FieldError, check_size
-from ..memory import growing_at_most
 from .model import inferred
 from .predictor import Predictor
 
@@ -49,14 +51,18 @@ def _check(shapes: Mapping[str, Sequence[int]]) -> None:
 
 @contextlib.contextmanager
 def _room_for(tensors: int) -> Iterator[None]:
-    with growing_at_most(tensors * MAX_ELEMENTS * _WIDEST_ELEMENT) as tightened:
-        try:
-            yield
-        except Exception as error:
-            if not isinstance(error, MemoryError) and "alloc" not in str(error).lower():
-                raise
-            if not tightened:
-                raise MemoryError from None
-            raise FieldError(
-                "ops", "what they compute is over the limit of 2^26 elements"
-            ) from None
+    """Far past the limit, an allocation fails at once instead of filling the machine's memory."""
+    before = resource.getrlimit(resource.RLIMIT_DATA)
+    room = psutil.Process().memory_info().data + tensors * MAX_ELEMENTS * _WIDEST_ELEMENT
+    tightened = before[0] == resource.RLIM_INFINITY or room < before[0]
+    resource.setrlimit(resource.RLIMIT_DATA, (room if tightened else before[0], before[1]))
+    try:
+        yield
+    except Exception as error:
+        if not isinstance(error, MemoryError) and "alloc" not in str(error).lower():
+            raise
+        if not tightened:
+            raise MemoryError from None
+        raise FieldError("ops", "what they compute is over the limit of 2^26 elements") from None
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, before)
