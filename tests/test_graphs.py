@@ -126,17 +126,16 @@ def test_batch_norm_can_follow_another_op(tmp_path):
 
 
 def test_a_scan_of_graphs_joins_the_op_and_can_be_accepted(tmp_path):
-    scan = ("graphs", "--op=tanh", "--size=2-3", "--examples=8", "--backend=faulty-op", "-j1")
-    scan += ("--precision=fp32", "--no-history")
-    assert trt_ut(*scan, cwd=tmp_path).returncode == 1
-    findings = results_in(tmp_path / "trt-ut-report")["findings"]
-    (finding,) = (each for each in findings if "tanh" in each["op"])
+    options = ("op=tanh", "size=2-3", "examples=8", "backend=faulty-op", "precision=fp32")
+    command = [sys.executable, "-m", "pytest", "--trt-graphs", "--trt-report=report"]
+    command += [f"--trt-{each}" for each in options]
+    assert subprocess.run(command, cwd=tmp_path, env=environment()).returncode == 1
+    (finding,) = (f for f in results_in(tmp_path / "report")["findings"] if "tanh" in f["op"])
     assert (finding["op"], finding["target"], finding["count"] > 1) == ("tanh", "graphs", True)
-    trt_ut("baseline", "accept", "trt-ut-report", cwd=tmp_path)
-    command = [sys.executable, "-m", "pytest", "--trt-graphs", "-p", "no:cacheprovider"]
-    command += [each.replace("--", "--trt-") for each in scan if each.startswith("--")]
-    done = subprocess.run(command, cwd=tmp_path, env=environment(), capture_output=True, text=True)
-    assert f"{len(findings)} known bug" in done.stdout, done.stdout
+    trt_ut("baseline", "accept", "report", finding["id"], cwd=tmp_path)
+    trt_ut(*(f"--{each}" for each in options if "size" not in each), cwd=tmp_path)
+    (own,) = results_in(tmp_path / "trt-ut-report")["findings"]
+    assert (own["op"], own["status"]) == ("tanh", "known")
 
 
 def test_each_stored_bug_among_other_ops_reduces_to_its_op(executor, monkeypatch):

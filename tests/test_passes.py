@@ -13,6 +13,7 @@ from trt_ut.authoring.loading import suite_classes
 from trt_ut.backends.paddle.passes import PASSES
 from trt_ut.core.features import features_of
 from trt_ut.core.files import dump_case
+from trt_ut.triage.attribution import attribute
 
 GRAPHS = CASES / "graphs"
 
@@ -90,3 +91,9 @@ def test_each_pass_has_a_pattern_or_a_reason():
     excused = {name for names in WITHOUT_PATTERN.values() for name in names}
     assert patterns.isdisjoint(excused)
     assert set(PASSES) - excused == patterns >= set(REACHED_BY_PATTERNS.values())
+
+
+def test_the_passes_alone_tell_their_fault_from_a_converter_s():
+    failing = {"paddle-trt": Outcome.MISMATCH, "onnx-trt": Outcome.PASS}
+    assert attribute(failing | {"paddle-passes": Outcome.PASS}) == "Paddle's TensorRT converter"
+    assert attribute(failing | {"paddle-passes": Outcome.MISMATCH}) == "Paddle's rewriting passes"

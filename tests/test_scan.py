@@ -228,14 +228,17 @@ def test_rounds_cover_the_ranked_list_once_and_the_first_does_not_shrink():
     assert [each.pinned for each in budgets(Options(time_budget=600, examples=1))] == [True]
 
 
+PASSES = "Paddle's rewriting passes"
+
+
 @pytest.mark.parametrize(
     ("seen", "fault"),
     [
-        (("mismatch", "pass", "pass"), "Paddle's TensorRT converter"),
+        (("mismatch", "pass", "pass"), f"Paddle's TensorRT converter or {PASSES}"),
         (("pass", "mismatch", "mismatch"), "Paddle2ONNX"),
         (("pass", "crash", "pass"), "TensorRT's ONNX parser"),
         (("mismatch", "mismatch", "pass"), "TensorRT"),
-        (("mismatch", "skipped", "pass"), "Paddle's TensorRT converter or TensorRT"),
+        (("mismatch", "skipped", "pass"), f"Paddle's TensorRT converter or {PASSES} or TensorRT"),
         (
             ("mismatch", "skipped", "mismatch"),
             "Paddle's TensorRT converter and Paddle2ONNX; "

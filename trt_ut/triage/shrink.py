@@ -241,7 +241,7 @@ class Shrinker:
         evidence, case = self._result.evidence, self._result.verdict.case
         evidence.smallest, others = features_of(case), list(variants(case))
         self._probe(others)
-        evidence.probed = True
+        evidence.probed = evidence.reduced = True
         evidence.unusual = {key for key in evidence.smallest if key.aspect is Aspect.SHARED}
         for other in others:
             verdict = self._trials.verdicts.get(other.fingerprint)

@@ -19,9 +19,11 @@ def size_changes(case: Case) -> Iterator[dict[int, int]]:
     """Large sizes with small ones in their place: all at once, and then each alone."""
     spans = (span for each in case.ranges.values() for span in (each.min, each.opt, each.max))
     shapes = (*spans, *(array.shape for array in case.weights.values()))
-    large = sorted({size for shape in shapes for size in shape if size > _SMALL})
+    sizes = sorted({size for shape in shapes for size in shape})
+    large = [size for size in sizes if size > _SMALL]
+    least = max([8, *(size + 2 - size % 2 for size in sizes if size <= _SMALL)])
     # Equal sizes stay equal, and the others keep their order and whether they are odd.
-    smaller = {size: min(size, 8 + 2 * rank + size % 2) for rank, size in enumerate(large)}
+    smaller = {size: min(size, least + 2 * rank + size % 2) for rank, size in enumerate(large)}
     yield from [smaller] * bool(large)
     yield from ({size: smaller[size]} for size in reversed(large) if large[1:])
 

@@ -49,6 +49,7 @@ class Evidence:
     failed_otherwise: list[Features] = field(default_factory=list)
     unusual: set[Feature] = field(default_factory=set)  # keys that shrinking could not make plain
     probed: bool = False  # whether its neighbours were tried
+    reduced: bool = False  # from a larger program, so that only its neighbours compare with it
 
 
 def infer(evidence: Evidence, passed: Sequence[Features]) -> Trigger:
@@ -81,7 +82,7 @@ def infer(evidence: Evidence, passed: Sequence[Features]) -> Trigger:
     needs |= {
         key: [smallest[key]] for key in sorted(evidence.unusual) if _is_sharing(key, smallest)
     }
-    statement = _statement(needs, passes_with, failed, evidence, bool(passed))
+    statement = _statement(needs, passes_with, failed, evidence, bool(passed) or evidence.reduced)
     return Trigger(statement=statement, needs=needs, passes_with=passes_with)
 
 

@@ -56,7 +56,7 @@ _NO_STATIC_MODE = "This Paddle has no static mode, so static cases got the profi
 
 class PaddleTrt(Backend):
     needs_gpu = True
-    route = ("Paddle's rewriting passes", "Paddle's TensorRT converter", "TensorRT")
+    route = ("Paddle's TensorRT converter", "Paddle's rewriting passes", "TensorRT")
     converter_packages = ("paddle",)
     script_template = Path(__file__).with_name("trt.py.j2")
     # TensorRT's report of a failed build. Paddle holds no lock when it reads the null result.
