@@ -50,6 +50,12 @@ def test_stored_cases_replay_to_their_noted_outcomes(tmp_path):
     assert all("[error]" in f["log"] for f in results["findings"] if f["outcome"] == "crash")
 
 
+def test_stored_graphs_replay_to_their_noted_outcomes(executor):
+    paths = sorted((CASES / "graphs").glob("*.json"))
+    outcomes = [executor.judge(load_case(path), "paddle-trt").outcome for path in paths]
+    assert outcomes == [noted_outcome(path) for path in paths]
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_device_inputs_share_a_buffer_as_feeds_grow_and_shrink(executor, backend):
     case = load_case(CASES / "healthy" / "gather_nd.json")

@@ -78,7 +78,7 @@ def test_reducing_keeps_the_failure_and_names_its_op(executor):
     assert failures >= 5
 
 
-def test_a_hand_written_graph_is_filed_under_the_op_at_fault(tmp_path):
+def test_a_hand_written_graph_is_filed_under_the_op_at_fault(tmp_path, visit):
     (tmp_path / "g.json").write_text(dump_case(chain([0.5, -1.0, 2.0], *TANH_IN_THE_MIDDLE)))
     for command, ops in (("replay", 5), ("reduce", 1)):
         done = trt_ut(command, "g.json", "--backend=faulty-op", "--report", command, cwd=tmp_path)
@@ -87,7 +87,10 @@ def test_a_hand_written_graph_is_filed_under_the_op_at_fault(tmp_path):
         assert len(load_case(tmp_path / command / finding["case"]).ops) == ops
         marks = [node["at_fault"] for node in finding["culprit"]["graph"]]
         assert marks == [False, False, True, False, False]
-    assert (tmp_path / "reduce/index.html").read_text().count('class="fault"') == 1
+    for name in ("tanh", "g"):  # its op, and the row of what was scanned
+        page = visit(tmp_path / "reduce/index.html", f"#findings?op={name}")
+        assert page.inner_text(".finding:visible .op") == "tanh"
+    assert page.locator(".graph .fault").all_text_contents() == ["tanh"]
 
 
 def test_a_chain_in_a_module_gets_the_trigger_of_the_op_at_fault(tmp_path):

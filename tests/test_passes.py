@@ -8,9 +8,10 @@ import pytest
 from helpers import CASES, built_in, results_in, start, trt_ut
 from trt_ut.test_cases.uncovered import REACHED_BY_PATTERNS, WITHOUT_PATTERN
 
-from trt_ut import Outcome, load_case
+from trt_ut import DeclinedError, Outcome, load_case
 from trt_ut.authoring.loading import suite_classes
 from trt_ut.backends.paddle.passes import PASSES
+from trt_ut.backends.paddle.trt import _check_converted
 from trt_ut.core.features import features_of
 from trt_ut.core.files import dump_case
 from trt_ut.triage.attribution import attribute
@@ -97,3 +98,10 @@ def test_the_passes_alone_tell_their_fault_from_a_converter_s():
     failing = {"paddle-trt": Outcome.MISMATCH, "onnx-trt": Outcome.PASS}
     assert attribute(failing | {"paddle-passes": Outcome.PASS}) == "Paddle's TensorRT converter"
     assert attribute(failing | {"paddle-passes": Outcome.MISMATCH}) == "Paddle's rewriting passes"
+
+
+def test_any_op_of_a_chain_that_stays_outside_the_engine_declines_it():
+    case = load_case(GRAPHS / "matmul_add_relu.json")
+    _check_converted(case, 1, [])
+    with pytest.raises(DeclinedError, match="relu was left to Paddle"):
+        _check_converted(case, 1, ["relu"])

@@ -45,7 +45,7 @@ class Options:
     timing_cache: str | None = None
     no_timing_cache: bool = False
     graphs: bool = False
-    size: tuple[int, int] = (2, 8)
+    size: tuple[int, int] | None = None
 
 
 DEFAULT_EXAMPLES = 25

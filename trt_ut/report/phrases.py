@@ -51,7 +51,7 @@ def given_options(options: Mapping[str, Option]) -> list[tuple[str, str]]:
     shown = []
     for name, value in options.items():
         if isinstance(value, list | tuple):
-            value = ("/" if name == "shard" else ", ").join(map(str, value))
+            value = {"shard": "/", "size": "-"}.get(name, ", ").join(map(str, value))
         if value is not None and value is not False and value != "":
             text = "" if value is True else str(value)
             shown.append((name.replace("_", "-"), text.removesuffix(".0" * (type(value) is float))))

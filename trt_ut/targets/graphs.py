@@ -24,7 +24,7 @@ from ..workers.serve import REFERENCE
 
 OP = "graphs"
 PATH = Path(__file__)  # pytest collects files, so this one stands for the graphs
-DEFAULT_GRAPHS = 200
+DEFAULT_GRAPHS, DEFAULT_SIZE = 200, (2, 8)
 _POOL = 12
 _TIMED_SHARES = 12  # as many as `-j auto` gives one GPU
 
@@ -86,7 +86,8 @@ class GraphTarget(Target):
         drawn, place = templates(options.seed), number * self._of + self._number
         composer = Composer(drawn, reference.trace, is_known_bug, options.seed, place)
         kept = [op for pattern in options.op for op in fnmatch.filter(drawn.ops, pattern)] or [""]
-        sizes = range(options.size[0], options.size[1] + 1)
+        least, most = options.size or DEFAULT_SIZE
+        sizes = range(least, most + 1)
         for index in range(_POOL):
             op = kept[(place * _POOL + index) % len(kept)]
             if case := composer.graph(index, sizes, self.precisions, op):

@@ -190,13 +190,14 @@ def _first_predictor(job: Job, folder: Path) -> Predictor:
 
 
 def _check_converted(case: Case, engines: int, outside: list[str]) -> None:
-    helpers = set() if case.is_chain else {op.type for op in case.ops} - {case.op.type}
-    left = [op for op in outside if op not in helpers]
+    helpers = {op.type for op in case.ops} - {case.op.type}
+    own = [op for op in outside if op not in helpers]
+    left = own or (outside if case.is_chain else [])
     if engines and (not left or case.expected_nodes):
         return
     nodes = (engines, len(outside) + len(case.feeds[0]) + len(case.outputs))
     if left:
-        raise DeclinedError(f"{left[0]} was left to Paddle", nodes=nodes)
+        raise DeclinedError(f"{left[0]} was left to Paddle", excused=not own, nodes=nodes)
     raise DeclinedError("a pass eliminated the op", excused=True, nodes=nodes)
 
 

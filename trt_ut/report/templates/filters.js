@@ -25,7 +25,7 @@ const findings = all(".finding").map((node) => ({
 const rows = all(".row").map((node) => ({
   ...node.dataset,
   node,
-  findings: findings.filter((f) => f.op === node.dataset.op && f.backend === node.dataset.backend),
+  findings: findings.filter((f) => (f.target ?? f.op) === node.dataset.op && f.backend === node.dataset.backend),
   cases: all(".cell .chip", node).map((chip) =>
     casesIn(chip.parentNode.dataset.cell, chip.lastChild.data.trim(), parseInt(chip.textContent), chip)),
 }));
@@ -59,7 +59,8 @@ function narrow(wanted) {
   const words = split(wanted.search.toLowerCase(), /\s+/);
   const has = (item, keys) => keys.every((key) => !wanted[key] || wanted[key] === item[key]);
   const named = (item) => has(item, ["status", "backend"]) &&
-    (!patterns.length || item.op === wanted.op || patterns.some((each) => each.test(item.op)));
+    (!patterns.length || [item.op, item.target ?? item.op].some((op) =>
+      op === wanted.op || patterns.some((each) => each.test(op))));
   const says = (item) => words.every((word) => textOf(item).includes(word));
   const casesOf = (item) => item.cases.filter((each) => has(each, ["precision", "mode", "outcome"]));
   const anyCase = !(wanted.precision || wanted.mode || wanted.outcome);
