@@ -1,12 +1,13 @@
 """Saves models with Paddle's own initial weights: python export_models.py FOLDER NAME...
 
-The encoders need Paddle 2.6: with PIR turned off, Paddle 3 cannot trace them.
+With FLAGS_enable_pir_api=1 in the environment, Paddle 3 saves them as .json. Without it, the
+encoders need Paddle 2.6: with PIR turned off, Paddle 3 cannot trace them.
 """
 
 import os
 import sys
 
-os.environ.update(FLAGS_enable_pir_api="0")
+os.environ.setdefault("FLAGS_enable_pir_api", "0")
 
 import paddle
 from paddle import nn

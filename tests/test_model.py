@@ -191,7 +191,7 @@ def test_damaged_files_are_named(executor, tmp_path, name, change, message):
     ("arguments", "message"),
     [
         (["model", "net.pdparams"], "holds training weights"),
-        (["model", "pir.json"], "FLAGS_enable_pir_api=0"),
+        (["model", "pir.json"], "onnxruntime takes no PIR; pir-trt does"),
         (["model", "nothing"], "no such model"),
         (["model", ENCODER, "--shape=x=1"], "Its inputs are ids"),
         (["replay", ENCODER / "inference.pdmodel"], "`trt_ut model`"),

@@ -16,12 +16,16 @@ from pathlib import Path
 
 import numpy as np
 
-from trt_ut import Backend, BackendInfo, DeclinedError, Engine, OpConfig
+from trt_ut import Backend, BackendInfo, Case, DeclinedError, Engine, OpConfig
 from trt_ut.backends.onnx.runtime import OnnxRuntime
-from trt_ut.backends.paddle.model import build_model
-from trt_ut.backends.paddle.pir.names import pir_ops
-from trt_ut.backends.paddle.pir.translation import Translation, check_translation
+from trt_ut.backends.paddle.model import build_model, framework, widen
+from trt_ut.backends.paddle.pir.importer import read_pir_model
+from trt_ut.backends.paddle.pir.translation import Translation, TranslationError, check_translation
+from trt_ut.backends.paddle.reference import Reference
 from trt_ut.backends.paddle.trt import CANARY, PaddleTrt
+from trt_ut.core.files import dump_case, parse_case
+from trt_ut.core.pir import pir_ops
+from trt_ut.core.saved import ModelFiles
 
 FAULTS = [
     "none", "segfault", "abort", "hang", "build", "run", "values", "shape", "dtype", "reload",
@@ -179,3 +183,49 @@ class FaultyOp(OnnxRuntime):
                 ops.append(OpConfig("scale", {"X": [f"{name}.right"]}, op.outputs, {"scale": 1.01}))
         model, _ = build_model(replace(job.case, ops=ops), single=True)
         return super().build(replace(job, single=model), folder)
+
+
+class FaultyPir(Backend):
+    """Native Paddle on a whole PIR program. With FAULTY_SWAPS, each softmax takes axis 1."""
+
+    _takes_pir = True
+
+    def start(self):
+        return BackendInfo({})
+
+    def build(self, job, folder):
+        translation = Translation(job, single=True)
+        for op in translation.body if os.environ.get("FAULTY_SWAPS") else ():
+            if op.name() == "pd_op.softmax":
+                op.set_int_attr("axis", 1)
+        return Engine(translation.run)
+
+
+class PirSaved(Backend):
+    """Translates a case, saves it as Paddle 3 does, and runs the case that is read from that."""
+
+    def start(self):
+        return BackendInfo({}, precisions=("fp32",), device_inputs=True)
+
+    def build(self, job, folder):
+        case = job.case
+        try:
+            check_translation(job)
+        except TranslationError as error:
+            raise DeclinedError(str(error), excused=True) from None
+        files = ModelFiles(folder / "model.json", Path(job.single.write(folder)[1]))
+        program = Translation(job, single=True).program
+        framework().core.serialize_pir_program(program, str(files.program))
+        model = read_pir_model(files if case.weights else replace(files, params=None))
+        feeds = [widen(feed) for feed in case.feeds]
+        saved = Case(model.ops, model.outputs, feeds, model.weights, profile=case.ranges)
+        prepared = Reference(gpu=False).prepare(parse_case(dump_case(saved)))
+        if not prepared.job:
+            raise DeclinedError(prepared.detail, excused=True)
+        whole = Translation(prepared.job, single=True)
+
+        def run(feed):
+            arrays = zip(case.outputs, whole.run(widen(feed)).values(), strict=True)
+            return {name: array.astype(job.output_dtypes[name]) for name, array in arrays}
+
+        return Engine(run)

@@ -112,6 +112,7 @@ class Backend(ABC):
     script_template: Path | None = None
     # Part of the last line that `build` logs before a segfault which its process can outlive.
     _harmless_segfault = ""
+    _takes_pir = False  # cases of PIR ops, whose models are JSON
     _scan_options = Options()  # set before `start`
 
     @abstractmethod
@@ -123,8 +124,8 @@ class Backend(ABC):
         """Build an engine, or raise `DeclinedError`. `folder` is empty, and removed afterwards."""
 
     @staticmethod
-    def _workaround(passes: Sequence[str], outputs: Sequence[str]) -> str:
-        """Configuration that drops a pass or, with none, keeps out the ops of these outputs."""
+    def _workaround(passes: Sequence[str], op: str, outputs: Sequence[str]) -> str:
+        """Configuration that drops a pass or, with none, keeps out the op with these outputs."""
         return ""
 
     def _reached(self) -> dict[str, set[str]]:

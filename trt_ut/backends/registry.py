@@ -47,3 +47,9 @@ def backend_class(name: str) -> type[Backend]:
     except Exception as error:
         raise UsageError(f"backend {name!r} does not load from {point.value}: {error}") from None
     return found
+
+
+def pir_refusal(name: str) -> str:
+    """Empty for a backend that takes cases of PIR ops."""
+    able = [each for each in (*_BUILT_IN, name) if backend_class(each)._takes_pir]
+    return "" if name in able else f"{name} takes no PIR; {', '.join(able)} does"

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from ..authoring.known import module_entries
 from ..authoring.loading import suite_classes, suite_modules
-from ..backends.paddle.pir.names import ops_reaching
 from ..backends.paddle.pir.source import PACKAGE, checked_source, functions
 from ..core.errors import EXIT_OK
 from ..core.options import Options
+from ..core.pir import ops_reaching
 from ..report.terminal import Terminal
 
 _NO_MODULE = "none: no op module translates to these ops"

@@ -142,6 +142,10 @@ class Case:
         return "dynamic" if self.dynamic else "static"
 
     @property
+    def is_pir(self) -> bool:
+        return self.ops[0].signature is not None
+
+    @property
     def subject_outputs(self) -> list[str]:
         """The fetched tensors that the op under test has a part in."""
         if self.graph:

@@ -104,11 +104,8 @@ def dump_case(case: Case, expected: Sequence[Arrays] = ()) -> str:
     """A case as one line of JSON."""
     profile = case.profile
     document = CaseJson(
-        format=1 if case.passes is None else FORMAT,
-        ops=[
-            OpJson(op.type, op.inputs, op.outputs, {k: json_number(v) for k, v in op.attrs.items()})
-            for op in case.ops
-        ],
+        format=FORMAT if case.passes is not None or case.is_pir else 1,
+        ops=[*map(_op_json, case.ops)],
         profile=None if profile is None else {k: RangeJson(**asdict(profile[k])) for k in profile},
         weights=_encode(case.weights),
         feeds=[_encode(feed) for feed in case.feeds],
@@ -123,6 +120,11 @@ def dump_case(case: Case, expected: Sequence[Arrays] = ()) -> str:
     return msgspec.json.encode(fields).decode()
 
 
+def _op_json(op: OpConfig) -> OpJson:
+    attrs = {name: json_number(value) for name, value in op.attrs.items()}
+    return OpJson(op.type, op.inputs, op.outputs, attrs, op.signature or msgspec.UNSET)
+
+
 def _encode(arrays: Arrays) -> dict[str, TensorJson]:
     return {name: encode_tensor(array) for name, array in arrays.items()}
 
@@ -134,7 +136,10 @@ def _decode(tensors: dict[str, TensorJson], field: str) -> dict[str, Array]:
 def _from_json(document: CaseJson) -> Case:
     profile = document.profile
     return Case(
-        ops=[OpConfig(op.type, op.inputs, op.outputs, op.attrs) for op in document.ops],
+        ops=[
+            OpConfig(op.type, op.inputs, op.outputs, op.attrs, op.signature or None)
+            for op in document.ops
+        ],
         feeds=[_decode(feed, f"feeds[{index}]") for index, feed in enumerate(document.feeds)],
         weights=_decode(document.weights or {}, "weights"),
         precision=document.precision or "fp32",

@@ -64,6 +64,25 @@ class TensorConfig:
 
 
 @dataclass(frozen=True)
+class Result:
+    """A result of a PIR op, with the dtype and the declared shape of each tensor in it."""
+
+    slot: str
+    tensors: list[tuple[str, list[int]]]
+    is_list: bool = False
+
+
+@dataclass(frozen=True)
+class Signature:
+    """What a PIR program states of an op besides its values; docs/formats.md has the kinds."""
+
+    version: int
+    operands: list[tuple[str, str]]  # each slot in order, with its kind
+    results: list[Result]
+    attributes: dict[str, str]  # the kind of each
+
+
+@dataclass(frozen=True)
 class OpConfig:
     """One Paddle op: tensor names by slot, and attributes."""
 
@@ -71,6 +90,13 @@ class OpConfig:
     inputs: dict[str, list[str]]
     outputs: dict[str, list[str]]
     attrs: dict[str, Any] = field(default_factory=dict)
+    #: Of a PIR op.
+    signature: Signature | None = field(default=None, repr=False)
+
+    @property
+    def plain_type(self) -> str:
+        """Without PIR's dialect, and its mark of an op that works in place."""
+        return self.type.removeprefix("pd_op.").removesuffix("_")
 
     @property
     def input_names(self) -> list[str]:

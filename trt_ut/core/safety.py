@@ -21,4 +21,4 @@ OUTSIDE_ATTRIBUTES = frozenset(
 
 
 def is_unsafe(op: OpConfig) -> bool:
-    return bool(_OUTSIDE_WORLD.search(op.type) or OUTSIDE_ATTRIBUTES.intersection(op.attrs))
+    return bool(_OUTSIDE_WORLD.search(op.plain_type) or OUTSIDE_ATTRIBUTES.intersection(op.attrs))

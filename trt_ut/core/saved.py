@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -26,6 +27,10 @@ class ModelFiles:
     program: Path
     params: Path | None  # None if each weight has a file of its own, or there is none
 
+    @property
+    def is_pir(self) -> bool:
+        return self.program.suffix == ".json"
+
 
 @dataclass(frozen=True)
 class SavedModel:
@@ -39,7 +44,8 @@ class SavedModel:
 def refuse_model(path: Path) -> None:
     """For the commands that take case files or op modules."""
     inside = path.is_dir() and any(map(_is_model_file, path.iterdir()))
-    if inside or _is_model_file(path) or _beside(path, ".pdmodel").is_file():
+    beside = any(_beside(path, suffix).is_file() for suffix in (".pdmodel", ".pdiparams"))
+    if inside or beside or _is_model_file(path):
         raise UsageError(f"{path}: this is a saved model. Check it with `trt_ut model`.")
 
 
@@ -48,7 +54,11 @@ def _is_model_file(path: Path) -> bool:
 
 
 def _is_pir(path: Path) -> bool:
-    return path.suffix == ".json" and path.with_suffix(".pdiparams").is_file()
+    """Paddle writes `base_code` first, which no case file has."""
+    if path.suffix != ".json" or not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        return b'"base_code"' in file.read(64) or path.with_suffix(".pdiparams").is_file()
 
 
 def _beside(prefix: Path, suffix: str) -> Path:
@@ -61,26 +71,25 @@ def model_files(path: Path) -> ModelFiles:
     inside = sorted(path.iterdir()) if path.is_dir() else []
     near = [path, *inside, *(_beside(prefix, suffix) for suffix in (".json", *_SUFFIXES))]
     files = [each for each in dict.fromkeys(near) if each.is_file()]
-    programs = [each for each in files if each.suffix == ".pdmodel" or each.name == _OLD_PROGRAM]
+    older = [each for each in files if each.suffix == ".pdmodel" or each.name == _OLD_PROGRAM]
+    pir = [each for each in files if _is_pir(each)]
+    programs = [path] if path in (*older, *pir) else [*older, *pir]
     if len(programs) > 1:
         raise UsageError(f"{path}: give one of {', '.join(each.name for each in programs)}")
-    if programs and path.suffix not in (".pdparams", ".json"):
+    if programs and path.suffix != ".pdparams":
         (program,) = programs
         names = _OLD_PARAMS if program.name == _OLD_PROGRAM else [f"{program.stem}.pdiparams"]
         params = (program.with_name(name) for name in names)
-        return ModelFiles(
-            program.absolute(), next((p.absolute() for p in params if p.is_file()), None)
-        )
-    if path.suffix != ".pdparams" and any(
-        each.suffix == ".json" for each in files if each == path or _is_pir(each)
-    ):
-        raise UsageError(
-            f"{path}: no backend takes a model in PIR's .json yet. "
-            "Save it as .pdmodel, with FLAGS_enable_pir_api=0 in the environment."
-        )
+        found = next((each.absolute() for each in params if each.is_file()), None)
+        for file in filter(None, (program, found)):
+            if file.stat().st_size > MAX_BYTES:
+                raise UsageError(f"{file}: the file is over the limit of 4 GiB")
+        return ModelFiles(program.absolute(), found)
     if any(each.suffix == ".pdparams" for each in files):
         raise UsageError(f"{path}: .pdparams holds training weights, and is never loaded. {_SAVE}")
-    problem = "there is no .pdmodel or __model__ file" if files or inside else "no such model"
+    problem = (
+        "there is no .pdmodel, __model__ or PIR .json file" if files or inside else "no such model"
+    )
     raise UsageError(f"{path}: {problem}. {_SAVE}")
 
 

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from .case import Tolerance
-from .program import DTYPES, Array
+from .program import DTYPES, Array, Signature
 
 FORMAT = 2  # the newest. A file says 1 unless a reader of that would misread it.
 MAX_ELEMENTS = 1 << 26
@@ -40,6 +40,7 @@ class OpJson(msgspec.Struct):
     inputs: dict[str, list[str]]
     outputs: dict[str, list[str]]
     attrs: dict[str, _Scalar | list[_Scalar]] = {}
+    signature: Signature | msgspec.UnsetType = msgspec.UNSET
 
 
 class RangeJson(msgspec.Struct, omit_defaults=True):

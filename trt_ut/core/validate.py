@@ -1,6 +1,7 @@
 """Checks that the parts of a case fit each other."""
 
 from .case import Case, ShapeRange
+from .program import OpConfig
 from .safety import is_unsafe
 from .schema import FieldError, check_dtype, check_size
 
@@ -31,6 +32,8 @@ def _check_program(case: Case) -> None:
         if is_unsafe(op):
             problem = f"{op.type!r} is refused: it can reach files, the network or Python"
             raise FieldError(f"ops[{index}].type", problem)
+        if case.is_pir or op.signature:
+            _check_signature(case, op, f"ops[{index}]")
         for name in op.input_names:
             if name not in defined and name not in produced:
                 problem = f"{name!r} is not a feed, a weight or an earlier op's output"
@@ -43,6 +46,21 @@ def _check_program(case: Case) -> None:
             raise FieldError("outputs", f"no op produces {name!r}")
     for name, dtype in case.output_dtypes.items():
         check_dtype(dtype, f"output_dtypes.{name}")
+
+
+def _check_signature(case: Case, op: OpConfig, field: str) -> None:
+    if not (case.is_pir and op.signature and op.type.startswith("pd_op.")):
+        raise FieldError(field, "either every op is a pd_op with a signature, or none has one")
+    operands = dict(op.signature.operands)
+    constants = [slot for slot, kind in operands.items() if kind not in ("tensor", "list")]
+    if odd := set(op.attrs) ^ {*op.signature.attributes, *constants}:
+        raise FieldError(f"{field}.attrs", f"they and the signature differ in {min(odd)!r}")
+    for slot, names in op.inputs.items():
+        if operands.get(slot) != "list" and (operands.get(slot) != "tensor" or len(names) > 1):
+            raise FieldError(f"{field}.inputs.{slot}", "the signature has no such operand")
+    counts = {each.slot: len(each.tensors) for each in op.signature.results if each.tensors}
+    if counts != {slot: len(names) for slot, names in op.outputs.items() if names}:
+        raise FieldError(f"{field}.outputs", f"the signature needs this many names: {counts}")
 
 
 def _check_feeds(case: Case) -> None:

@@ -183,7 +183,7 @@ class ModelScan:
             plan.kept = [index for index in plan.kept if index not in alike]
         needed = {tensor.name for tensor in edge_of(model, set(alike))}
         outputs = [n for index in alike for n in results_of(model.ops[index]) if n in needed]
-        return backend_class(self._backend)._workaround(passes, outputs)
+        return backend_class(self._backend)._workaround(passes, last.type, outputs)
 
     def _made_small(self, reduced: Reduced) -> Reduced:
         best = reduced.verdict

@@ -11,6 +11,7 @@ from ..core.case import Case
 from ..core.errors import TrtUtError
 from ..core.options import Options
 from ..core.results import cell
+from ..execute.classify import NO_PASSES
 from ..execute.executor import Executor
 from ..generate.candidates import Candidates
 from ..triage.attribution import attribute
@@ -29,6 +30,11 @@ from .target import Target
 Events = Generator[Event, None, None]
 
 
+def suits(target: Target, executor: Executor) -> bool:
+    """A pattern's cases are dear to draw, and a backend without passes would skip them all."""
+    return not target.pattern or any(executor.info(name).passes for name in executor.backends)
+
+
 def scan(
     target: Target,
     executor: Executor,
@@ -41,6 +47,11 @@ def scan(
 
     So does Ctrl-C or a mistake of the target's, which is then raised.
     """
+    if not suits(target, executor):
+        yield Started(target.op, executor.machine())
+        for name in executor.backends:
+            yield Finished(name, 0, warnings=[NO_PASSES.format(name)])
+        return
     budget, candidates = target.budgets(options)[round_number], candidates or target.candidates()
     candidates.prepare(budget.stop)  # the first time, while the workers start
     yield Started(target.op, executor.machine())

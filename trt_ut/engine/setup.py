@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -37,5 +38,8 @@ def _base(given: str, source: str | None) -> str:
         if not source:
             raise
         return source_at(source, given)
+    if source:  # a revision comes first: some machines have a program called HEAD
+        with contextlib.suppress(UsageError):
+            return source_at(source, given)
     base_install(python)
     return python

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..backends.base import BackendInfo
 from ..backends.paddle.reference import Prepared
+from ..backends.registry import pir_refusal
 from ..core.case import Case
 from ..core.outcomes import CORRUPT_MEMORY, Outcome
 from ..core.results import Difference
@@ -17,6 +18,8 @@ from ..workers.logs import error_lines, first_error, headline, heap_complaint, w
 from ..workers.process import Reply
 from ..workers.serve import Execution
 
+NO_PASSES = "{} runs none of Paddle's passes"
+
 
 def skip_reason(case: Case, backend: str, info: BackendInfo) -> str | None:
     if case.precision not in info.precisions:
@@ -24,8 +27,8 @@ def skip_reason(case: Case, backend: str, info: BackendInfo) -> str | None:
     if case.device_inputs and not info.device_inputs:
         return f"{backend} takes no device inputs"
     if case.pattern and not info.passes:
-        return f"{backend} runs none of Paddle's passes"
-    return None
+        return NO_PASSES.format(backend)
+    return (pir_refusal(backend) or None) if case.is_pir else None
 
 
 def classify(

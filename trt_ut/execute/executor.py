@@ -32,6 +32,7 @@ from ..workers.serve import GPU_REFERENCE, REFERENCE
 from .classify import classify, skip_reason
 
 NOT_TENSORRT = "TensorRT was not tested: this run compared native Paddle with {}."
+_DIED_READING = "Paddle died of it, as of an op that it lacks. Use the Paddle that saved it."
 REFERENCE_ONLY = Options(backend=())
 
 
@@ -158,7 +159,7 @@ class Executor:
     def read_model(self, files: ModelFiles) -> SavedModel:
         reply = self.pool(REFERENCE).call("read_model", files, timeout=self._options.timeout)
         if reply.value is None:
-            kind, said = reply.error or ("", "Paddle died")
+            kind, said = reply.error or ("", _DIED_READING)
             raise UsageError(said if kind == UsageError.__name__ else f"{files.program}: {said}")
         model: SavedModel = reply.value
         return model

@@ -27,7 +27,7 @@ class Rankings:
         if self._channel:
             self._channel.setcallback(self._known.update)
 
-    def prepared(self, node_id: str, candidates: Candidates, stop: int) -> Candidates:
+    def prepare(self, node_id: str, candidates: Candidates, stop: int) -> None:
         name = without_round(node_id)
         candidates.recalled = self._known.get(name, [])
         candidates.prepare(stop)
@@ -35,7 +35,6 @@ class Rankings:
             self._known[name] = ranking
             if self._channel:
                 self._channel.send({name: ranking})
-        return candidates
 
 
 class RankingRelay:

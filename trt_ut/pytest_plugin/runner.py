@@ -13,7 +13,7 @@ import pytest
 from ..core.errors import UsageError
 from ..core.results import OpReport, encode
 from ..engine.budget import budgets
-from ..engine.scan import scan
+from ..engine.scan import scan, suits
 from ..execute.executor import Executor
 from ..report.recorder import record
 from ..targets.choose import chosen_ops
@@ -69,11 +69,13 @@ class Runner:
             return
         target = item.target()
         stop = budgets(self._options)[item.round].stop
-        candidates = self._rankings.prepared(item.nodeid, target.candidates(), stop)
+        candidates = target.candidates()
         events = scan(target, self._executor, self._options, item.round, self._history, candidates)
         local = None if self._worker else controller(self._config)
         try:
             with contextlib.suppress(HaltedError):
+                if suits(target, self._executor):
+                    self._rankings.prepare(item.nodeid, candidates, stop)
                 record(events, item.report, local.show_progress if local else None)
         except KeyboardInterrupt:
             if local:  # pytest makes no report of this item

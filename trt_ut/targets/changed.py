@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from ..backends.paddle.pir.names import ops_reaching
 from ..backends.paddle.pir.source import PACKAGE, functions, is_source, ops_using
+from ..core.pir import ops_reaching
 from ..workers.git import git_text
 
 _TENSORRT = Path("paddle/fluid/inference/tensorrt")

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..backends.registry import pir_refusal
 from ..core.case import Case
+from ..core.errors import UsageError
 from ..core.graph import cut, edge_of, needed_from_others
 from ..core.options import Options
 from ..core.saved import ModelFiles
@@ -18,6 +20,8 @@ from ..execute.executor import Executor
 from ..generate.model_inputs import model_case, shape_text
 from ..triage.smaller import resized, size_changes, with_random_weights
 from .given import GivenCases
+
+_OTHERWISE = "For the others, save it as .pdmodel, with FLAGS_enable_pir_api=0 in the environment."
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,9 @@ class ModelCheck:
         self, executor: Executor, step: Callable[[str], None], tell: Callable[[str], None]
     ) -> Events:
         program, options = self.files.program, self.options
+        for backend in executor.backends if self.files.is_pir else ():
+            if refusal := pir_refusal(backend):
+                raise UsageError(f"{program}: {refusal}. {_OTHERWISE}")
         step(f"reading {program.name}")
         case = model_case(executor.read_model(self.files), self.shapes, self.inputs, options.seed)
         target = GivenCases(_name(program), program, case)

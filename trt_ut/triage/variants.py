@@ -14,7 +14,8 @@ from ..core.case import Case, ShapeRange
 def variants(case: Case, defaults_of: Callable[[str], Mapping[str, Any]]) -> Iterator[Case]:
     """Each with one switch turned, one attribute at its default, or a plainer setting."""
     for index, op in enumerate(case.ops):
-        for name, default in defaults_of(op.type).items():
+        # PIR declares no defaults, which leaves the switches.
+        for name, default in (op.attrs if op.signature else defaults_of(op.type)).items():
             value = op.attrs.get(name, default)
             other = not value if isinstance(value, bool) and name in op.attrs else default
             # An empty list is no usable default, and the types must stay what the tensors have.

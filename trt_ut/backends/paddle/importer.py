@@ -1,21 +1,17 @@
-"""Reads a saved inference model. Nothing in it is run, and no pickle is loaded."""
+"""Reads an inference model of the older kind. Nothing in it is run, and no pickle is loaded."""
 
 from __future__ import annotations
 
-import math
-import struct
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
-
-import numpy as np
+from typing import Any
 
 from ...core.errors import UsageError
-from ...core.program import Array, OpConfig
+from ...core.program import OpConfig
 from ...core.safety import OUTSIDE_ATTRIBUTES, is_unsafe
-from ...core.saved import MAX_BYTES, ModelFiles, SavedModel, mapped
+from ...core.saved import ModelFiles, SavedModel
 from ..packages import CPU_REMEDY, require
 from .model import DTYPE_NAMES, framework
+from .parameters import read_weights
 
 _DENSE = 7
 # The field of framework.proto's attribute that holds each type.
@@ -32,9 +28,6 @@ _NO_PART_OF_THE_OP = (
 
 def read_model(files: ModelFiles) -> SavedModel:
     messages = require("paddle.base.proto.framework_pb2", CPU_REMEDY)
-    for path in filter(None, (files.program, files.params)):
-        if path.stat().st_size > MAX_BYTES:
-            raise UsageError(f"{path}: the file is over the limit of 4 GiB")
     try:
         block = messages.ProgramDesc.FromString(files.program.read_bytes()).blocks[0]
     except (require("google.protobuf.message", CPU_REMEDY).DecodeError, IndexError):
@@ -60,7 +53,7 @@ def read_model(files: ModelFiles) -> SavedModel:
     for name in sorted(read.union(inputs)):
         if name not in types or not types[name][0]:
             raise UsageError(f"{files.program}: {name!r} is no plain tensor of a supported dtype")
-    weights = _weights(files, stored, types, messages)
+    weights = read_weights(files, stored, types)
     written = {name for op in ops for name in op.output_names} & read.union(outputs)
     return SavedModel(
         ops,
@@ -113,54 +106,3 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "ListFields"):  # a scalar of any dtype: its type, and then its value
         return value.ListFields()[-1][1]
     return [_plain(item) for item in value]
-
-
-def _weights(
-    files: ModelFiles,
-    names: Sequence[str],
-    types: Mapping[str, tuple[str, tuple[int, ...]]],
-    messages: Any,
-) -> dict[str, Array]:
-    """One file holds them all in name order, or each has a file of its name."""
-    folder = files.program.parent
-    held = {files.params: names} if files.params else {folder / name: [name] for name in names}
-    weights = {}
-    for path, own in held.items():
-        if (
-            not path.is_file()
-            or folder not in path.parents
-            or ".." in path.relative_to(folder).parts
-        ):
-            wanted = f"{files.program.stem}.pdiparams" if files.program.suffix else "__params__"
-            raise UsageError(f"{files.program}: its weights are missing. Put {wanted} beside it.")
-        with path.open("rb") as file:
-            for name in own:
-                weights[name] = _record(file, path, name, types[name], messages)
-            if file.read(1):
-                raise UsageError(f"{path}: it holds more than this program's weights. {_ITS_OWN}")
-    return weights
-
-
-_ITS_OWN = "Give the parameter file that was saved with the program."
-
-
-def _record(
-    file: BinaryIO, path: Path, name: str, wanted: tuple[str, tuple[int, ...]], messages: Any
-) -> Array:
-    """A version, no level of detail, a version, the length of the type, the type, the bytes."""
-    dtype, shape = wanted
-    cut_off = UsageError(f"{path}: it is truncated, at the weight {name!r}. Copy it again in full.")
-    if len(head := file.read(20)) < 20:
-        raise cut_off
-    *versions, length = struct.unpack("<IQII", head)
-    if any(versions) or length > 256:
-        raise UsageError(f"{path}: not an inference model's parameter file. {_ITS_OWN}")
-    if len(header := file.read(length)) < length:
-        raise cut_off
-    desc = messages.VarType.TensorDesc.FromString(header)
-    if (DTYPE_NAMES.get(desc.data_type), math.prod(desc.dims)) != (dtype, math.prod(shape)):
-        raise UsageError(f"{path}: {name!r} is not the program's {dtype} {list(shape)}. {_ITS_OWN}")
-    start = file.tell()
-    if file.seek(math.prod(shape) * np.dtype(dtype).itemsize, 1) > path.stat().st_size:
-        raise cut_off
-    return mapped(str(path), start, dtype, tuple(desc.dims))

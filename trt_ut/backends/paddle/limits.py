@@ -26,7 +26,9 @@ def check_inferred_sizes(case: Case) -> None:
         ops = inferred(replace(case, declared_shapes=largest))
     except (ValueError, RuntimeError, IndexError, NotImplementedError):
         return  # the inputs' largest shapes need not fit each other
-    _check({name: [abs(size) for size in shape] for op in ops for name, shape in op.shapes.items()})
+    check_shapes(
+        {name: [abs(size) for size in shape] for op in ops for name, shape in op.shapes.items()}
+    )
 
 
 def run_within_limit(case: Case, predictor: Predictor, feeds: Sequence[Arrays]) -> list[Arrays]:
@@ -34,23 +36,23 @@ def run_within_limit(case: Case, predictor: Predictor, feeds: Sequence[Arrays]) 
     outputs: list[Arrays] = []
     total = 0
     for feed in feeds:
-        with _room_for(len(computed) + 1):
+        with room_for(len(computed) + 1):
             predictor.execute(feed)
-        _check(predictor.shapes(computed))
+        check_shapes(predictor.shapes(computed))
         outputs.append(predictor.outputs())
         if (total := total + sum(a.size for a in outputs[-1].values())) > _MAX_OUTPUT_ELEMENTS:
             raise FieldError("feeds", "their outputs together are over the limit of 2^28 elements")
     return outputs
 
 
-def _check(shapes: Mapping[str, Sequence[int]]) -> None:
+def check_shapes(shapes: Mapping[str, Sequence[int]]) -> None:
     for name, shape in shapes.items():
         if math.prod(shape):
             check_size(tuple(shape), f"the computed tensor {name!r}")
 
 
 @contextlib.contextmanager
-def _room_for(tensors: int) -> Iterator[None]:
+def room_for(tensors: int) -> Iterator[None]:
     """Far past the limit, an allocation fails at once instead of filling the machine's memory."""
     before = resource.getrlimit(resource.RLIMIT_DATA)
     room = psutil.Process().memory_info().data + tensors * MAX_ELEMENTS * _WIDEST_ELEMENT

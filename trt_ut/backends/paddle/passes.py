@@ -107,7 +107,7 @@ def unfused(job: Job, folder: Path) -> str:
     return "" if changed else f"{name} left the program as it was"
 
 
-def workaround(passes: Sequence[str], outputs: Sequence[str]) -> str:
+def workaround(passes: Sequence[str], op: str, outputs: Sequence[str]) -> str:
     if passes:
         return f"config.delete_pass({passes[0]!r})"
     return f"config.exp_disable_tensorrt_ops({list(outputs)!r})"

@@ -14,6 +14,7 @@ from ...core.case import Arrays, Case
 from ...core.errors import UnavailableError
 from ...core.features import extent_of
 from ...core.outcomes import Outcome
+from ...core.pir import under_older_names
 from ...core.saved import ModelFiles, SavedModel
 from ...core.wiring import Tensor, Trace
 from ...oracle.carry import UnstableShapeError, carry
@@ -25,7 +26,9 @@ from .attributes import ATTR_TYPES, AttrType
 from .importer import read_model
 from .limits import check_inferred_sizes, run_within_limit
 from .model import build_model, framework, op_proto, widen, with_exact_attributes
+from .pir.importer import read_pir_model
 from .pir.source import digest
+from .pir.steps import PirSteps
 from .predictor import gpu_kernel_fault, native_predictor
 from .steps import Steps
 
@@ -82,6 +85,8 @@ class Reference:
         return BackendInfo(versions)
 
     def prepare(self, case: Case, with_magnitudes: bool = True) -> Prepared:
+        if case.is_pir:
+            return _of_pir_ops(case, with_magnitudes and not tolerance_of(case).flat)
         for op in case.ops:
             if not self._gpu and op.type in _gpu_only_ops():
                 raise NoCpuKernelError(f"{op.type} has no CPU kernel")
@@ -92,11 +97,11 @@ class Reference:
         carries = case.is_chain and not self._gpu and not tolerance_of(case).flat
         large = extent_of(case) == "large"
         if carries and large:  # a predictor would hold every tensor of a model at once
-            prepared = _op_by_op(case, feeds, with_magnitudes)
+            prepared = _op_by_op(case, Steps(case), with_magnitudes)
         else:
             prepared = self._whole(case, single, feeds, with_magnitudes and not carries)
             if carries and with_magnitudes:
-                prepared = _agreeing(prepared, _op_by_op(case, feeds, True))
+                prepared = _agreeing(prepared, _op_by_op(case, Steps(case), True))
         if prepared.detail:
             return prepared
         observed = prepared.expected[0]
@@ -124,12 +129,14 @@ class Reference:
         return Prepared(case, expected=expected, magnitudes=sizes)
 
     def trace(self, case: Case, wanted: Collection[Tensor] | None) -> Trace:
+        if case.is_pir:
+            return PirSteps(case).trace(wanted)
         case = with_exact_attributes(case)
         check_inferred_sizes(case)
         return Steps(case).trace(wanted)
 
     def read_model(self, files: ModelFiles) -> SavedModel:
-        return read_model(files)
+        return read_pir_model(files) if files.is_pir else read_model(files)
 
     def describe(self, op_type: str) -> OpProto:
         proto = op_proto(op_type)
@@ -153,8 +160,16 @@ class Reference:
         )
 
 
-def _op_by_op(case: Case, feeds: Sequence[Arrays], sized: bool) -> Prepared:
-    steps, weights = Steps(case), widen(case.weights)
+def _of_pir_ops(case: Case, sized: bool) -> Prepared:
+    prepared = _op_by_op(case, steps := PirSteps(case), sized)
+    if prepared.detail:
+        return prepared
+    trace = steps.trace() if case.needs_trace and extent_of(case) != "large" else {}
+    return replace(prepared, job=steps.job(), trace=trace)
+
+
+def _op_by_op(case: Case, steps: Steps, sized: bool) -> Prepared:
+    feeds, weights = [*map(widen, case.feeds)], widen(case.weights)
     if not sized:
         trace = steps.trace(case.wiring.fetched)
         plain: list[Arrays] = [
@@ -163,7 +178,8 @@ def _op_by_op(case: Case, feeds: Sequence[Arrays], sized: bool) -> Prepared:
         ]
         return Prepared(case, expected=plain, magnitudes=[{} for _ in feeds])
     try:
-        carried = [carry(case, {**weights, **feed}, steps.run) for feed in feeds]
+        known = under_older_names(case)
+        carried = [carry(known, {**weights, **feed}, steps.run) for feed in feeds]
     except UnstableShapeError as error:
         return Prepared(case, detail=str(error))
     return Prepared(

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import contextlib
+from collections.abc import Collection, Iterator
 from functools import cache
 from typing import Any
 
@@ -18,6 +19,14 @@ def _root_scope() -> Any:
     return framework().core.Scope()  # Paddle frees no scope that is made so
 
 
+@contextlib.contextmanager
+def child_scope() -> Iterator[Any]:
+    try:
+        yield _root_scope().new_scope()
+    finally:
+        _root_scope().drop_kids()
+
+
 class Steps:
     def __init__(self, case: Case) -> None:
         self._case, self._inferred, self._core = case, inferred(case), framework().core
@@ -25,9 +34,8 @@ class Steps:
 
     def run(self, index: int, inputs: Arrays) -> Arrays:
         """The op's outputs, but for those that it leaves unset."""
-        root, place = _root_scope(), self._core.CPUPlace()
-        scope = root.new_scope()
-        try:
+        place = self._core.CPUPlace()
+        with child_scope() as scope:
             tensors = {
                 n: scope.var(n).get_tensor() for n in (*inputs, *self._inferred[index].shapes)
             }
@@ -42,8 +50,6 @@ class Steps:
             self._operators[key].run(scope, place)
             results = ((name, tensors[name]) for name in results_of(self._case.ops[index]))
             return {name: np.array(each) for name, each in results if each._is_initialized()}
-        finally:
-            root.drop_kids()
 
     def trace(self, wanted: Collection[Tensor] | None = None) -> Trace:
         """By default, of every tensor that is read or fetched."""
@@ -60,7 +66,7 @@ class Steps:
                 for name, tensor in wiring.reads[index].items():
                     if (
                         wiring.readers[tensor][-1] == index
-                        and name not in self._inferred[index].shapes
+                        and name not in case.ops[index].output_names
                     ):
                         del live[name]
         return {tensor: self._traced(tensor, arrays) for tensor, arrays in found.items()}

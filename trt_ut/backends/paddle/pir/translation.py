@@ -1,4 +1,4 @@
-"""A case as Paddle's translator turns it into PIR."""
+"""A case as a PIR program. One of the older ops goes through Paddle's translator."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from ...base import DeclinedError, Job
 from ...packages import CPU_REMEDY, require
 from ..model import framework, widen
 from ..predictor import native_predictor
+from .program import fetched, load_program, run_program
 
 _INPUTS = ("pd_op.feed", "pd_op.data")
 _EDGES = (*_INPUTS, "pd_op.fetch", "builtin.parameter", "builtin.shadow_output")
@@ -31,13 +32,8 @@ class Translation:
         core = framework().core
         if job.case.lod:
             raise DeclinedError("PIR's converters take no level of detail", excused=True)
-        legacy = core.ProgramDesc((job.single if single else job.model).program)
-        try:
-            self.program = paddle.pir.translate_to_pir(legacy)
-        except Exception as error:
-            if "should have corresponding OpInfo" not in str(error):
-                raise TranslationError(f"Paddle's translator to PIR fails: {error}") from None
-            raise DeclinedError("the op does not translate to PIR", excused=True) from None
+        text = (job.single if single else job.model).program
+        self.program = load_program(text) if job.case.is_pir else _translated(text)
         self.scope = core.Scope()
         for name, array in (widen(job.case.weights) if single else job.case.weights).items():
             self.scope.var(name).get_tensor().set(array, paddle.CPUPlace())
@@ -80,20 +76,24 @@ class Translation:
 
     def run(self, feed: Arrays, program: Any = None, place: Any = None) -> Arrays:
         """Natively on the CPU, unless another program and place are given."""
-        paddle, program = self._paddle, self.program if program is None else program
-        with paddle.pir_utils.IrGuard():
-            executor = paddle.static.Executor(place or paddle.CPUPlace())
-            arrays = executor.run(program, dict(feed), fetched(program), scope=self.scope)
-        return dict(zip(self.case.outputs, map(np.array, arrays), strict=False))
+        arrays = run_program(self.program if program is None else program, feed, self.scope, place)
+        return dict(zip(self.case.outputs, arrays, strict=False))
 
 
-def fetched(program: Any) -> list[Any]:
-    ops = program.global_block().ops
-    return [op.operand_source(0) for op in ops if op.name() == "pd_op.fetch"]
+def _translated(text: bytes) -> Any:
+    legacy = framework().core.ProgramDesc(text)
+    try:
+        return framework().core.pir.translate_to_pir(legacy)
+    except Exception as error:
+        if "should have corresponding OpInfo" not in str(error):
+            raise TranslationError(f"Paddle's translator to PIR fails: {error}") from None
+        raise DeclinedError("the op does not translate to PIR", excused=True) from None
 
 
 def check_translation(job: Job) -> None:
     """Both programs run on the same kernels, so any difference is the translator's."""
+    if job.case.is_pir:
+        return
     translation = Translation(job, single=True)
     legacy = native_predictor(job.case, job.single, gpu=False)
     for feed in map(widen, job.case.feeds):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from ....core.case import Arrays
 from ....core.errors import UnavailableError
+from ....core.pir import pir_ops
 from ....core.program import Array
 from ...base import Backend, BackendInfo, DeclinedError, Engine, Job
 from ...gpus import visible_gpus
@@ -29,6 +30,12 @@ class PirTrt(Backend):
     needs_gpu = True
     route = ("Paddle's translator to PIR", "Paddle's Python converter", "TensorRT")
     converter_packages = ("paddle",)
+    _takes_pir = True
+
+    @staticmethod
+    def _workaround(passes: Sequence[str], op: str, outputs: Sequence[str]) -> str:
+        names = [op] if op.startswith("pd_op.") else sorted(pir_ops(op))
+        return f"trt_config.disable_ops = {names!r}"
 
     def start(self) -> BackendInfo:
         self._paddle = paddle = require("paddle", PIR_REMEDY)

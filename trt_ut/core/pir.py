@@ -1,7 +1,12 @@
-"""The PIR ops that Paddle's translator makes of each op, where the name differs."""
+"""The names of ops in PIR, beside the older ones that op modules and the oracle use."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
+from .case import Case
+from .program import OpConfig
+
+# What Paddle's translator makes of each op, where the name differs.
 _PIR_NAMES = {
     "arg_max": "argmax", "arg_min": "argmin", "bilinear_interp_v2": "bilinear_interp",
     "elementwise_add": "add shape64", "elementwise_div": "divide",
@@ -22,6 +27,7 @@ _PIR_NAMES = {
     # These do not translate.
     "flatten2": "", "multiclass_nms": "", "nearest_interp": "", "top_k": "", "transpose": "",
 }  # fmt: skip
+_OLDER_NAMES = {new: old for old, names in reversed(_PIR_NAMES.items()) for new in names.split()}
 
 
 def pir_ops(op: str) -> set[str]:
@@ -32,3 +38,23 @@ def ops_reaching(registered: Iterable[str], ops: Collection[str]) -> set[str]:
     """An in-place PIR op, whose name ends in an underscore, shares the plain one's converter."""
     wanted = {name.removesuffix("_") for name in registered}
     return {op for op in ops if pir_ops(op) & wanted}
+
+
+def under_older_names(case: Case) -> Case:
+    """Near enough for the oracle to know each op's arithmetic. Paddle could not run it."""
+    return replace(case, ops=[*map(older_op, case.ops)]) if case.is_pir else case
+
+
+def older_op(op: OpConfig) -> OpConfig:
+    if not op.signature:
+        return op
+    inputs, outputs = (
+        {slot.title().replace("_", ""): names for slot, names in slots.items()}
+        for slots in (op.inputs, op.outputs)
+    )
+    if op.plain_type == "layer_norm":
+        outputs["Y"] = outputs.pop("Out")
+    if op.plain_type == "embedding":
+        inputs = {"Ids": inputs["X"], "W": inputs["Weight"]}
+    attrs = {**op.attrs, "data_layout": op.attrs.get("data_format")}
+    return OpConfig(_OLDER_NAMES.get(op.plain_type, op.plain_type), inputs, outputs, attrs)

@@ -1,0 +1,117 @@
+"""Models in PIR's JSON, and cases of PIR ops."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from helpers import CASES, built_in, environment, results_in, start, trt_ut
+from trt_ut.test_cases.versions import PADDLE_2
+
+from trt_ut import Outcome, UsageError, load_case
+from trt_ut.core.files import parse_case
+from trt_ut.core.saved import model_files
+from trt_ut.generate.choices import play
+from trt_ut.generate.model_inputs import model_case
+
+pytestmark = pytest.mark.skipif(PADDLE_2, reason="needs Paddle 3")
+ENCODER = CASES.parent / "models" / "encoder_pir"
+STORED = CASES.parent / "format-2" / "pir_reshape.json"
+
+
+@pytest.fixture(scope="module")
+def executor():
+    with start("pir-saved") as running:
+        yield running
+
+
+def test_a_sound_model_passes_and_a_faulty_op_becomes_a_case_of_its_own(tmp_path):
+    command = "model", ENCODER, "--backend=faulty-pir", "--shape=ids=2,20"
+    assert trt_ut(*command, "--precision=fp16", cwd=tmp_path).returncode == 0
+    faulty = environment(FAULTY_SWAPS="{}")
+    assert trt_ut(*command, cwd=tmp_path, env=faulty).returncode == 1
+    (finding,) = results_in(tmp_path / "trt-ut-report")["findings"]
+    case = load_case(file := tmp_path / "trt-ut-report" / finding["case"])
+    assert ([op.type for op in case.ops], finding["op"]) == (["pd_op.softmax"], "pd_op.softmax")
+    replay = "replay", file, "--backend=faulty-pir"
+    assert trt_ut(*replay, cwd=tmp_path, env=faulty).returncode == 1
+    assert trt_ut(*replay, cwd=tmp_path).returncode == 0
+    refused = trt_ut("replay", file, "--backend=onnxruntime", cwd=tmp_path)
+    assert (refused.returncode, "pir-trt does" in refused.stdout) == (3, True)
+
+
+def test_both_saved_forms_of_a_model_give_the_same_outputs_and_allowance(executor):
+    forms = []
+    for folder in (ENCODER, ENCODER.with_name("encoder")):
+        case = model_case(executor.read_model(model_files(folder)), ["ids=1,30"], [], 0)
+        prepared = executor.prepare(case)
+        forms.append([*prepared.expected[0].values(), *prepared.magnitudes[0].values()])
+    (new, new_sizes), (old, old_sizes) = forms
+    np.testing.assert_allclose(new, old, atol=1e-5)
+    assert 0.5 < np.median(new_sizes / old_sizes) < 2
+
+
+@pytest.mark.parametrize(
+    "op",
+    "arg_max assign_value batch_norm clip concat fill_constant group_norm layer_norm "
+    "lookup_table_v2 pool2d reshape2 set_value split top_k_v2 yolo_box".split(),
+)
+def test_a_saved_program_is_read_back_with_the_same_results(executor, op):
+    candidates = built_in(op, precision=("fp32",)).candidates()
+    cases = play(candidates.build, [candidates._tape(0, place) for place in range(4)])
+    outcomes = {executor.judge(case, "pir-saved").outcome for _, case in cases}
+    assert outcomes - {Outcome.DECLINED} == {Outcome.PASS}
+
+
+def test_the_stored_case_of_a_pir_op_runs(executor):
+    case = load_case(STORED)
+    ((x,), (y,)) = case.feeds[0].values(), executor.prepare(case).expected[0].values()
+    np.testing.assert_array_equal(y, x.reshape(1, 2, 4, 4))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda op: op["attrs"].update(shap=[1]), "differ in 'shap'"),
+        (lambda op: op["inputs"].update(y=["x"]), "no such operand"),
+        (lambda op: op["outputs"]["out"].append("more"), "needs this many names"),
+        (lambda op: op.update(type="reshape2"), "every op is a pd_op"),
+        (lambda op: op.update(type="pd_op.save_combine"), "can reach files"),
+    ],
+)
+def test_an_op_that_does_not_fit_its_signature_is_refused(change, message):
+    document = json.loads(STORED.read_text())
+    change(document["ops"][0])
+    with pytest.raises(UsageError, match=message):
+        parse_case(json.dumps(document))
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("inference.pdiparams", None, "Put inference.pdiparams beside it"),
+        ("inference.pdiparams", lambda data: data[:-5], "truncated, at the weight"),
+        ("inference.json", lambda data: data[:999], "truncated"),
+        ("inference.json", lambda data: data.replace(b"1.relu", b"1.rulu"), "an op that it lacks"),
+        ("inference.json", lambda data: data.replace(b"1.fetch", b"1.assign"), "no fetch"),
+    ],
+)
+def test_damaged_files_are_named(executor, tmp_path, name, change, message):
+    file = shutil.copytree(ENCODER, tmp_path / "net") / name
+    file.write_bytes(change(file.read_bytes())) if change else file.unlink()
+    with pytest.raises(UsageError, match=message):
+        executor.read_model(model_files(file.parent))
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("branch", "'pd_op.if' is control flow"), ("printing", "'pd_op.print' is refused")],
+)
+def test_what_cannot_be_checked_is_refused_by_name(executor, name, message):
+    with pytest.raises(UsageError, match=message):
+        executor.read_model(model_files(ENCODER.with_name("refused") / name))
+
+
+@pytest.mark.parametrize("name", ["", "inference", "inference.json", "inference.pdiparams"])
+def test_each_way_to_name_a_model_finds_it(name):
+    assert model_files(ENCODER / name).program == ENCODER / "inference.json"
