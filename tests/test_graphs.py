@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from helpers import CASES, chain, environment, results_in, start, trt_ut, write_module
 
-from trt_ut import Outcome, load_case
+from trt_ut import Case, OpConfig, Outcome, load_case
 from trt_ut.core.files import dump_case, parse_case
 from trt_ut.core.graph import cut, edge_of
 from trt_ut.core.options import Options
@@ -50,6 +50,14 @@ def test_graphs_are_valid_varied_and_no_false_alarm(executor, drawn):
 def test_a_seed_gives_the_same_graphs_in_any_process(drawn, tmp_path):
     printed = trt_ut("sample", "--graphs", "--examples=3", "--backend=onnxruntime", cwd=tmp_path)
     assert printed.stdout.splitlines() == [dump_case(case) for case in drawn[:3]]
+
+
+def test_a_trace_keeps_the_order_of_an_op_s_outputs(executor):
+    """The next step of a graph is drawn from them."""
+    names = [f"part{number}" for number in range(8)]
+    split = OpConfig("split", {"X": ["x"]}, {"Out": names}, {"num": 8, "axis": 0})
+    trace = executor.trace(Case([split], names, [{"x": np.ones(8, np.float32)}]))
+    assert [tensor.name for tensor in trace] == names
 
 
 def test_any_part_of_a_graph_computes_what_it_did_in_the_whole(executor, drawn):

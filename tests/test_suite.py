@@ -9,8 +9,8 @@ from packaging.specifiers import SpecifierSet
 from trt_ut.test_cases.versions import PADDLE_2
 
 import trt_ut
-from trt_ut.authoring.known import module_entries
-from trt_ut.authoring.loading import suite_classes, suite_modules
+from trt_ut.authoring.loading import built_in_entries, suite_classes, suite_modules
+from trt_ut.core.entry import read_bug
 from trt_ut.execute.executor import drawing_reference
 
 MODULES = suite_modules()
@@ -30,9 +30,10 @@ def test_each_module_is_named_after_its_one_op_and_most_are_short():
 
 def test_each_known_bug_matches_its_pinned_case_and_no_case_is_orphaned():
     pinned, unmatched = set(), []
-    for path, test in suite_classes():
-        for bug in module_entries(test.op, test.known_bugs, path):
-            pinned.add(ROOT / "test_cases" / path.parent.name / "known" / bug.path.name)
+    others = {read_bug(path).op for path in ROOT.glob("test_cases/graphs/known/*.json")}
+    for name in (*MODULES, *others):
+        for bug in built_in_entries(name):
+            pinned.add(ROOT / "test_cases" / bug.path.parents[1].name / "known" / bug.path.name)
             if not PADDLE_2 and not is_of_paddle_3(bug):
                 continue  # its predicate may follow the installed Paddle's arithmetic
             if (case := bug.pinned_case()).needs_trace:

@@ -4,8 +4,9 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from trt_ut.authoring.known import module_entries
-from trt_ut.authoring.loading import suite_classes
+from trt_ut.authoring.loading import built_in_entries, suite_classes, suite_folder
+from trt_ut.backends.paddle.passes import PASSES
+from trt_ut.core.entry import read_bug
 
 PAGE = Path(__file__).parents[1] / "docs" / "known-bugs.md"
 INTRODUCTION = """# Known bugs
@@ -22,12 +23,14 @@ def page() -> str:
         "Paddle's rewriting passes": defaultdict(list),
         "The ONNX route": defaultdict(list),
     }
-    for path, test in suite_classes():
-        for bug in module_entries(test.op, test.known_bugs, path):
+    names = [test.op for _, test in suite_classes()]
+    others = (read_bug(path) for path in sorted(suite_folder().glob("graphs/known/*.json")))
+    for name in dict.fromkeys([*names, *(bug.op for bug in others if bug)]):
+        for bug in built_in_entries(name):
             title = "Paddle-TRT" if "paddle-trt" in bug.backends else "The ONNX route"
-            title = "Paddle's rewriting passes" if test.pattern else title
-            link = f"../test_cases/{path.parent.name}/known/{bug.path.name}"
-            tables[title][bug.cause].append((test.op, bug.fault.outcome, link))
+            title = "Paddle's rewriting passes" if name in PASSES else title
+            link = f"../test_cases/{bug.path.parents[1].name}/known/{bug.path.name}"
+            tables[title][bug.cause].append((name, bug.fault.outcome, link))
     lines = [INTRODUCTION]
     for title, bugs in tables.items():
         ops = {op for entries in bugs.values() for op, _, _ in entries}

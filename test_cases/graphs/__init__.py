@@ -1,1 +1,1 @@
-"""`known` holds the bugs that need several ops, and no pass."""
+"""`known` holds the bugs of several ops together, and of the passes that have no pattern."""

@@ -1,8 +1,26 @@
+import trt_ut as t
+
 from .pattern import Graph, Pattern
+
+
+def _fetches_statistics(case: t.Case) -> bool:
+    norms = [op for op in case.ops if op.type == "layer_norm"]
+    names = {name for op in norms for name in op.output_names if name not in op.outputs["Y"]}
+    return bool(names.intersection(case.outputs))
 
 
 class TestSmallLayerNorm(Pattern):
     op = "split_layernorm_to_math_ops_pass"
+    known_bugs = [
+        t.KnownBug(
+            backend="paddle-passes",
+            outcome="run-error",
+            when=_fetches_statistics,
+            cause="The pass drops Mean and Variance, even where they are fetched.",
+            case="known/split_layernorm_to_math_ops_pass-statistics.json",
+            seen_on=[{"paddle": "2.6.2"}],
+        )
+    ]
 
     def rewritten(self, graph: Graph) -> str:
         rows, size = graph.size(), graph.size(8, 4, 128)

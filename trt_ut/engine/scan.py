@@ -11,7 +11,6 @@ from ..core.case import Case
 from ..core.errors import TrtUtError
 from ..core.options import Options
 from ..core.results import cell
-from ..execute.classify import NO_PASSES
 from ..execute.executor import Executor
 from ..generate.candidates import Candidates
 from ..triage.attribution import attribute
@@ -31,8 +30,9 @@ Events = Generator[Event, None, None]
 
 
 def suits(target: Target, executor: Executor) -> bool:
-    """A pattern's cases are dear to draw, and a backend without passes would skip them all."""
-    return not target.pattern or any(executor.info(name).passes for name in executor.backends)
+    """A pattern's cases are dear to draw, and none can pass on a backend without its pass."""
+    passes = (executor.info(name).passes for name in executor.backends)
+    return not target.pattern or any(target.op in each for each in passes)
 
 
 def scan(
@@ -50,7 +50,7 @@ def scan(
     if not suits(target, executor):
         yield Started(target.op, executor.machine())
         for name in executor.backends:
-            yield Finished(name, 0, warnings=[NO_PASSES.format(name)])
+            yield Finished(name, 0, warnings=[f"{name} lacks this pass"])
         return
     budget, candidates = target.budgets(options)[round_number], candidates or target.candidates()
     candidates.prepare(budget.stop)  # the first time, while the workers start

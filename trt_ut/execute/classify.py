@@ -18,8 +18,6 @@ from ..workers.logs import error_lines, first_error, headline, heap_complaint, w
 from ..workers.process import Reply
 from ..workers.serve import Execution
 
-NO_PASSES = "{} runs none of Paddle's passes"
-
 
 def skip_reason(case: Case, backend: str, info: BackendInfo) -> str | None:
     if case.precision not in info.precisions:
@@ -27,7 +25,7 @@ def skip_reason(case: Case, backend: str, info: BackendInfo) -> str | None:
     if case.device_inputs and not info.device_inputs:
         return f"{backend} takes no device inputs"
     if case.pattern and not info.passes:
-        return NO_PASSES.format(backend)
+        return f"{backend} runs none of Paddle's passes"
     return (pir_refusal(backend) or None) if case.is_pir else None
 
 

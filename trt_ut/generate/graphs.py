@@ -132,7 +132,7 @@ class _Graph:
             for value in (*self._loose_ends(), earlier.handed[name]):
                 fit = self._fit(earlier.template)
                 if value in self._usable and fit.hand(name, value):
-                    for each in set(weights).intersection(earlier.template.open):
+                    for each in filter(weights.__contains__, earlier.template.open):
                         fit.hand(each, weights[each])
                     if self._apply(fit):
                         return True

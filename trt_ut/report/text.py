@@ -59,6 +59,7 @@ def culprit_text(finding: Finding) -> str:
     if not (culprit := finding.culprit):
         return ""
     ops = " then ".join(culprit.ops) if culprit.ops[1:] else f"{culprit.ops[0]} alone"
+    ops = count(len(culprit.ops), "op") if culprit.ops[6:] else ops
     what = f"{' with '.join(culprit.passes)}, on {ops}" if culprit.passes else ops
     where = f" in {finding.target}" if finding.target else ""
     return (

@@ -15,12 +15,13 @@ from .attributes import ATTR_TYPES
 from .model import framework, widen
 from .predictor import Predictor, model_config
 
-# In Paddle 2.6's order, up to the subgraph pass. Those with a star make an op that the CPU lacks.
+# In Paddle 2.6's order, up to the subgraph pass. Those with a star make an op that the CPU lacks,
+# or take out a rounding that they leave to an int8 engine.
 _PIPELINE = """
     trt_remove_amp_strategy_op_pass trt_support_nhwc_pass adaptive_pool2d_convert_global_pass
-    *trt_map_ops_to_matrix_multiply_pass shuffle_channel_detect_pass quant_conv2d_dequant_fuse_pass
-    delete_quant_dequant_op_pass delete_quant_dequant_filter_op_pass
-    trt_delete_weight_dequant_linear_op_pass delete_quant_dequant_linear_op_pass
+    *trt_map_ops_to_matrix_multiply_pass shuffle_channel_detect_pass *quant_conv2d_dequant_fuse_pass
+    *delete_quant_dequant_op_pass delete_quant_dequant_filter_op_pass
+    trt_delete_weight_dequant_linear_op_pass *delete_quant_dequant_linear_op_pass
     identity_op_clean_pass add_support_int8_pass simplify_with_basic_ops_pass
     *trt_prompt_tuning_embedding_eltwise_layernorm_fuse_pass
     *trt_embedding_eltwise_layernorm_fuse_pass *preln_embedding_eltwise_layernorm_fuse_pass

@@ -61,7 +61,7 @@ class Steps:
             live = {**weights, **widen(feed)}
             for index in needed:
                 live |= self.run(index, {name: live[name] for name in wiring.reads[index]})
-                for tensor in wanted.intersection(wiring.writes[index]):
+                for tensor in filter(wanted.__contains__, wiring.writes[index]):
                     found.setdefault(tensor, []).append(live[tensor.name])
                 for name, tensor in wiring.reads[index].items():
                     if (
