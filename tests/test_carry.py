@@ -72,6 +72,15 @@ def test_an_unsorted_top_k_may_come_in_any_order(executor):
     assert accepts(executor, case, lambda a: a[:, ::-1])
 
 
+def test_nothing_after_an_unsorted_top_k_is_judged(executor):
+    """No rotation of the four puts the two largest first and third."""
+    top = ("top_k_v2", {"k": 4, "sorted": False})
+    weighted = ("elementwise_mul", {}, {"Y": ["w"]}), ("reduce_min", {"dim": [1]})
+    weights = {"w": np.float32([1, 100, 1, 100])}
+    case = chain([[1.0, 1.0, 3.0, 3.0]], top, *weighted, weights=weights)
+    assert accepts(executor, case, lambda a: np.float32([3.0]))
+
+
 @pytest.mark.parametrize(
     "jump", [("cast", {"in_dtype": 5, "out_dtype": 0}), ("not_equal", {}, {"Y": ["w"]})]
 )

@@ -76,6 +76,7 @@ class _Carrier:
     def __init__(self, case: Case, step: Step) -> None:
         self._case, self._step, self._tolerance = case, step, tolerance_of(case)
         self._rng, self._half = np.random.default_rng(0), case.precision != "fp32"
+        self._unordered: set[int] = set()  # the ops that a backend's choice of order reaches
         self.carried = Carried()
 
     def advance(self, index: int, inputs: dict[str, list[Array]]) -> dict[Tensor, list[Array]]:
@@ -84,6 +85,9 @@ class _Carrier:
         results, found = run(exact), {}
         others = list(self._other_runs(op, run, inputs, results))
         typical, worst = self._own_sizes(op, run, exact, results)
+        sources = {tensor.writer for tensor in wiring.reads[index].values()}
+        if _has_any_order(op, results) or (sources & self._unordered and op.type != "shape"):
+            self._unordered.add(index)
         for name, result in results.items():
             tensor, runs = Tensor(name, index), [result, *(each.pop(name) for each in others)]
             if [name] == op.outputs.get(INDEX_SLOTS.get(op.type, "")):
@@ -96,7 +100,8 @@ class _Carrier:
             found[tensor] = runs = self.stored(name, runs, typical.get(name))
             if tensor in wiring.fetched:
                 self.carried.outputs[name] = result
-                self.carried.sizes[name] = self._size(runs, worst.get(name))
+                size = self._size(runs, worst.get(name))
+                self.carried.sizes[name] = np.where(index in self._unordered, np.inf, size)
         return {tensor: runs for tensor, runs in found.items() if tensor in wiring.readers}
 
     def _other_runs(
@@ -117,9 +122,8 @@ class _Carrier:
                 other = {
                     name: a ^ _cross(op, inputs, number, a.shape) for name, a in results.items()
                 }
-            if not op.attrs.get("sorted", True):  # the backend chooses the order
-                axis = op.attrs.get("axis", -1)
-                other = {n: np.roll(a, number, axis if a.ndim else None) for n, a in other.items()}
+            if _has_any_order(op, results):  # which may decide a later shape
+                other = {n: np.roll(a, number, op.attrs.get("axis", -1)) for n, a in other.items()}
             yield {name: _as(other[name], array) for name, array in results.items()}
 
     def _own_sizes(
@@ -186,6 +190,12 @@ class _Carrier:
         scale = np.maximum(size, size.mean() if size.size else 0)
         stable = _SAFETY * drift <= scale / 2 + 4 * (tolerance.atol + tolerance.rtol * own)
         return np.where(stable, np.maximum(own, _SAFETY * drift / (tolerance.rtol or 1)), np.inf)
+
+
+def _has_any_order(op: OpConfig, results: Arrays) -> bool:
+    axis = op.attrs.get("axis", -1)
+    unsorted = not op.attrs.get("sorted", True)
+    return unsorted and any(each.ndim and each.shape[axis] > 1 for each in results.values())
 
 
 def _combines_unstable(op: OpConfig, inputs: dict[str, list[Array]]) -> bool:
