@@ -208,7 +208,7 @@ def _settings(case: Case) -> dict[Feature, Any]:
 
 
 def _derived_facts(case: Case, index: int, prefix: str) -> dict[Feature, Any]:
-    if prefix and not case.trace:
+    if prefix and not case.trace and (case.needs_trace or not case.graph):
         return {}
     firsts = {prefix + slot: each[0] for slot, each in operands_of(case, index).items()}
     shape = next((operand.shape for operand in firsts.values()), ())
