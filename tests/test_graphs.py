@@ -4,6 +4,7 @@ import itertools
 import random
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -71,6 +72,13 @@ def test_any_part_of_a_graph_computes_what_it_did_in_the_whole(executor, drawn):
             for name, tensor in zip(part.outputs, outputs, strict=True):
                 np.testing.assert_allclose(expected[-1][name], trace[tensor].arrays[-1], 1e-5)
     assert compared >= 25
+
+
+def test_a_part_is_fed_in_half_where_the_whole_declares_half(executor):
+    case = chain(np.float16([1, 2]), ("abs", {}), ("relu", {}))
+    case = replace(case, output_dtypes={"t0": "float16", "t1": "float16"})
+    part = cut(case, [1], case.wiring.fetched, executor.trace(case))
+    assert part.feeds[0]["t0"].dtype == np.float16
 
 
 def test_reducing_keeps_the_failure_and_names_its_op(executor):

@@ -198,7 +198,7 @@ class FaultyPir(Backend):
         for op in translation.body if os.environ.get("FAULTY_SWAPS") else ():
             if op.name() == "pd_op.softmax":
                 op.set_int_attr("axis", 1)
-        return Engine(translation.run)
+        return in_single(translation, job)
 
 
 class PirSaved(Backend):
@@ -222,10 +222,12 @@ class PirSaved(Backend):
         prepared = Reference(gpu=False).prepare(parse_case(dump_case(saved)))
         if not prepared.job:
             raise DeclinedError(prepared.detail, excused=True)
-        whole = Translation(prepared.job, single=True)
+        return in_single(Translation(prepared.job, single=True), job)
 
-        def run(feed):
-            arrays = zip(case.outputs, whole.run(widen(feed)).values(), strict=True)
-            return {name: array.astype(job.output_dtypes[name]) for name, array in arrays}
 
-        return Engine(run)
+def in_single(translation, job):
+    def run(feed):
+        arrays = zip(job.case.outputs, translation.run(widen(feed)).values(), strict=True)
+        return {name: array.astype(job.output_dtypes[name]) for name, array in arrays}
+
+    return Engine(run)

@@ -40,7 +40,7 @@ def cut(case: Case, kept: Sequence[int], outputs: Sequence[Tensor], trace: Trace
     inputs = [name for name in case.feeds[0] if name in given]
     constant = _constant_ops(case) if inputs or len(outside) > 1 else set()
     fed = [each for each in outside if each.writer not in constant] or ([] if inputs else outside)
-    values = {each: [_storable(a, case) for a in trace[each].arrays] for each in outside}
+    values = {each: [_storable(a, each, case) for a in trace[each].arrays] for each in outside}
     spans = {name: case.ranges[name] for name in inputs}
     spans |= {names[each]: bounding_box(values[each]) for each in fed}
     static = not case.dynamic and all(each.min[1:] == each.max[1:] for each in spans.values())
@@ -102,8 +102,10 @@ def _constant_ops(case: Case) -> set[int]:
     return found
 
 
-def _storable(array: Array, case: Case) -> Array:
-    """In fp16, an input must be one that half holds exactly."""
+def _storable(array: Array, tensor: Tensor, case: Case) -> Array:
+    """A trace is in single precision. In fp16, an input must be one that half holds exactly."""
+    if case.output_dtypes.get(tensor.name) == "float16":
+        return array.astype(np.float16)
     if case.precision == "fp32" or array.dtype.kind != "f":
         return array
     with np.errstate(over="ignore"):

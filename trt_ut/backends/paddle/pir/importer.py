@@ -15,7 +15,15 @@ from ....core.saved import ModelFiles, SavedModel
 from ....core.wiring import Wiring
 from ..model import framework
 from ..parameters import read_weights
-from .program import ATTRIBUTE_NAMES, CPU_PLACE, NOT_FINITE, TYPE_NAMES, Node, load_program
+from .program import (
+    ATTRIBUTE_NAMES,
+    CPU_PLACE,
+    NOT_FINITE,
+    TYPE_NAMES,
+    Node,
+    load_program,
+    result_types,
+)
 
 _DTYPES = {code: name for name, code in TYPE_NAMES.items()}
 _KINDS = {code: name for name, code in ATTRIBUTE_NAMES.items()}
@@ -40,7 +48,8 @@ def read_pir_model(files: ModelFiles) -> SavedModel:
     read = {name for op in ops for name in op.input_names}
     weights = read_weights(files, sorted(reader.stored), reader.stored)
     weights = {name: array for name, array in weights.items() if name in read}
-    return SavedModel(ops, reader.inputs, outputs, weights, {})
+    dtypes = {name: dtype for op in ops for name, (dtype, _) in result_types(op).items()}
+    return SavedModel(ops, reader.inputs, outputs, weights, dtypes)
 
 
 def _loaded(path: Path) -> tuple[Any, Node]:
