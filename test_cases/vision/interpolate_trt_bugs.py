@@ -106,7 +106,7 @@ def _bilinear_accepted(case: t.Case) -> bool:
 
 
 def _one_factor(case: t.Case) -> bool:
-    return case.has("Scale") and not fed(case, "Scale") and case.input("Scale").values.size == 1
+    return case.has("Scale") and not fed(case, "Scale") and case.input("Scale").first.size == 1
 
 
 def _reads_past_scale(case: t.Case) -> bool:
