@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -96,3 +97,10 @@ def chain(x, *steps, weights=None, precision="fp32"):
     x = np.asarray(x, np.float32) if isinstance(x, list) else x
     profile = {"x": ShapeRange(x.shape, x.shape, x.shape)}
     return Case(ops, [f"t{len(ops) - 1}"], [{"x": x}], weights or {}, precision, profile)
+
+
+def damaged_copy(model, folder, name, change):
+    """The model's folder with one file changed or, without `change`, missing."""
+    file = shutil.copytree(model, Path(folder) / "net") / name
+    file.write_bytes(change(file.read_bytes())) if change else file.unlink()
+    return file.parent

@@ -1,12 +1,11 @@
 """`model`, on saved models."""
 
 import pickle
-import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import CASES, chain, results_in, start, trt_ut
+from helpers import CASES, chain, damaged_copy, results_in, start, trt_ut
 
 from trt_ut import OpConfig, UsageError, load_case
 from trt_ut.core.saved import model_files
@@ -181,10 +180,9 @@ def test_wrong_inputs_are_named(encoder, tmp_path, shape, data, message):
     ],
 )
 def test_damaged_files_are_named(executor, tmp_path, name, change, message):
-    file = shutil.copytree(ENCODER, tmp_path / "net") / name
-    file.write_bytes(change(file.read_bytes())) if change else file.unlink()
+    folder = damaged_copy(ENCODER, tmp_path, name, change)
     with pytest.raises(UsageError, match=message):
-        executor.read_model(model_files(file.parent))
+        executor.read_model(model_files(folder))
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,10 @@
 """Models in PIR's JSON, and cases of PIR ops."""
 
 import json
-import shutil
 
 import numpy as np
 import pytest
-from helpers import CASES, built_in, environment, results_in, start, trt_ut
+from helpers import CASES, built_in, damaged_copy, environment, results_in, start, trt_ut
 from trt_ut.test_cases.versions import PADDLE_2
 
 from trt_ut import Outcome, UsageError, load_case
@@ -97,10 +96,9 @@ def test_an_op_that_does_not_fit_its_signature_is_refused(change, message):
     ],
 )
 def test_damaged_files_are_named(executor, tmp_path, name, change, message):
-    file = shutil.copytree(ENCODER, tmp_path / "net") / name
-    file.write_bytes(change(file.read_bytes())) if change else file.unlink()
+    folder = damaged_copy(ENCODER, tmp_path, name, change)
     with pytest.raises(UsageError, match=message):
-        executor.read_model(model_files(file.parent))
+        executor.read_model(model_files(folder))
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ _OUTSIDE_WORLD = re.compile(
     """,
     re.VERBOSE,
 )
+REFUSED = "is refused: it can reach files, the network or Python"
 OUTSIDE_ATTRIBUTES = frozenset(
     {"file_path", "filename", "sub_block", "endpoint", "endpoints", "epmap", "ring_id"}
 )

@@ -16,6 +16,7 @@ from .errors import UsageError
 from .program import Array, OpConfig
 
 MAX_BYTES = 4 << 30
+FOR_CONTROL_FLOW = "Save the part before, inside or after it as a model of its own."
 _OLD_PROGRAM = "__model__"
 _OLD_PARAMS = ("__params__", "params")
 _SUFFIXES = (".pdmodel", ".pdiparams", ".pdparams")

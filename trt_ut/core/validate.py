@@ -2,7 +2,7 @@
 
 from .case import Case, ShapeRange
 from .program import OpConfig
-from .safety import is_unsafe
+from .safety import REFUSED, is_unsafe
 from .schema import FieldError, check_dtype, check_size
 
 
@@ -30,8 +30,7 @@ def _check_program(case: Case) -> None:
     produced: set[str] = set()
     for index, op in enumerate(case.ops):
         if is_unsafe(op):
-            problem = f"{op.type!r} is refused: it can reach files, the network or Python"
-            raise FieldError(f"ops[{index}].type", problem)
+            raise FieldError(f"ops[{index}].type", f"{op.type!r} {REFUSED}")
         if case.is_pir or op.signature:
             _check_signature(case, op, f"ops[{index}]")
         for name in op.input_names:

@@ -7,13 +7,12 @@ from typing import Any
 
 from ...core.errors import UsageError
 from ...core.program import OpConfig
-from ...core.safety import OUTSIDE_ATTRIBUTES, is_unsafe
-from ...core.saved import ModelFiles, SavedModel
+from ...core.safety import OUTSIDE_ATTRIBUTES, REFUSED, is_unsafe
+from ...core.saved import FOR_CONTROL_FLOW, ModelFiles, SavedModel
 from ..packages import CPU_REMEDY, require
-from .model import DTYPE_NAMES, framework
+from .model import DENSE, DTYPE_NAMES, framework
 from .parameters import read_weights
 
-_DENSE = 7
 # The field of framework.proto's attribute that holds each type.
 _FIELDS = {
     0: "i", 1: "f", 2: "s", 3: "ints", 4: "floats", 5: "strings", 6: "b", 7: "bools", 9: "l",
@@ -46,7 +45,7 @@ def read_model(files: ModelFiles) -> SavedModel:
         raise UsageError(
             f"{files.program}: it has no feed or no fetch op. Give an inference model."
         )
-    dense = {var.name: var for var in block.vars if var.type.type == _DENSE}
+    dense = {var.name: var for var in block.vars if var.type.type == DENSE}
     types = {name: _tensor_type(var) for name, var in dense.items()}
     stored = sorted(name for name, var in dense.items() if var.persistable and name not in inputs)
     read = {name for op in ops for name in op.input_names}
@@ -76,7 +75,7 @@ def _op(desc: Any, source: Path) -> OpConfig:
         if attr.type in _BLOCKS:
             raise UsageError(
                 f"{source}: it has control flow, the op {desc.type!r}, which cannot be checked. "
-                "Save the part before, inside or after it as a model of its own."
+                + FOR_CONTROL_FLOW
             )
         if attr.type not in _FIELDS:
             raise UsageError(
@@ -92,9 +91,7 @@ def _op(desc: Any, source: Path) -> OpConfig:
     )
     op = OpConfig(desc.type, inputs, outputs, attrs)
     if op.type not in ("feed", "fetch") and is_unsafe(op):
-        raise UsageError(
-            f"{source}: {op.type!r} is refused: it can reach files, the network or Python"
-        )
+        raise UsageError(f"{source}: {op.type!r} {REFUSED}")
     if not framework().OpProtoHolder.instance().has_op_proto(op.type):
         raise UsageError(f"{source}: this Paddle has no op {op.type!r}. Use the one that saved it.")
     return op

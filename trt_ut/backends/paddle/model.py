@@ -12,7 +12,7 @@ import numpy as np
 
 from ...core.case import Arrays, Case
 from ...core.program import Array, OpConfig
-from ...core.safety import OUTSIDE_ATTRIBUTES
+from ...core.safety import OUTSIDE_ATTRIBUTES, REFUSED
 from ...core.schema import FieldError
 from ...core.wiring import RUNNING_STATISTICS
 from ..base import Model
@@ -25,7 +25,7 @@ DTYPE_CODES = {
     "uint8": 20, "int8": 21,
 }  # fmt: skip
 DTYPE_NAMES = {code: name for name, code in DTYPE_CODES.items()}
-_DENSE, _FEED, _FETCH = 7, 9, 10
+DENSE, _FEED, _FETCH = 7, 9, 10
 
 
 @cache
@@ -98,10 +98,10 @@ def _describe(
     program = core.ProgramDesc()
     block = program.block(0)
 
-    def declare(name: str, kind: int = _DENSE, dtype: str | None = None, shape: Any = None) -> Any:
+    def declare(name: str, kind: int = DENSE, dtype: str | None = None, shape: Any = None) -> Any:
         var = block.var(name.encode())
         var.set_type(core.VarDesc.VarType(kind))
-        var.set_persistable(kind != _DENSE)
+        var.set_persistable(kind != DENSE)
         if dtype:
             var.set_dtype(core.VarDesc.VarType(DTYPE_CODES[dtype]))
         if shape is not None:
@@ -171,7 +171,7 @@ def _append_op(block: Any, op: OpConfig, outputs: Mapping[str, list[str]]) -> An
     types = {attr.name: attr.type for attr in proto.attrs}
     # lookup_table's `epmap` serves distributed training only, and a case may not set it.
     if OUTSIDE_ATTRIBUTES.intersection(op.attrs if op.type == "lookup_table" else types):
-        raise ValueError(f"{op.type!r} is refused: it can reach files, the network or Python")
+        raise ValueError(f"{op.type!r} {REFUSED}")
     desc = block.append_op()
     desc.set_type(op.type)
     # Exported models list every slot, and converters rely on it.

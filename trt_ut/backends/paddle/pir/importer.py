@@ -10,8 +10,8 @@ from typing import Any
 from ....core.errors import UsageError
 from ....core.files import read_json_text
 from ....core.program import OpConfig, Result, Signature
-from ....core.safety import is_unsafe
-from ....core.saved import ModelFiles, SavedModel
+from ....core.safety import REFUSED, is_unsafe
+from ....core.saved import FOR_CONTROL_FLOW, ModelFiles, SavedModel
 from ....core.wiring import Wiring
 from ..model import framework
 from ..parameters import read_weights
@@ -84,10 +84,7 @@ class _Reader:
         name, results = op.name(), node["O"] if isinstance(node["O"], list) else [node["O"]]
         read = [each for value in node.get("I", ()) for each in self._names.get(value["%"], ())]
         if op.num_regions():
-            raise UsageError(
-                "is control flow, which cannot be checked. "
-                "Save the part before, inside or after it as a model of its own."
-            )
+            raise UsageError(f"is control flow, which cannot be checked. {FOR_CONTROL_FLOW}")
         if name in ("builtin.parameter", "pd_op.data", "pd_op.feed"):
             own = op.attrs()["parameter_name" if name == "builtin.parameter" else "name"]
             dtype, shape = _tensor(results[0]["TT"])
@@ -109,7 +106,7 @@ class _Reader:
         if not op.name().startswith("pd_op."):
             raise UsageError("is none of Paddle's own ops, and cannot be checked")
         if is_unsafe(bare := OpConfig(op.name(), {}, {}, dict.fromkeys(op.get_attr_names()))):
-            raise UsageError("is refused: it can reach files, the network or Python")
+            raise UsageError(REFUSED)
         typed = {a["N"]: _attribute(a["AT"]) for a in node["A"] if a["N"] in bare.attrs}
         attrs = {name: value for name, (_, value) in typed.items()}
         inputs, outputs, operands, results = {}, {}, [], []
