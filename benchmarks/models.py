@@ -42,7 +42,7 @@ def saved(case: Case, folder: Path, executor: Executor) -> list[str]:
             f"--input={name}={path}",
             *[f"--shape={shape_text(name, span)}"] * bool(span.opt),
         ]
-    return [*arguments, f"--precision={case.precision}", f"--backend={BACKEND}"]
+    return [*arguments, f"--precision={case.precision}"]
 
 
 def planted(count: int, scratch: Path) -> None:
@@ -55,7 +55,8 @@ def planted(count: int, scratch: Path) -> None:
                 continue
             count -= 1
             folder = Path(tempfile.mkdtemp(dir=scratch))
-            results, *_ = run(folder / "report", *saved(buried(case, 100), folder, executor))
+            model = saved(buried(case, 100), folder, executor)
+            results, *_ = run(folder / "report", *model, f"--backend={BACKEND}")
             print(f"{entry.path.name}:", "" if results["findings"] else "not found")
             for found in results["findings"]:
                 # With the whole model, a fresh worker's repeat, and the model without the op.

@@ -28,7 +28,7 @@ class Verdict:
     comparisons: int = 0
     used: float = 0.0
     unstable: int = 0  # output elements that rounding decides, and that are not judged
-    error: float | None = 0.0  # the largest, over its tensor's largest value; None if not finite
+    errors: dict[str, float | None] = field(default_factory=dict)  # see `relative_errors`
     overflow: str = ""  # in fp16, a tensor that half cannot hold
     culprit: Culprit | None = None  # of a case that was reduced
     excused: bool = False  # declined, but not by the converter

@@ -203,13 +203,19 @@ class ModelScan:
         return replace(reduced, verdict=replace(best, culprit=reduced.culprit))
 
     def _measure_depths(self, case: Case, label: str) -> None:
-        """Each start of the model is built on its own, so that no fetch changes a fusion."""
-        first, count = replace(case, feeds=case.feeds[:1]), len(case.ops)
-        for depth in sorted({-(-count * step // _DEPTHS) for step in range(1, _DEPTHS + 1)}):
-            self._step(f"{label}: the error after {depth} of {count} ops")
-            verdict = self._roughly(self._part(first, range(depth)))
-            if verdict.comparisons:
-                self._depths.append(Depth(depth, case.ops[depth - 1].type, verdict.error))
+        """One more build, which fetches the latest tensor after each share of the ops."""
+        self._step(f"{label}: the error by depth")
+        count = len(case.ops)
+        depths = (-(-count * step // _DEPTHS) for step in range(1, _DEPTHS + 1))
+        latest = [edge[-1] for depth in depths if (edge := edge_of(case, range(depth)))]
+        tensors = list(dict.fromkeys([*latest, *case.wiring.fetched]))
+        opened = cut(replace(case, feeds=case.feeds[:1]), range(count), tensors, {})
+        errors = self._roughly(opened).errors
+        self._depths += [
+            Depth(tensor.writer + 1, case.ops[tensor.writer].type, errors[name])
+            for tensor, name in zip(tensors, opened.outputs, strict=True)
+            if tensor in latest and name in errors
+        ]
 
     def _note(self, text: str) -> None:
         self._notes.append(text)

@@ -13,7 +13,7 @@ from ..core.case import Case
 from ..core.outcomes import CORRUPT_MEMORY, Outcome
 from ..core.results import Difference
 from ..core.verdict import Check, Verdict
-from ..oracle.compare import Expectation, describe, relative_error
+from ..oracle.compare import Expectation, describe, relative_errors
 from ..workers.logs import error_lines, first_error, headline, heap_complaint, without_particulars
 from ..workers.process import Reply
 from ..workers.serve import Execution
@@ -117,7 +117,7 @@ def _compare(prepared: Prepared, execution: Execution, verdict: Verdict) -> Diff
     verdict.unstable = sum(int(np.isinf(size).sum()) for size in sizes)
     verdict.overflow = prepared.overflow
     if job.case.graph and execution.outputs:
-        verdict.error = relative_error(prepared.expected[0], execution.outputs[0])
+        verdict.errors = relative_errors(prepared.expected[0], execution.outputs[0])
     expectations = [
         Expectation(job.case, index, expected, magnitudes, job.output_dtypes)
         for index, (expected, magnitudes) in enumerate(

@@ -123,15 +123,16 @@ def _window(worst: list[int], *arrays: Array) -> Window:
     return Window(origin, *rows)
 
 
-def relative_error(expected: Arrays, actual: Arrays) -> float | None:
-    """Of the float outputs, the largest error over the largest value. None if it is not finite."""
-    errors = [0.0]
+def relative_errors(expected: Arrays, actual: Arrays) -> dict[str, float | None]:
+    """Of each float output, the largest error over the largest value. None if it is not finite."""
+    errors: dict[str, float | None] = {}
     for name, wanted in expected.items():
         got, finite = actual.get(name), np.isfinite(wanted)
         if wanted.dtype.kind == "f" and got is not None and got.shape == wanted.shape:
-            error = np.abs(got[finite] - wanted[finite]).max(initial=0)
-            errors.append(float(error) / (float(np.abs(wanted[finite]).max(initial=0)) or 1))
-    return max(errors) if np.isfinite(errors).all() else None
+            error = float(np.abs(got[finite] - wanted[finite]).max(initial=0))
+            largest = float(np.abs(wanted[finite]).max(initial=0)) or 1
+            errors[name] = error / largest if np.isfinite(error) else None
+    return errors
 
 
 def describe(difference: Difference) -> str:

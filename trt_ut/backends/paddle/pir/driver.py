@@ -5,10 +5,8 @@ from __future__ import annotations
 import contextlib
 import importlib
 import importlib.util
-import inspect
 import logging
 import os
-import re
 import sys
 import traceback
 from collections.abc import Iterator
@@ -25,14 +23,10 @@ from ...base import DeclinedError
 from ...packages import PIR_REMEDY, require
 from ...timing import TimingCache
 from ..model import framework
+from .errors import NAME, BlockedError, explained
 from .translation import Translation
 
-_NAME = "paddle.tensorrt"
 _ENDS = ("min", "opt", "max")
-
-
-class BlockedError(Exception):
-    """This install cannot run the converter, which is no fault of the converter's."""
 
 
 class _Built(Exception):
@@ -60,7 +54,7 @@ class Driver:
         """`whole` says that this Paddle has the marker pass and the engine op."""
         self._trt = trt = require("tensorrt", PIR_REMEDY)
         self._package = _load(package)
-        self._module = module = importlib.import_module(f"{_NAME}.converter")
+        self._module = module = importlib.import_module(f"{NAME}.converter")
         self._registry = module.converter_registry
         logger = trt.Logger(trt.Logger.ERROR)
         trt.init_libnvinfer_plugins(logger, "")
@@ -149,12 +143,14 @@ class Driver:
         operands = {name for op in translation.body for name in _operand_names(op)}
         home = os.path.expanduser("~")
         os.environ["HOME"] = str(folder)
+        # It would hold on to the first case's precision.
+        getattr(self._module, "TensorRTConfigManager", SimpleNamespace())._instance = None
         try:
             yield
         except (BlockedError, DeclinedError):
             raise
         except Exception as error:
-            raise _explained(error, operands, self._trt.__version__) from None
+            raise explained(error, operands, self._trt.__version__) from None
         finally:
             os.environ["HOME"] = home
 
@@ -168,34 +164,6 @@ def _operand_names(op: Any) -> list[str]:
     return list(op.get_input_names()) if op.name().startswith("pd_op.") else []
 
 
-def _explained(error: Exception, operands: set[str], tensorrt: str) -> Exception:
-    """The error with its place in the converters, unless the install is at fault."""
-    said, owner = str(error), getattr(error, "obj", None)
-    frames = [
-        (frame, line)
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_globals["__name__"].startswith(_NAME)
-    ]
-    if isinstance(error, AttributeError):
-        home = getattr(owner, "__module__", None) or getattr(owner, "__name__", "")
-        if home.startswith("tensorrt"):
-            return BlockedError(f"TensorRT {tensorrt} has no {error.name}")
-        if inspect.ismodule(owner) and home.startswith("paddle") and not home.startswith(_NAME):
-            return BlockedError(f"the source does not fit this Paddle, which has no {error.name}")
-    if "plugin creator" in said:
-        return BlockedError(f"this install lacks a plugin: {said}")
-    if said.startswith("Unsupported dtype"):
-        return DeclinedError(f"Paddle's driver takes no {said.split()[-1].lower()}", excused=True)
-    code = "".join(inspect.getsource(frame) for frame, _ in frames)
-    moved = operands.intersection(re.findall(r"""attrs(?:\(\))?(?:\.get\(|\[)["'](\w+)""", code))
-    if moved and ("NoneType" in said or said.strip("'") in moved):
-        return BlockedError(
-            f"the source does not fit this Paddle, in which {min(moved)} is no attribute"
-        )
-    places = [f" ({Path(f.f_code.co_filename).name}, in {f.f_code.co_name})" for f, _ in frames]
-    return RuntimeError(f"{type(error).__name__}: {said}{''.join(places[-1:])}")
-
-
 def _load(folder: Path) -> Any:
     """Import the folder in place of the installed package, if there is one."""
     paddle, core = require("paddle", PIR_REMEDY), framework().core
@@ -203,11 +171,11 @@ def _load(folder: Path) -> Any:
     logging.disable(logging.WARNING)
     if not hasattr(core, "register_paddle_plugin"):
         core.register_paddle_plugin = tuple
-    for name in [name for name in sys.modules if f"{name}.".startswith(f"{_NAME}.")]:
+    for name in [name for name in sys.modules if f"{name}.".startswith(f"{NAME}.")]:
         del sys.modules[name]
-    spec = importlib.util.spec_from_file_location(_NAME, folder / "__init__.py")
+    spec = importlib.util.spec_from_file_location(NAME, folder / "__init__.py")
     assert spec and spec.loader
-    paddle.tensorrt = sys.modules[_NAME] = importlib.util.module_from_spec(spec)
+    paddle.tensorrt = sys.modules[NAME] = importlib.util.module_from_spec(spec)
     try:
         spec.loader.exec_module(paddle.tensorrt)
     except Exception as error:

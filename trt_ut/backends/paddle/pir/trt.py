@@ -18,7 +18,8 @@ from ...gpus import visible_gpus
 from ...packages import PIR_REMEDY, require
 from ...timing import TimingCache
 from ..model import framework
-from .driver import BlockedError, Driver, engine_inputs
+from .driver import Driver, engine_inputs
+from .errors import BlockedError
 from .reach import ConverterReach
 from .source import PACKAGE, Marker, digest
 from .translation import Translation, check_translation

@@ -1,0 +1,50 @@
+"""Whose fault an error in Paddle's conversion code is."""
+
+from __future__ import annotations
+
+import inspect
+import re
+import traceback
+from pathlib import Path
+
+from ...base import DeclinedError
+
+NAME = "paddle.tensorrt"
+# A converter that asks one of these for what the other has was handed the wrong one.
+_OPERANDS = ("ITensor", "Weights")
+_NO_FLOAT64 = "Could not implicitly convert NumPy data type: f64"
+
+
+class BlockedError(Exception):
+    """This install cannot run the converter, which is no fault of the converter's."""
+
+
+def explained(error: Exception, operands: set[str], tensorrt: str) -> Exception:
+    """The error with its place in the converters, unless the install is at fault."""
+    said, owner = str(error), getattr(error, "obj", None)
+    frames = [
+        frame
+        for frame, _ in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals["__name__"].startswith(NAME)
+    ]
+    if isinstance(error, AttributeError) and type(owner).__name__ not in _OPERANDS:
+        home = getattr(owner, "__module__", None) or getattr(owner, "__name__", "")
+        if home.startswith("tensorrt"):
+            return BlockedError(f"TensorRT {tensorrt} has no {error.name}")
+        if inspect.ismodule(owner) and home.startswith("paddle") and not home.startswith(NAME):
+            return BlockedError(f"the source does not fit this Paddle, which has no {error.name}")
+    if "plugin creator" in said:
+        return BlockedError(f"this install lacks a plugin: {said}")
+    places = [(Path(frame.f_code.co_filename).name, frame.f_code.co_name) for frame in frames]
+    if places and places[-1][1] == "map_dtype":
+        return DeclinedError(f"Paddle's driver takes no {said.split()[-1].lower()}", excused=True)
+    if _NO_FLOAT64 in said:
+        return DeclinedError("Paddle's driver takes no float64", excused=True)
+    code = "".join(map(inspect.getsource, frames))
+    moved = operands.intersection(re.findall(r"""attrs(?:\(\))?(?:\.get\(|\[)["'](\w+)""", code))
+    if moved and ("NoneType" in said or said.strip("'") in moved):
+        return BlockedError(
+            f"the source does not fit this Paddle, in which {min(moved)} is no attribute"
+        )
+    place = "".join(f" ({file}, in {function})" for file, function in places[-1:])
+    return RuntimeError(f"{type(error).__name__}: {said}{place}")
