@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import built_in, start, trt_ut, unary_case
+from helpers import built_in, chain, start, trt_ut, unary_case
 from trt_ut.test_cases.versions import PADDLE_2
 
 from trt_ut import Outcome, UsageError
@@ -103,6 +103,12 @@ def test_every_op_translates_under_its_listed_name_and_runs_natively(native):
     assert len(untranslated) == 5
     assert "translation to PIR changes the values" in failing.pop("dequantize_linear")
     assert set(failing) == untranslated, failing
+
+
+@needs_paddle_3
+def test_a_half_between_two_casts_is_no_fault_of_the_translator(native):
+    casts = [("cast", {"in_dtype": a, "out_dtype": b}) for a, b in ((5, 4), (4, 5))]
+    assert native.judge(chain([0.3, 2.0], *casts), "pir-native").outcome is Outcome.PASS
 
 
 @needs_paddle_3

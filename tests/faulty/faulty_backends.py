@@ -167,7 +167,7 @@ class PirNative(Backend):
         if not names & pir_ops(job.case.op.type):
             raise DeclinedError(f"it became {sorted(names)}")
         check_translation(job)
-        return Engine(translation.run)
+        return Engine(lambda feed: translation.run(widen(feed)))
 
 
 class FaultyOp(OnnxRuntime):

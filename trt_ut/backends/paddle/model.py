@@ -142,7 +142,9 @@ def _describe(
             dtype = case.output_dtypes.get(name, DTYPE_NAMES.get(int(var.dtype()), "float32"))
             if observed and name in observed and {dtype, observed[name].dtype.name} != _HALVED:
                 dtype = observed[name].dtype.name
-            dtypes[name] = "float32" if single and dtype == "float16" else dtype
+            # A cast makes half of any input, and PIR believes what is declared.
+            widened = single and (op.type != "cast" or name in case.outputs)
+            dtypes[name] = "float32" if widened and dtype == "float16" else dtype
             var.set_dtype(core.VarDesc.VarType(DTYPE_CODES[dtypes[name]]))
         names = [name for each in outputs.values() for name in each]
         shapes = {name: block.find_var(name.encode()).shape() for name in names}

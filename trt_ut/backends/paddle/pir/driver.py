@@ -56,7 +56,7 @@ class Driver:
         self._package = _load(package)
         self._module = module = importlib.import_module(f"{NAME}.converter")
         self._registry = module.converter_registry
-        logger = trt.Logger(trt.Logger.ERROR)
+        self._logger = logger = _logger(trt)
         trt.init_libnvinfer_plugins(logger, "")
         # While one builder lives, TensorRT keeps its kernel library loaded for the others.
         self._builder = trt.Builder(logger)
@@ -143,6 +143,7 @@ class Driver:
         operands = {name for op in translation.body for name in _operand_names(op)}
         home = os.path.expanduser("~")
         os.environ["HOME"] = str(folder)
+        self._logger.errors.clear()
         # It would hold on to the first case's precision.
         getattr(self._module, "TensorRTConfigManager", SimpleNamespace())._instance = None
         try:
@@ -150,7 +151,8 @@ class Driver:
         except (BlockedError, DeclinedError):
             raise
         except Exception as error:
-            raise explained(error, operands, self._trt.__version__) from None
+            logged = "".join(self._logger.errors[:1])
+            raise explained(error, operands, self._trt.__version__, logged) from None
         finally:
             os.environ["HOME"] = home
 
@@ -158,6 +160,17 @@ class Driver:
 def engine_inputs(translation: Translation) -> dict[str, str]:
     """The case's name for each input, by the name that Paddle's driver gives it."""
     return {f"input_{value.id}": name for name, value in translation.inputs.items()}
+
+
+def _logger(trt: Any) -> Any:
+    """It prints TensorRT's errors, and keeps them."""
+
+    def log(self: Any, severity: Any, message: str) -> None:
+        if int(severity) <= int(trt.ILogger.ERROR):
+            print(f"[TRT] [E] {message}", file=sys.stderr)
+            self.errors.append(message)
+
+    return type("Logger", (trt.ILogger,), {"log": log, "errors": []})()
 
 
 def _operand_names(op: Any) -> list[str]:

@@ -19,8 +19,15 @@ class BlockedError(Exception):
     """This install cannot run the converter, which is no fault of the converter's."""
 
 
-def explained(error: Exception, operands: set[str], tensorrt: str) -> Exception:
-    """The error with its place in the converters, unless the install is at fault."""
+class ConversionError(Exception):
+    """A converter, or the driver around it, gave up."""
+
+
+def explained(error: Exception, operands: set[str], tensorrt: str, logged: str = "") -> Exception:
+    """The error with its place in the converters, unless the install is at fault.
+
+    `logged` is TensorRT's first error, of which Python sees only the consequence.
+    """
     said, owner = str(error), getattr(error, "obj", None)
     frames = [
         frame
@@ -47,4 +54,4 @@ def explained(error: Exception, operands: set[str], tensorrt: str) -> Exception:
             f"the source does not fit this Paddle, in which {min(moved)} is no attribute"
         )
     place = "".join(f" ({file}, in {function})" for file, function in places[-1:])
-    return RuntimeError(f"{type(error).__name__}: {said}{place}")
+    return ConversionError(logged or f"{type(error).__name__}: {said}{place}")

@@ -100,7 +100,8 @@ def check_translation(job: Job) -> None:
         try:
             outputs = translation.run(feed)
         except Exception as error:
-            raise TranslationError(f"the program translated to PIR does not run: {error}") from None
+            said = str(error).replace("In user code:", "").strip()
+            raise TranslationError(f"the program translated to PIR does not run: {said}") from None
         for name, wanted in legacy.run(feed).items():
             got = outputs[name]
             if (got.shape, got.dtype) != (wanted.shape, wanted.dtype):
