@@ -36,10 +36,23 @@ MODELS = {
     "small_encoder": (lambda: Encoder(16, 1, 50), TEXT),
 }
 
+
+def with_statistics(model: nn.Layer) -> nn.Layer:
+    """Batch norms get those of random images. With their initial ones, a deep model's values
+    vanish, and half holds too little of them to judge."""
+    norms = [layer for layer in model.sublayers() if "BatchNorm" in type(layer).__name__]
+    for norm in norms:
+        norm._momentum = 0.0
+    if norms:
+        with paddle.no_grad():
+            model(paddle.randn([8, *IMAGE.shape[1:]]))
+    model.eval()
+    return model
+
+
 if __name__ == "__main__":
     for name in sys.argv[2:] or MODELS:
         paddle.seed(0)
         make, spec = MODELS[name]
-        (model := make()).eval()
-        static = paddle.jit.to_static(model, [spec], full_graph=True)
+        static = paddle.jit.to_static(with_statistics(make()), [spec], full_graph=True)
         paddle.jit.save(static, os.path.join(sys.argv[1], name, "inference"))

@@ -22,7 +22,7 @@ import numpy as np
 from paddle.base import core
 
 def configured():
-    config = core.AnalysisConfig("model.pdmodel", "model.pdiparams")
+    config = core.AnalysisConfig("./model.pdmodel", "./model.pdiparams")
     config.switch_use_feed_fetch_ops(False)
     return config
 

@@ -106,6 +106,12 @@ def test_an_overflow_is_told_from_a_wrong_converter(save):
     assert (results["findings"], "t0 can overflow half" in done.stdout) == ([], True)
 
 
+def test_a_tensor_that_nothing_reads_does_not_overflow(executor):
+    norm = OpConfig("layer_norm", {"X": ["t0"]}, {"Y": ["y"], "Variance": ["unread"]})
+    case = chain(ROW * 2000, ("relu", {}), precision="fp16")
+    assert executor.prepare(replace(case, ops=[*case.ops, norm], outputs=["y"])).overflow == ""
+
+
 @pytest.mark.parametrize("name", ["", "inference", "inference.pdmodel", "inference.pdiparams"])
 def test_each_way_to_name_a_model_finds_it(name):
     assert model_files(ENCODER / name).params == ENCODER / "inference.pdiparams"

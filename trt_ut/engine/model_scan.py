@@ -87,8 +87,7 @@ class ModelScan:
                 f"{label}: {verdict.overflow} can overflow half, so what depends on it went "
                 "unjudged. That is no fault of a converter: keep its op in fp32."
             )
-        if plan.model.precision == "fp16" and verdict.comparisons:
-            self._measure_depths(verdict.case, label)
+        first = verdict
         for _ in range(_MAX_FAULTS):
             if not verdict.failed:
                 break
@@ -108,6 +107,8 @@ class ModelScan:
             self._note(f"{label}: it still fails without these {_MAX_FAULTS} faults.")
         else:
             yield Judged(self._backend, verdict)
+        if plan.model.precision == "fp16" and first.comparisons:
+            self._measure_depths(first.case, label)  # last, as an interrupt then loses no verdict
 
     def _convertible(self, plan: _Plan, label: str) -> Verdict:
         """Of the model without the ops that the backend refuses, which this finds."""

@@ -90,6 +90,8 @@ class _Carrier:
             self._unordered.add(index)
         for name, result in results.items():
             tensor, runs = Tensor(name, index), [result, *(each.pop(name) for each in others)]
+            if tensor not in wiring.readers and tensor not in wiring.fetched:
+                continue  # such as batch_norm's saved mean, which inference leaves unset
             if [name] == op.outputs.get(INDEX_SLOTS.get(op.type, "")):
                 x = np.array(inputs[op.inputs["X"][0]], np.float64)
                 runs[-2] = other_picks(op, x[0], np.abs(x - x[0]).max(0), result)
