@@ -87,6 +87,12 @@ def test_near_misses_of_each_kind_come_from_the_general_rules():
     assert len({value for feature, value in seen if feature == "transpose2:axis"}) > 1
 
 
+def test_the_default_sample_spreads_a_bias_along_each_axis():
+    sample = built_in("conv_elementwise_add_fuse_pass").candidates().between(0, 25)
+    ranks = {each.case.weights["w2"].ndim for each in sample if "w2" in each.case.weights}
+    assert ranks == {0, 1, 2, 3}
+
+
 def test_each_pass_has_a_pattern_or_a_reason():
     patterns = {test.op for _, test in suite_classes() if test.pattern}
     excused = {name for names in WITHOUT_PATTERN.values() for name in names}

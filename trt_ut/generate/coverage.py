@@ -53,7 +53,7 @@ def coverage_features(case: Case) -> Coverage:
     for feature, value in features_of(case).items() if case.is_chain else ():
         if feature.of_other_op and not feature.derived and not value.is_list:
             features[feature, ""] = value
-    return features | (_second_uses(case) if case.graph else {})
+    return features | (_second_uses(case) | _broadcasts(case) if case.graph else {})
 
 
 def _second_uses(case: Case) -> Coverage:
@@ -64,6 +64,13 @@ def _second_uses(case: Case) -> Coverage:
         readers = [case.ops[index].type for index in wiring.readers[tensor]]
         found[f"{writer} {readers} {tensor in wiring.fetched}", ""] = "yes"
     return found
+
+
+def _broadcasts(case: Case) -> Coverage:
+    """Likewise each form of a weight that an elementwise op spreads, by its dims of size 1."""
+    spread = (op.input_names for op in case.ops if op.type.startswith("elementwise_"))
+    shapes = (case.weights[n].shape for names in spread for n in names if n in case.weights)
+    return {(f"spread {[size == 1 for size in shape]}", ""): "yes" for shape in shapes}
 
 
 def _signs(values: list[Any]) -> str:
