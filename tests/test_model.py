@@ -1,6 +1,9 @@
 """`model`, on saved models."""
 
 import pickle
+import signal
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -57,6 +60,18 @@ def test_a_sound_model_passes_and_its_ops_are_kept_as_a_suite(tmp_path):
     replayed = trt_ut("replay", "trt-ut-report/harvest", "--backend=onnxruntime", cwd=tmp_path)
     assert replayed.returncode == 0
     assert replayed.stdout.count(": pass") == len(results["harvest"]) > 20
+
+
+def test_ctrl_c_keeps_the_verdicts_so_far_and_says_where(tmp_path):
+    command = [sys.executable, "-um", "trt_ut", "model", ENCODER, "--harvest", "--precision=fp16"]
+    with subprocess.Popen(
+        [*command, "--backend=onnxruntime"], cwd=tmp_path, stdout=subprocess.PIPE, text=True
+    ) as run:
+        next(line for line in run.stdout if "the error by depth" in line)
+        run.send_signal(signal.SIGINT)
+        assert "report: " in run.stdout.read()
+    assert run.returncode == 130
+    assert results_in(tmp_path / "trt-ut-report")["ops"][0]["outcomes"]["pass"]
 
 
 def test_two_bugs_are_each_named_and_made_small(save):

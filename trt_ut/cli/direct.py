@@ -19,14 +19,13 @@ Scan = Callable[[Executor, Callable[[str], None], Callable[[str], None]], Events
 
 
 def run_directly(options: Options, scans: Iterable[Scan]) -> Collector:
-    """Writes the report, and prints the summary."""
+    """Writes the report and prints the summary, also of a run that Ctrl-C cuts short."""
     recorded = {k: v for k, v in asdict(options).items() if k not in ("report", "seed")}
     collector, terminal = Collector(options.report, options.seed, recorded), Terminal()
     complete = False
-
-    with Executor(options, share_of_machine()) as executor, terminal:
-        executor.machine()  # a backend that cannot start leaves no report
-        try:
+    try:
+        with Executor(options, share_of_machine()) as executor, terminal:
+            executor.machine()  # a backend that cannot start leaves no report
             for scan in scans:
                 report = OpReport()
                 try:
@@ -35,9 +34,9 @@ def run_directly(options: Options, scans: Iterable[Scan]) -> Collector:
                     if any(op.outcomes for op in report.ops):  # bad input replaces no report
                         collector.add(report)
             complete = True
-        finally:
-            if complete or collector.results.ops:
-                collector.finish(complete=complete)
-    terminal.summary(collector.results, collector.folder.path if collector.folder else None)
-    print_errors(collector.results)
+    finally:
+        if complete or collector.results.ops:
+            collector.finish(complete=complete)
+            terminal.summary(collector.results, collector.folder.path if collector.folder else None)
+            print_errors(collector.results)
     return collector
