@@ -15,7 +15,7 @@ from trt_ut.core.results import decode, encode
 from trt_ut.report.verdict import op_status
 from trt_ut.triage.baseline import read_baseline
 from trt_ut.triage.fitting import fit
-from trt_ut.workers.logs import without_particulars
+from trt_ut.workers.logs import first_error, without_particulars
 
 SCAN = ["test_scale.py", "--backend=faulty", "--examples=9", "--report=out"]
 
@@ -191,3 +191,8 @@ def test_errors_that_differ_in_names_and_numbers_say_the_same():
     other = "Node (p2o.Div.12) Op (Div) c.h:7 'y' has shape [], not 14 in tensor(int64)"
     assert without_particulars(said) == without_particulars(other)
     assert without_particulars(said) != without_particulars(said.replace("has shape", "has rank"))
+
+
+def test_an_uncaught_exception_is_known_by_what_it_says():
+    log = "terminate called after throwing an instance of 'E'\n  what():  It is fp16 only\nAborted"
+    assert first_error(log) == "It is fp16 only"

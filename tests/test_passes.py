@@ -5,7 +5,7 @@ import sys
 from dataclasses import replace
 
 import pytest
-from helpers import CASES, built_in, results_in, start, trt_ut
+from helpers import CASES, built_in, results_in, start, trt_ut, unary_case
 from trt_ut.test_cases.uncovered import REACHED_BY_PATTERNS, WITHOUT_PATTERN
 
 from trt_ut import DeclinedError, Outcome, load_case
@@ -14,7 +14,9 @@ from trt_ut.backends.paddle.passes import PASSES
 from trt_ut.backends.paddle.trt import _check_converted
 from trt_ut.core.features import features_of
 from trt_ut.core.files import dump_case
+from trt_ut.core.verdict import Verdict
 from trt_ut.triage.attribution import attribute
+from trt_ut.triage.reduce import Reducer
 
 GRAPHS = CASES / "graphs"
 
@@ -111,3 +113,22 @@ def test_any_op_of_a_chain_that_stays_outside_the_engine_declines_it():
     _check_converted(case, 1, [])
     with pytest.raises(DeclinedError, match="relu was left to Paddle"):
         _check_converted(case, 1, ["relu"])
+
+
+@pytest.mark.parametrize(
+    ("stage", "without", "pattern", "blamed"),
+    [
+        ("build", Outcome.BLOCKED, "", True),
+        ("run", Outcome.BLOCKED, "", False),
+        ("build", Outcome.DECLINED, "b", True),
+        ("build", Outcome.DECLINED, "", False),
+    ],
+)
+def test_a_pass_is_blamed_if_the_case_is_sound_without_it(stage, without, pattern, blamed):
+    def judge(case):
+        fails = case.passes is None or "b" in case.passes
+        return Verdict(case, Outcome.CRASH if fails else without, stage=stage)
+
+    case = replace(unary_case("relu", [1.0]), pattern=pattern)
+    reduced = Reducer(judge(case), judge, lambda *_: {}, "abc", 60).run()
+    assert reduced.culprit.passes == ["b"] * blamed

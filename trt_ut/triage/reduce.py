@@ -144,9 +144,18 @@ class Reducer:
                     start += size
         for name in left:
             without = self._verdict(self._part._replace(passes=tuple(p for p in left if p != name)))
-            # Otherwise the converter needs the pass in order to take the op at all.
-            if without.outcome is Outcome.PASS or without.excused:
+            if self._is_sound(without, name):
                 self._at_fault.append(name)
+
+    def _is_sound(self, without: Verdict, name: str) -> bool:
+        """A converter may need a pass in order to take an op at all, which is no fault of the pass.
+
+        A card that blocks the values still shows that the build went well.
+        """
+        if without.outcome is Outcome.DECLINED:
+            return without.excused or name == self._case.pattern
+        built = without.outcome is Outcome.BLOCKED and self._original.stage == "build"
+        return built or without.outcome is Outcome.PASS
 
     def _keep(self, ops: Sequence[int], of: Collection[int]) -> bool:
         return self._take(self._with_ops(ops, of))

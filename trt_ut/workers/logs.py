@@ -51,7 +51,10 @@ def heap_complaint(log: str) -> str:
 
 
 def first_error(log: str) -> str:
-    line = next((line for line in _lines(log) if _ERROR.search(line)), "")
+    errors = [line for line in _lines(log) if _ERROR.search(line)]
+    if len(errors) > 1 and "what():" in errors[1]:  # the line before names only the exception
+        errors.pop(0)
+    line = errors[0].replace("what():", "") if errors else ""
     return _GLOG_PREFIX.sub("", line).strip()[:300]
 
 
