@@ -13,13 +13,14 @@ class TestSmallLayerNorm(Pattern):
     op = "split_layernorm_to_math_ops_pass"
     known_bugs = [
         t.KnownBug(
-            backend="paddle-passes",
-            outcome="run-error",
+            backend=backend,
+            outcome=outcome,
             when=_fetches_statistics,
             cause="The pass drops Mean and Variance, even where they are fetched.",
             case="known/split_layernorm_to_math_ops_pass-statistics.json",
             seen_on=[{"paddle": "2.6.2"}],
         )
+        for backend, outcome in {"paddle-passes": "run-error", "paddle-trt": "build-error"}.items()
     ]
 
     def rewritten(self, graph: Graph) -> str:

@@ -114,13 +114,17 @@ def _reads_past_scale(case: t.Case) -> bool:
     return _bilinear_accepted(case) and _one_factor(case)
 
 
-def _bilinear_runs(case: t.Case) -> bool:
+def _bilinear_by_dynamic_size(case: t.Case) -> bool:
     by_attribute_size = not (case.has("Scale") or case.has("OutSize") or case.attrs["scale"])
+    return _bilinear_accepted(case) and by_attribute_size and _divides_by_dynamic_size(case)
+
+
+def _bilinear_runs(case: t.Case) -> bool:
     return (
         _bilinear_accepted(case)
         and not fed(case, "Scale")
         and not _one_factor(case)
-        and not (by_attribute_size and _divides_by_dynamic_size(case))
+        and not _bilinear_by_dynamic_size(case)
     )
 
 
@@ -152,6 +156,9 @@ def _one_pixel(case: t.Case) -> bool:
 _IGNORED = (
     "The nearest converters ignore Scale and OutSize; only v2 in dynamic mode reads SizeTensor."
 )
+_NEGATIVE_FACTOR = (
+    "out_h and out_w are divided by a dynamic size of -1, which makes a negative factor."
+)
 NEAREST = trt_bugs(
     "nearest_interp-trt-ignored-tensor", _IGNORED, {"mismatch": _first_version_ignores_tensor}
 ) + trt_bugs(
@@ -172,7 +179,7 @@ NEAREST_V2 = [
     ),
     *trt_bugs(
         "nearest_interp_v2-trt-dynamic-size",
-        "out_h and out_w are divided by a dynamic size of -1, which makes a negative factor.",
+        _NEGATIVE_FACTOR,
         {"crash": _divides_by_dynamic_size},
     ),
     *trt_bugs(
@@ -185,6 +192,11 @@ NEAREST_V2 = [
     ),
 ]
 BILINEAR_V2 = [
+    *trt_bugs(
+        "bilinear_interp_v2-trt-dynamic-size",
+        _NEGATIVE_FACTOR,
+        {"crash": _bilinear_by_dynamic_size},
+    ),
     *trt_bugs(
         "bilinear_interp_v2-trt-align-mode",
         "Linear mode is set for align_mode 0 only, so align_mode 1 picks nearest neighbours.",
