@@ -95,6 +95,7 @@ def test_half_inputs_give_half_outputs_that_may_overflow_only_past_halfs_range(e
     assert differs(executor, case, np.array([np.inf, 22026], np.float16)) is None
     assert differs(executor, case, np.array([np.inf, np.inf], np.float16)).wrong == 1
     assert differs(executor, case, np.array([162755, 22026], np.float32)).kind == "dtype"
+    assert differs(executor, case, np.array([162755, 20000], np.float32)).kind == "values"
 
 
 def test_any_of_several_tied_indices_is_right(executor):

@@ -18,6 +18,7 @@ from trt_ut.report.recorder import record
 from trt_ut.report.verdict import op_status, problems
 from trt_ut.targets.op_module import OpTarget
 from trt_ut.triage.attribution import attribute
+from trt_ut.triage.causes import joined
 from trt_ut.triage.history import History
 
 
@@ -292,3 +293,22 @@ def test_a_failure_that_only_a_used_worker_shows_is_flaky(executor):
     executor.judge(unary_case("scale", [1.0], scale=1.0, bias=0.0), "faulty")
     findings = scan(executor, scale_module("stale"), examples=2)[1].findings
     assert findings and all(finding.flaky for finding in findings)
+
+
+@pytest.mark.parametrize(("fault", "fresh"), [("build", 0), ("dtype", 0), ("values", 1)])
+def test_only_a_failure_that_may_be_stale_costs_a_fresh_worker(monkeypatch, fault, fresh):
+    with start("faulty") as executor:
+        asked, judge = [], executor.judge
+        monkeypatch.setattr(
+            executor, "judge", lambda *a, **k: asked.append(k.get("fresh")) or judge(*a, **k)
+        )
+        (finding,) = scan(executor, scale_module(fault), examples=1)[1].findings
+    assert (finding.flaky, asked.count(True)) == (False, fresh)
+
+
+def test_two_errors_of_an_op_are_one_cause_only_if_shrinking_found_no_suspect(executor):
+    faults = ("build", "run")
+    findings = [scan(executor, scale_module(f), examples=3)[1].findings[0] for f in faults]
+    assert len(joined(findings)) == 1
+    findings[0].shrinking.finished = False
+    assert len(joined(findings)) == 2

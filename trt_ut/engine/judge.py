@@ -45,21 +45,29 @@ class Judge:
         return self._on(base, case, timeout=timeout, fresh=fresh) if base else None
 
     def is_steady(self, verdict: Verdict) -> bool:
-        """Whether a fresh worker repeats a failure, and the base keeps to what it did with it.
+        """Whether a failure repeats, and the base keeps to what it did with it.
 
-        A used worker may hold the leftovers of other cases. A hang is too dear to repeat.
+        A hang is too dear to repeat.
         """
-        case, base = verdict.case, verdict.base
+        case, base, fresh = verdict.case, verdict.base, self._may_be_stale(verdict)
         if verdict.outcome is not Outcome.TIMEOUT:
-            again = self._on(self.executor, case, fresh=True)
+            again = self._on(self.executor, case, fresh=fresh)
             if not again.failed and again.outcome is not verdict.outcome:
                 return False
             if base and base.failed and not again.ends_like(verdict):
                 return False
         if not base or base.outcome is Outcome.TIMEOUT:
             return True
-        repeats = (self.on_base(case, fresh=number == 0) for number in range(_BASE_REPEATS))
+        repeats = (self.on_base(case, fresh=fresh and not n) for n in range(_BASE_REPEATS))
         return all(each and each.ends_like(base) for each in repeats)
+
+    def _may_be_stale(self, verdict: Verdict) -> bool:
+        """Whether the leftovers of other cases could explain it, so that it takes a fresh worker.
+
+        An error of the build, or a dtype, is settled before any memory of the card is read.
+        """
+        settled = verdict.outcome is Outcome.BUILD_ERROR or verdict.fault.kind == "dtype"
+        return not settled or self.executor.pool(self.backend).outlived_a_crash
 
     def is_fixed(self, verdict: Verdict) -> bool:
         """Whether a pinned case keeps passing, and keeps failing on the base if there is one.

@@ -128,7 +128,8 @@ def _compare(prepared: Prepared, execution: Execution, verdict: Verdict) -> Diff
         expectations, execution.outputs, execution.inputs_after, strict=False
     ):
         difference, used = expectation.compare(outputs, execution.blocked)
-        first = first or difference or expectation.compare_inputs(inputs)
+        if not first or (first.kind == "dtype" and difference and difference.kind != "dtype"):
+            first = difference or expectation.compare_inputs(inputs)
         verdict.used = max(verdict.used, used)
         verdict.comparisons += len(execution.blocked) < len(job.output_dtypes)
     for expectation, outputs in zip(expectations, execution.reloaded, strict=False):

@@ -33,8 +33,11 @@ class Expectation:
     def compare(
         self, actual: Arrays, blocked: Collection[str] = ()
     ) -> tuple[Difference | None, float]:
-        """The first output that differs, if any, and the share of the allowance that was used."""
-        case, used = self.case, 0.0
+        """The first output that differs, if any, and the share of the allowance that was used.
+
+        A float of the wrong width comes last: accepted as a bug, it must not hide wrong values.
+        """
+        case, used, width = self.case, 0.0, None
         actual = unpad_detections(case, actual)
         actual = settle_ties(case, case.feeds[self.feed], self.expected, actual)
         for name, wanted in self.expected.items():
@@ -44,7 +47,9 @@ class Expectation:
             if got.shape != wanted.shape:
                 return self._difference("shape", name, wanted, got), used
             if got.dtype != self.dtypes[name]:
-                return self._difference("dtype", name, wanted, got), used
+                width = width or self._difference("dtype", name, wanted, got)
+                if not got.dtype.kind == wanted.dtype.kind == "f":
+                    return width, used
             if name in blocked:
                 continue
             allowed = allowance(case, name, wanted, self.magnitudes.get(name))
@@ -53,7 +58,7 @@ class Expectation:
                 difference = self._difference("values", name, wanted, got)
                 return _detail(difference, wanted, got, allowed, excess), used
             used = max(used, float(excess.max(initial=0)))
-        return None, used
+        return width, used
 
     def compare_inputs(self, after: Arrays) -> Difference | None:
         """Device inputs must come back as they went in."""

@@ -28,6 +28,7 @@ class _Clues(NamedTuple):
     suspects: Conditions
     cures: set[tuple[Feature, Value]]  # the values of attributes with which it passes
     names: set[Feature]  # of the attributes and inputs
+    shrunk: bool  # to the end; otherwise its suspects may just not have been found
 
 
 def joined(findings: Sequence[Finding]) -> list[Finding]:
@@ -64,6 +65,7 @@ def _clues(finding: Finding) -> _Clues:
         {} if any(each.of_shape for each in needs) else suspects,
         {(k, v) for k in cures if k.aspect is Aspect.ITSELF for v in cures[k]},
         {each for each in finding.features if each.aspect is Aspect.ITSELF},
+        bool(finding.shrinking and finding.shrinking.finished),
     )
 
 
@@ -77,7 +79,9 @@ def _one_cause(a: _Clues, b: _Clues) -> bool:
         k.aspect is Aspect.ITSELF and not _resemble(a.suspects[k], b.suspects[k]) for k in shared
     ):
         return False
-    same_suspects = a.suspects.keys() == b.suspects.keys()
+    same_suspects = a.suspects.keys() == b.suspects.keys() and (
+        bool(a.suspects) or (a.shrunk and b.shrunk)
+    )
     if a.fault != b.fault:
         return a.op == b.op and same_suspects and _of_shapes(a.fault) and _of_shapes(b.fault)
     if a.op == b.op:

@@ -47,7 +47,7 @@ class Pool:
         self._busy: dict[int, Worker] = {}  # by thread
         self._info: BackendInfo | None = None
         self._memory_at_start = 0
-        self._survivors_work = True
+        self._survivors_work, self.outlived_a_crash = True, False
         self._closed = False
         self._changing = threading.Condition()
         self._fill()
@@ -103,6 +103,7 @@ class Pool:
     def _call(self, worker: Worker, method: str, arguments: Any, timeout: float) -> Reply:
         try:
             reply = worker.call(method, arguments, timeout)
+            self.outlived_a_crash |= bool(reply.survived)
             broken = reply.survived and not self._still_works(worker, timeout)
         except BaseException:  # its answer would go to the next caller
             self._retire(worker, replace=False)
