@@ -112,7 +112,8 @@ def main() -> None:
     ops = {each: ops_reaching(ops_using({each.name}, every), modules) for each in every}
     clean = gate(source, None, sorted(set().union(*ops.values())), options)
     judged = {op["op"] for op in clean["ops"] if op["outcomes"].get("pass")}
-    print(f"no fault: {len(judged)} ops judged; new: {new_findings(clean) or 'none'}", flush=True)
+    print(f"no fault: {len(judged)} ops judged in {clean['seconds']:.0f} s", end="; ")
+    print(f"new: {new_findings(clean) or 'none'}", flush=True)
 
     def is_caught(fault: Fault) -> bool:
         reached = sorted(ops[fault.function] & judged)

@@ -33,7 +33,7 @@ def page() -> str:
             tables[title][bug.cause].append((name, bug.fault.outcome, link))
     lines = [INTRODUCTION]
     for title, bugs in tables.items():
-        ops = {op for entries in bugs.values() for op, _, _ in entries}
+        ops = {op for entries in bugs.values() for name, _, _ in entries for op in name.split("+")}
         lines += [
             f"## {title}\n",
             f"{len(bugs)} bugs in {len(ops)} {title.endswith('passes') * 'passes' or 'ops'}.\n",
