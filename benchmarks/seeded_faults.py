@@ -1,131 +1,118 @@
 """How many small faults in a copy of Paddle 3's converters `--against` the original calls new.
 
-A first scan with no fault must be green. It warms the timing cache, and tells which ops are judged
-on this machine. The faults are drawn from the converters and helpers of those ops, whether or not a
-case reaches the line. Each miss is printed, so that one which cannot change a result can be told.
+First gate every op with no fault, which warms the timing cache. Its report must be green, and tells
+which ops are judged on this machine. The faults are drawn from the converters and helpers of those
+ops, whether or not a case reaches the line. Each miss is printed, so that one which cannot change a
+result can be told.
 """
 
 import argparse
-import ast
 import json
+import multiprocessing
 import random
 import shutil
-import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
-from trt_ut.authoring.loading import suite_modules
-from trt_ut.backends.paddle.pir.source import MARKER, PACKAGE, Function, functions, ops_using
+from faults import Fault, draw_faults
+
+from trt_ut.backends.paddle.pir.source import MARKER, PACKAGE, functions, ops_using
+from trt_ut.core.options import DEFAULT_EXAMPLES, Options
 from trt_ut.core.pir import ops_reaching
+from trt_ut.engine.events import Found
+from trt_ut.engine.scan import scan
+from trt_ut.engine.setup import settled
+from trt_ut.execute.executor import Executor
+from trt_ut.targets.choose import chosen_targets
+from trt_ut.workers.machine import Share
 
 OPS_A_FAULT = 4  # of the many that a helper may serve
-OPPOSITES = {ast.Lt: ast.GtE, ast.Gt: ast.LtE, ast.Eq: ast.NotEq, ast.Add: ast.Sub}
-OPPOSITES |= {after: before for before, after in OPPOSITES.items()}
+FIRST_EXAMPLES = 3  # the first of the default ones. Most faults need no more.
 
 
-@dataclass(frozen=True)
-class Fault:
-    kind: str
-    function: Function
-    node: ast.expr
-    text: str
+class Gate:
+    """A copy of the source, whose workers load it anew for each fault."""
 
-    def __str__(self) -> str:
-        place = f"{self.function.file}:{self.node.lineno}"
-        return f"{place}, {self.kind}: `{ast.unparse(self.node)}` as `{self.text}`"
+    def __init__(self, options: Options, folder: Path) -> None:
+        self._source, self._copy = Path(options.against), Path(tempfile.mkdtemp(dir=folder))
+        shutil.copytree(self._source / PACKAGE, self._copy / PACKAGE)
+        (self._copy / MARKER).parent.mkdir(parents=True)
+        shutil.copy(self._source / MARKER, self._copy / MARKER)
+        self._options = settled(replace(options, paddle_source=str(self._copy)))
+        self._executor = Executor(self._options, Share(max_spares=0))
 
-    def plant(self, source: Path) -> None:
-        file, node = source / PACKAGE / self.function.file, self.node
-        lines = file.read_bytes().splitlines(keepends=True)
-        before = lines[node.lineno - 1][: node.col_offset]
-        after = lines[node.end_lineno - 1][node.end_col_offset :]
-        lines[node.lineno - 1 : node.end_lineno] = [before + f"({self.text})".encode() + after]
-        file.write_bytes(b"".join(lines))
+    def verdict(self, fault: Fault, ops: list[str]) -> str | None:
+        fault.plant(self._copy)
+        self._reload()
+        found = self._first_new(ops)
+        shutil.copytree(self._source / PACKAGE, self._copy / PACKAGE, dirs_exist_ok=True)
+        if not found:
+            return None
+        self._reload()
+        case, base, finding = found.verdict.case, found.verdict.base, found.finding
+        if base and not self._executor.judge(case, finding.backend).ends_like(base):
+            print(f"{fault}: the finding stays without the fault", flush=True)
+            return None
+        return f"{finding.op} {finding.outcome}"
 
+    def _reload(self) -> None:
+        for pool in map(self._executor.pool, self._executor.backends):
+            reply = pool.call("start", self._options, timeout=self._options.timeout)
+            assert reply.value, reply
 
-def changes(node: ast.AST) -> Iterator[tuple[str, ast.expr, str]]:
-    """Not within messages and checks, which compute nothing."""
-    match node:
-        case ast.Assert() | ast.Raise() | ast.JoinedStr():
-            return
-        case ast.Compare(left, [op], right) if type(op) in OPPOSITES:
-            yield "comparison", node, ast.unparse(ast.Compare(left, [OPPOSITES[type(op)]()], right))
-        case ast.BinOp(left, op, right) if type(op) in OPPOSITES:
-            yield "sign", node, ast.unparse(ast.BinOp(left, OPPOSITES[type(op)](), right))
-        case ast.UnaryOp(ast.USub(), operand):
-            yield "sign", node, ast.unparse(operand)
-        case ast.Constant(value) if type(value) is int:
-            yield "off by one", node, str(value + 1)
-        case ast.If(test, body) if not isinstance(body[0], ast.Raise):
-            yield "dropped branch", test, "False"
-    for child in ast.iter_child_nodes(node):
-        yield from changes(child)
-
-
-def draw_faults(source: Path, chosen: list[Function], count: int, seed: int) -> list[Fault]:
-    """As many of each kind."""
-    by_kind: dict[str, list[Fault]] = {}
-    for function in chosen:
-        tree = ast.parse((source / PACKAGE / function.file).read_bytes())
-        for kind, node, text in changes(tree):
-            if node.lineno in function.body:
-                by_kind.setdefault(kind, []).append(Fault(kind, function, node, text))
-    rng, each = random.Random(seed), -(-count // len(by_kind))
-    drawn = [rng.sample(faults, min(each, len(faults))) for _, faults in sorted(by_kind.items())]
-    return [fault for row in zip(*drawn, strict=False) for fault in row][:count]
+    def _first_new(self, ops: list[str]) -> Found | None:
+        targets = chosen_targets(replace(self._options, op=tuple(ops)), [])
+        events = (
+            event
+            for examples in (FIRST_EXAMPLES, DEFAULT_EXAMPLES)
+            for target in targets
+            for event in scan(target, self._executor, replace(self._options, examples=examples))
+        )
+        return next((e for e in events if isinstance(e, Found) and not e.finding.known), None)
 
 
-def gate(source: Path, fault: Fault | None, ops: list[str], options: list[str]) -> dict:
-    with tempfile.TemporaryDirectory() as name:
-        copy = Path(name, "source")
-        shutil.copytree(source / PACKAGE, copy / PACKAGE)
-        (copy / MARKER).parent.mkdir(parents=True)
-        shutil.copy(source / MARKER, copy / MARKER)
-        if fault:
-            fault.plant(copy)
-        command = [sys.executable, "-m", "trt_ut", f"--paddle-source={copy}", f"--against={source}"]
-        command += ["--no-history", "--report=report", *(f"--op={op}" for op in ops), *options]
-        done = subprocess.run(command, cwd=name, capture_output=True, text=True)
-        if done.returncode == 2 or not (results := Path(name, "report/results.json")).exists():
-            sys.exit(done.stderr)
-        return json.loads(results.read_text())
+gate_of_process = cache(Gate)
 
 
-def new_findings(results: dict) -> list[str]:
-    return [f"{f['op']} {f['outcome']}" for f in results["findings"] if f["status"] == "new"]
+def is_caught(options: Options, folder: Path, fault: Fault, ops: list[str]) -> bool:
+    verdict = gate_of_process(options, folder).verdict(fault, ops)
+    print(f"{fault}: {verdict or 'MISSED by ' + ', '.join(ops)}", flush=True)
+    return bool(verdict)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to the scans.")
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path, help="the root of Paddle 3's source")
+    parser.add_argument("report", type=Path, help="of that source against itself")
     parser.add_argument("--faults", type=int, default=40)
     parser.add_argument("--fault-seed", type=int, default=0)
-    parser.add_argument("--at-once", type=int, default=8)
-    parser.add_argument("--op", action="append", help="only the converters of these")
-    given, options = parser.parse_known_args()
-    source = given.source.absolute()
-    every, modules = functions(source / PACKAGE), given.op or suite_modules()
-    ops = {each: ops_reaching(ops_using({each.name}, every), modules) for each in every}
-    clean = gate(source, None, sorted(set().union(*ops.values())), options)
-    judged = {op["op"] for op in clean["ops"] if op["outcomes"].get("pass")}
-    print(f"no fault: {len(judged)} ops judged in {clean['seconds']:.0f} s", end="; ")
-    print(f"new: {new_findings(clean) or 'none'}", flush=True)
-
-    def is_caught(fault: Fault) -> bool:
-        reached = sorted(ops[fault.function] & judged)
-        some = random.Random(given.fault_seed).sample(reached, min(OPS_A_FAULT, len(reached)))
-        new = new_findings(gate(source, fault, some, [*options, "-j1", "--shrink-budget=0"]))
-        print(f"{fault}: {new[0] if new else 'MISSED'}", flush=True)
-        return bool(new)
-
-    chosen = [each for each in every if ops[each] & judged]
-    faults = draw_faults(source, chosen, given.faults, given.fault_seed)
-    with ThreadPoolExecutor(given.at_once) as threads:
-        print(f"{sum(threads.map(is_caught, faults))} of {len(faults)} faults are new")
+    parser.add_argument("--at-once", type=int, default=6)
+    parser.add_argument("--timing-cache")
+    given = parser.parse_args()
+    source, clean = given.source, json.loads((given.report / "results.json").read_text())
+    if not clean["base"] or any(each["status"] == "new" for each in clean["findings"]):
+        sys.exit(f"{given.report} is not the report of a green gate")
+    judged = [op["op"] for op in clean["ops"] if op["outcomes"].get("pass")]
+    every, rng = functions(source / PACKAGE), random.Random(given.fault_seed)
+    ops = {each: sorted(ops_reaching(ops_using({each.name}, every), judged)) for each in every}
+    faults = draw_faults(source, [each for each in every if ops[each]], given.faults, rng)
+    some = [rng.sample(ops[f.function], min(OPS_A_FAULT, len(ops[f.function]))) for f in faults]
+    options = Options(
+        backend=tuple(clean["backends"]),
+        against=str(source),
+        timing_cache=given.timing_cache,
+        shrink_budget=0,
+    )
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ProcessPoolExecutor(given.at_once, multiprocessing.get_context("spawn")) as processes,
+    ):
+        caught = sum(processes.map(partial(is_caught, options, Path(folder)), faults, some))
+    print(f"{caught} of {len(faults)} faults are new")
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ class SharedFile:
 
 class TimingCache:
     def __init__(self, file: SharedFile | None) -> None:
-        self._file, self._data = file, file.read() if file else b""
+        self._file, self._data = file, b""
 
     @classmethod
     def chosen(cls, options: Options, card: str, tensorrt: str) -> TimingCache:
@@ -54,6 +54,7 @@ class TimingCache:
         if not self._file:
             yield
             return
+        self._data = max(self._file.read(), self._data, key=len)  # other workers add to it
         cache = config.create_timing_cache(self._data)
         config.set_timing_cache(cache, True)
         yield

@@ -10,6 +10,7 @@ import os
 import sys
 import traceback
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -70,7 +71,7 @@ class Driver:
             raise _Built(bytes(plan), ends)
 
         builder = type("Builder", (trt.Builder,), {"build_serialized_network": build})
-        own = {"Builder": lambda _: builder(logger)}  # TensorRT takes one logger a process
+        own = {"Builder": lambda _: builder(logger)}
         vars(module)["trt"] = SimpleNamespace(**{**vars(trt), **own})
 
     def has_converter(self, op: str) -> bool:
@@ -162,8 +163,9 @@ def engine_inputs(translation: Translation) -> dict[str, str]:
     return {f"input_{value.id}": name for name, value in translation.inputs.items()}
 
 
+@cache
 def _logger(trt: Any) -> Any:
-    """It prints TensorRT's errors, and keeps them."""
+    """It prints TensorRT's errors, and keeps them. TensorRT takes one logger a process."""
 
     def log(self: Any, severity: Any, message: str) -> None:
         if int(severity) <= int(trt.ILogger.ERROR):
