@@ -16,7 +16,8 @@ class PoolTest(t.TrtLayerAutoScanTest):
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         axes = range(self.spatial)
         # Selection evens out switches, so those that lead away from plain windows are drawn seldom.
-        kind = draw.choice(*["window"] * 130, *["global", "adaptive"] * 2, "global adaptive")
+        adaptive = [*["adaptive"] * 7, *["adaptive to one"] * 3]  # the latter ends a classifier
+        kind = draw.choice(*["window"] * 130, *adaptive, "global", "global", "global adaptive")
         pooling_type, exclusive = draw.choice("max", "avg"), not draw.flag()
         # Paddle's adaptive maximum slides plain windows, even past the input's end.
         pooling_type = "avg" if "adaptive" in kind else pooling_type
@@ -30,7 +31,9 @@ class PoolTest(t.TrtLayerAutoScanTest):
         dtype = "float64" if draw.flag(50) else "float32"
         # Models fix some sizes and leave others open, such as the length alone for a spectrogram.
         open_axes = draw.choice(axes, *[axes[:1]] * 6, axes[-1:])
-        open_axes = axes[:0] if draw.large else open_axes  # as in a classifier
+        # A classifier fixes all. So does as a rule an adaptive pooling, whose windows they decide.
+        if draw.large or (kind == "adaptive" and not draw.flag(4)):
+            open_axes = axes[:0]
         kernel, strides, paddings = [], [], []
         sizes: list[int | t.Dim] = []
         for axis in axes:
@@ -47,7 +50,10 @@ class PoolTest(t.TrtLayerAutoScanTest):
             padded = size.opt + (0 if algorithm == "VALID" else 2 * ends[0])
             if ceil_mode and not axis and (padded - window) % stride == 0:
                 size += 1  # or there would be nothing to round
-            kernel.append(draw.integer(1, 4) if "adaptive" in kind else window)
+            if "adaptive" in kind:
+                window = 1 if "one" in kind else draw.choice(2, 2, 3, 3, 1, 4)
+                size *= 1 if draw.flag(3) else window  # converters are right for even windows
+            kernel.append(window)
             strides.append(stride)
             paddings += ends if both_ends else ends[:1]
             sizes.append(size if axis in open_axes else size.opt)
