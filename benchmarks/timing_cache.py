@@ -1,7 +1,6 @@
-"""Engines a minute on Paddle 3's converters with a cold timing cache, a warm one, and a fresh seed.
+"""Engines a minute on `pir-trt` with a cold timing cache, a warm one, and a fresh seed.
 
-Last comes the time from process start to the verdict on one op against the same source, as after
-an edit of its converter.
+Each scan is a gate against the same source, so that no time goes into findings.
 """
 
 import argparse
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from throughput import scan
 
-OPS = ("conv2d", "gather", "gelu", "matmul_v2", "reduce_sum", "roll", "softmax", "transpose2")
+OPS = ("conv2d", "concat", "gelu", "matmul_v2", "reduce_sum", "roll", "softmax", "transpose2")
 
 
 def main() -> None:
@@ -19,15 +18,14 @@ def main() -> None:
     parser.add_argument("--op", action="append", help=f"by default {', '.join(OPS)}")
     given, options = parser.parse_known_args()
     source, ops = given.source.absolute(), given.op or OPS
-    options += [f"--paddle-source={source}", "--timing-cache=timing", "--no-history"]
-    every = [*options, "--shrink-budget=0", *(f"--op={op}" for op in ops)]
+    every = [*options, f"--paddle-source={source}", f"--against={source}", "--no-history"]
+    every += ["--timing-cache=timing", *(f"--op={op}" for op in ops)]
     with tempfile.TemporaryDirectory() as name:
         speeds = []
         for label, seed in (("cold", 0), ("warm", 0), ("warm, on a fresh seed", 1)):
             rates, _ = scan(Path(name), every, f"--seed={seed}")
             speeds.append(rates.warm_engines)
             print(f"{label}: {rates}; {speeds[-1] / speeds[0]:.1f} times cold", flush=True)
-        print(scan(Path(name), options, f"--op={ops[-1]}", f"--against={source}")[0])
 
 
 if __name__ == "__main__":

@@ -113,6 +113,14 @@ def test_any_of_several_tied_indices_is_right(executor):
     assert differs(executor, case, [[0, 0]]).kind == "values"
 
 
+@pytest.mark.parametrize(
+    ("got", "kind"), [([0, 1], "dtype"), ([1, 1], "values"), ([2, 1], "dtype")]
+)
+def test_a_wrong_dtype_hides_no_wrong_value_that_can_be_told(executor, got, kind):
+    case = unary_case("logical_not", np.array([True, False]))
+    assert differs(executor, case, np.int32(got)).kind == kind
+
+
 def test_padded_detections_are_right_only_where_the_model_asks_for_them(executor):
     def case(eta):
         attrs = {"background_label": -1, "score_threshold": 0.25, "nms_top_k": 3, "keep_top_k": 3}
@@ -123,6 +131,8 @@ def test_padded_detections_are_right_only_where_the_model_asks_for_them(executor
 
     best, second, filler = [1, 0.75, 0, 0, 1, 1], [0, 0.5, 0, 0, 1, 1], [-1, 0, 0, 0, 0, 0]
     assert differs(executor, case(1.1), np.float32([[best, second, filler]])) is None
+    assert differs(executor, case(1.1), np.float32([best, second, filler])) is None
+    assert differs(executor, case(1.1), np.float32([best, second])).kind == "values"
     assert differs(executor, case(1.1), np.float32([[best, filler, filler]])).kind == "shape"
     assert differs(executor, case(1.1), np.float32([[best, best, filler]])).kind == "values"
     assert differs(executor, case(1.0), np.float32([[best, second, filler]])).kind == "shape"

@@ -1,8 +1,10 @@
 """Paddle 3's route, as far as it goes without a GPU."""
 
 import json
+import pickle
 import runpy
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,7 +13,7 @@ import pytest
 from helpers import built_in, chain, start, trt_ut, unary_case
 from trt_ut.test_cases.versions import PADDLE_2
 
-from trt_ut import Outcome, UsageError
+from trt_ut import Case, OpConfig, Outcome, UsageError
 from trt_ut.authoring.loading import suite_classes, suite_modules
 from trt_ut.backends.gpus import visible_gpus
 from trt_ut.backends.paddle.pir.reach import ConverterReach
@@ -109,6 +111,21 @@ def test_every_op_translates_under_its_listed_name_and_runs_natively(native):
 def test_a_half_between_two_casts_is_no_fault_of_the_translator(native):
     casts = [("cast", {"in_dtype": a, "out_dtype": b}) for a, b in ((5, 4), (4, 5))]
     assert native.judge(chain([0.3, 2.0], *casts), "pir-native").outcome is Outcome.PASS
+
+
+@needs_paddle_3
+@pytest.mark.parametrize(("repeats", "holder"), [([2, 3], "pd_op.feed"), ([2], "builtin.combine")])
+def test_a_tensor_of_several_sizes_is_an_operand_as_it_is(executor, native, repeats, holder):
+    tile = OpConfig("tile", {"X": ["x"], "RepeatTimes": ["n"]}, {"Out": ["y"]}, {})
+    case = Case([tile], ["y"], [{"x": np.float32([[1, 2]]), "n": np.int32(repeats)}])
+    assert native.judge(case, "pir-native").outcome is Outcome.PASS
+    script = """import pickle, sys
+from trt_ut.backends.paddle.pir.translation import Translation
+translation = Translation(pickle.load(sys.stdin.buffer), single=False)
+print(translation.body[-1].operand_source(1).get_defining_op().name())"""
+    job = pickle.dumps(executor.prepare(case).job)
+    done = subprocess.run([sys.executable, "-c", script], input=job, capture_output=True)
+    assert done.stdout.decode().strip() == holder, done.stderr
 
 
 @needs_paddle_3

@@ -64,6 +64,8 @@ class TestScale(PointwiseTest):
             draw.choice(1.0, 2.0, -3.0, 0.5, -1.75, 0.0),
             draw.choice(0.0, 1.0, -2.0, 0.75, -2.5),
         )
+        if draw.flag(10):  # as a saved model has before each output
+            scale, bias = 1.0, 0.0
         after, as_tensor = not draw.flag(), draw.flag(40)
         dtype, values = draw_dtype(draw, self.dtypes, self.rare_dtypes), t.Values()
         if dtype in NARROW:  # nothing may overflow, or be cast out of range

@@ -35,10 +35,11 @@ class Expectation:
     ) -> tuple[Difference | None, float]:
         """The first output that differs, if any, and the share of the allowance that was used.
 
-        A float of the wrong width comes last: accepted as a bug, it must not hide wrong values.
+        A wrong dtype comes last where the values can still be compared: accepted as a bug, it must
+        not hide wrong ones.
         """
-        case, used, width = self.case, 0.0, None
-        actual = unpad_detections(case, actual)
+        case, used, dtype = self.case, 0.0, None
+        actual = unpad_detections(case, case.feeds[self.feed], actual)
         actual = settle_ties(case, case.feeds[self.feed], self.expected, actual)
         for name, wanted in self.expected.items():
             got = actual.get(name)
@@ -47,9 +48,12 @@ class Expectation:
             if got.shape != wanted.shape:
                 return self._difference("shape", name, wanted, got), used
             if got.dtype != self.dtypes[name]:
-                width = width or self._difference("dtype", name, wanted, got)
+                dtype = dtype or self._difference("dtype", name, wanted, got)
                 if not got.dtype.kind == wanted.dtype.kind == "f":
-                    return width, used
+                    with np.errstate(invalid="ignore"):
+                        given, got = got, got.astype(wanted.dtype)
+                    if not np.array_equal(given, got):
+                        return dtype, used
             if name in blocked:
                 continue
             allowed = allowance(case, name, wanted, self.magnitudes.get(name))
@@ -58,7 +62,7 @@ class Expectation:
                 difference = self._difference("values", name, wanted, got)
                 return _detail(difference, wanted, got, allowed, excess), used
             used = max(used, float(excess.max(initial=0)))
-        return width, used
+        return dtype, used
 
     def compare_inputs(self, after: Arrays) -> Difference | None:
         """Device inputs must come back as they went in."""

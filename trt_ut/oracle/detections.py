@@ -14,18 +14,22 @@ def asks_for_padding(op: OpConfig) -> bool:
     return op.type in _OPS and op.attrs.get("nms_eta", 1) > 1
 
 
-def unpad_detections(case: Case, actual: Arrays) -> Arrays:
+def unpad_detections(case: Case, feed: Arrays, actual: Arrays) -> Arrays:
     """`actual`, with its detections in native Paddle's layout.
 
     An nms_eta above 1 asks for TensorRT's plugin, which gives each image keep_top_k rows, best
     first, and fills them up with class -1. Paddle lists the rows by image, class and score.
+    Paddle 3's converter joins the images' rows.
     """
     op = case.op
     if not asks_for_padding(op):
         return actual
     name = op.outputs["Out"][0]
-    padded = actual.get(name)
-    if padded is None or padded.shape[1:] != (op.attrs.get("keep_top_k"), 6):
+    padded, keep = actual.get(name), op.attrs.get("keep_top_k", -1)
+    boxes = {**case.weights, **feed}.get(op.inputs["BBoxes"][0], ())
+    if padded is not None and keep > 0 and padded.shape == (len(boxes) * keep, 6):
+        padded = padded.reshape(len(boxes), keep, 6)
+    if padded is None or padded.shape[1:] != (keep, 6):
         return actual
     images, places = np.nonzero(padded[..., 0] != -1)
     rows = padded[images, places]

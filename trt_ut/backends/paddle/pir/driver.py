@@ -25,7 +25,7 @@ from ...packages import PIR_REMEDY, require
 from ...timing import TimingCache
 from ..model import framework
 from .errors import NAME, BlockedError, explained
-from .translation import Translation
+from .translation import Translation, operand_names
 
 _ENDS = ("min", "opt", "max")
 
@@ -141,7 +141,7 @@ class Driver:
     @contextlib.contextmanager
     def _converting(self, translation: Translation, folder: Path) -> Iterator[None]:
         """Paddle's driver keeps its engines under the home folder."""
-        operands = {name for op in translation.body for name in _operand_names(op)}
+        operands = {name for op in translation.body for name in operand_names(op)}
         home = os.path.expanduser("~")
         os.environ["HOME"] = str(folder)
         self._logger.errors.clear()
@@ -173,10 +173,6 @@ def _logger(trt: Any) -> Any:
             self.errors.append(message)
 
     return type("Logger", (trt.ILogger,), {"log": log, "errors": []})()
-
-
-def _operand_names(op: Any) -> list[str]:
-    return list(op.get_input_names()) if op.name().startswith("pd_op.") else []
 
 
 def _load(folder: Path) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,6 +18,7 @@ from .program import fetched, load_program, run_program
 
 _INPUTS = ("pd_op.feed", "pd_op.data")
 _EDGES = (*_INPUTS, "pd_op.fetch", "builtin.parameter", "builtin.shadow_output")
+_INT_ARRAYS = ("axis", "ends", "repeat_times", "shape", "shifts", "starts", "strides")
 
 
 class TranslationError(Exception):
@@ -38,6 +40,8 @@ class Translation:
         for name, array in (widen(job.case.weights) if single else job.case.weights).items():
             self.scope.var(name).get_tensor().set(array, paddle.CPUPlace())
         self._split_lists()
+        if not job.case.is_pir:
+            self._unwrap_int_arrays()
         ops = self.program.global_block().ops
         self.inputs = {op.attrs()["name"]: op.result(0) for op in ops if op.name() in _INPUTS}
 
@@ -74,10 +78,25 @@ class Translation:
             op.result(0).replace_all_uses_with(splits[source.id][op.attrs()["index"]])
             block.remove_op(op)
 
+    def _unwrap_int_arrays(self) -> None:
+        """The translator puts a tensor of several sizes in a list. Paddle 3 passes it as it is."""
+        for op in self.body:
+            for index, name in enumerate(operand_names(op)):
+                holder = name in _INT_ARRAYS and op.operand_source(index).get_defining_op()
+                if holder and holder.name() == "builtin.combine":
+                    item = holder.operand_source(0)
+                    if holder.num_operands() == 1 and math.prod(item.shape) > 1:
+                        op.operand(index).set_source(item)
+                        self.program.global_block().remove_op(holder)
+
     def run(self, feed: Arrays, program: Any = None, place: Any = None) -> Arrays:
         """Natively on the CPU, unless another program and place are given."""
         arrays = run_program(self.program if program is None else program, feed, self.scope, place)
         return dict(zip(self.case.outputs, arrays, strict=False))
+
+
+def operand_names(op: Any) -> list[str]:
+    return list(op.get_input_names()) if op.name().startswith("pd_op.") else []
 
 
 def _translated(text: bytes) -> Any:
