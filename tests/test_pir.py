@@ -115,7 +115,7 @@ def test_a_half_between_two_casts_is_no_fault_of_the_translator(native):
 
 @needs_paddle_3
 @pytest.mark.parametrize(("repeats", "holder"), [([2, 3], "pd_op.feed"), ([2], "builtin.combine")])
-def test_a_tensor_of_several_sizes_is_an_operand_as_it_is(executor, native, repeats, holder):
+def test_a_tensor_of_several_sizes_is_an_operand_as_it_is(native, repeats, holder):
     tile = OpConfig("tile", {"X": ["x"], "RepeatTimes": ["n"]}, {"Out": ["y"]}, {})
     case = Case([tile], ["y"], [{"x": np.float32([[1, 2]]), "n": np.int32(repeats)}])
     assert native.judge(case, "pir-native").outcome is Outcome.PASS
@@ -123,7 +123,7 @@ def test_a_tensor_of_several_sizes_is_an_operand_as_it_is(executor, native, repe
 from trt_ut.backends.paddle.pir.translation import Translation
 translation = Translation(pickle.load(sys.stdin.buffer), single=False)
 print(translation.body[-1].operand_source(1).get_defining_op().name())"""
-    job = pickle.dumps(executor.prepare(case).job)
+    job = pickle.dumps(native.prepare(case).job)
     done = subprocess.run([sys.executable, "-c", script], input=job, capture_output=True)
     assert done.stdout.decode().strip() == holder, done.stderr
 
