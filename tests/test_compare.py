@@ -121,6 +121,11 @@ def test_a_wrong_dtype_hides_no_wrong_value_that_can_be_told(executor, got, kind
     assert differs(executor, case, np.int32(got)).kind == kind
 
 
+def test_a_dtype_that_explains_the_wrong_values_is_the_difference(executor):
+    case = unary_case("relu", np.float32([0.5, 1.5]))
+    assert differs(executor, case, np.int32([0, 1])).kind == "dtype"
+
+
 def test_padded_detections_are_right_only_where_the_model_asks_for_them(executor):
     def case(eta):
         attrs = {"background_label": -1, "score_threshold": 0.25, "nms_top_k": 3, "keep_top_k": 3}

@@ -50,10 +50,9 @@ class Expectation:
             if got.dtype != self.dtypes[name]:
                 dtype = dtype or self._difference("dtype", name, wanted, got)
                 if not got.dtype.kind == wanted.dtype.kind == "f":
-                    with np.errstate(invalid="ignore"):
-                        given, got = got, got.astype(wanted.dtype)
-                    if not np.array_equal(given, got):
+                    if not (_holds(wanted.dtype, got) and _holds(got.dtype, wanted)):
                         return dtype, used
+                    got = got.astype(wanted.dtype)
             if name in blocked:
                 continue
             allowed = allowance(case, name, wanted, self.magnitudes.get(name))
@@ -87,6 +86,11 @@ class Expectation:
             rtol=tolerance.rtol * inexact,
             atol=tolerance.atol * inexact,
         )
+
+
+def _holds(dtype: np.dtype[Any], values: Array) -> bool:
+    with np.errstate(invalid="ignore"):
+        return bool(np.array_equal(values.astype(dtype), values))
 
 
 def _excess(wanted: Array, got: Array, allowed: Array, *, half: bool) -> Array:
