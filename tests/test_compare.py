@@ -42,6 +42,16 @@ def test_a_long_product_may_accumulate_in_half_but_not_lose_terms(executor):
     assert differs(executor, case, np.full((128, 2), 768 - 16, np.float16)).kind == "values"
 
 
+def test_a_long_norm_may_be_exact_but_not_lose_a_term(executor):
+    """Native Paddle adds one term at a time, so equal terms round the same way each time."""
+    x = np.full(1000, 0.7, np.float32)
+    case = unary_case("p_norm", x, porder=0.5, axis=0)
+    exact = float(x[0]) * 1000**2
+    assert abs(executor.prepare(case).expected[0]["y"] / exact - 1) > 1e-5
+    assert differs(executor, case, exact) is None
+    assert differs(executor, case, float(x[0]) * 999**2).kind == "values"
+
+
 def test_the_values_of_integers_are_not_taken_for_a_count_of_terms(executor):
     x = np.array([40_000, 50_000], np.int32)
     case = unary_case("reduce_sum", x, dim=[0], in_dtype=2, out_dtype=5)

@@ -31,6 +31,14 @@ def test_the_sample_has_three_large_cases_that_paddle_takes(executor, op):
     assert all(executor.prepare(case, magnitudes=False).job for case in cases)
 
 
+def test_a_large_size_is_never_below_its_dims_min():
+    """A convolution's min is the length of its dilated window."""
+    draw = t.Draw(lambda strategy: 0)
+    draw.large = True
+    dims = draw.enlarge([t.Dim(5, 6, 9)] * 2, (4, 28))
+    assert [(dim.min, dim.opt, dim.max) for dim in dims] == [(5, 5, 6), (5, 28, 29)]
+
+
 @pytest.mark.parametrize("op", ["relu", "argsort", "layer_norm", "concat"])
 def test_the_sample_has_a_case_with_one_empty_feed_and_it_is_judged(executor, op):
     (case,) = sample(op, "empty")

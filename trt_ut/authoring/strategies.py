@@ -78,13 +78,13 @@ class Draw:
     def enlarge(self, sizes: Sequence[Size], *options: Sequence[int]) -> list[Any]:
         """The sizes or, in a large case, those of one of the options in their places.
 
-        An integer stays one. A dim stays a dim, from its own min to one more than the size.
+        An integer stays one. A dim keeps its min, which also bounds the size, and ends one above.
         """
         option = self.choice(*options)  # in any case, so that the later draws stay in place
         if not self.large:
             return list(sizes)
         return [
-            Dim(min(old.min, new), new, new + 1) if isinstance(old, Dim) else new
+            Dim(old.min, opt := max(old.min, new), opt + 1) if isinstance(old, Dim) else new
             for old, new in zip(sizes, option, strict=True)
         ]
 

@@ -89,6 +89,8 @@ def magnitudes(
                 _raise_to(size, _tanh_terms(case, {**case.weights, **feed, **outputs}))
             if case.op.type in CENTRING:
                 _raise_to(size, {case.op.outputs["Y"][0]: _centring(case, feed)})
+            if case.op.type == "p_norm":
+                _raise_to(size, _root_of_a_sum(case, feed, outputs))
             if case.op.type == "yolo_box":  # corners are differences of terms of the image's size
                 boxes = case.op.outputs["Boxes"][0]
                 image = {**case.weights, **feed}[case.input("ImgSize").name].max()
@@ -121,6 +123,19 @@ def _centring(case: Case, feed: Arrays) -> Array:
     )
     scale = np.abs(arrays[case.input("Scale").name]).max() if case.has("Scale") else 1.0
     return np.asarray(np.moveaxis(ratio.reshape(x.shape), 1, channels) * scale)
+
+
+def _root_of_a_sum(case: Case, feed: Arrays, outputs: Arrays) -> Arrays:
+    """A norm's sum errs as any long one, and the p-th root divides that relative error by p."""
+    name, order = case.op.outputs["Out"][0], abs(float(case.attrs.get("porder", 2)))
+    if name not in outputs or not order:  # order 0 only counts
+        return {}
+    x, out = {**case.weights, **feed}[case.input("X").name], outputs[name]
+    return {name: np.abs(out) * _growth(x.size / out.size) / order}
+
+
+def _growth(length: float) -> float:
+    return max(1.0, float(np.sqrt(length)) / 4)
 
 
 def _map(arrays: Arrays, function: Callable[[Array], Array]) -> dict[str, Array]:
@@ -158,7 +173,7 @@ def sums(case: Case, absolute: Run, ones: Run, feed: Arrays) -> dict[str, tuple[
     for name, total in totals.items():
         count = float(counts[name].max(initial=0)) / max(abs(case.attrs.get("alpha", 1)), 1)
         length = max([longest / max(total.size, 1), min(count, most), *filters])
-        found[name] = np.abs(total), max(1.0, float(np.sqrt(length)) / 4)
+        found[name] = np.abs(total), _growth(length)
     return found
 
 
