@@ -116,18 +116,21 @@ def test_any_op_of_a_chain_that_stays_outside_the_engine_declines_it():
 
 
 @pytest.mark.parametrize(
-    ("stage", "without", "pattern", "blamed"),
+    ("stage", "without", "reached", "pattern", "blamed"),
     [
-        ("build", Outcome.BLOCKED, "", True),
-        ("run", Outcome.BLOCKED, "", False),
-        ("build", Outcome.DECLINED, "b", True),
-        ("build", Outcome.DECLINED, "", False),
+        ("build", Outcome.BLOCKED, "build", "", True),
+        ("run", Outcome.BLOCKED, "run", "", False),
+        ("run", Outcome.BLOCKED, "reload", "", True),
+        ("reload", Outcome.BLOCKED, "reload", "", False),
+        ("build", Outcome.DECLINED, "build", "b", True),
+        ("build", Outcome.DECLINED, "build", "", False),
     ],
 )
-def test_a_pass_is_blamed_if_the_case_is_sound_without_it(stage, without, pattern, blamed):
+def test_a_pass_is_blamed_if_the_case_is_sound_without_it(stage, without, reached, pattern, blamed):
     def judge(case):
-        fails = case.passes is None or "b" in case.passes
-        return Verdict(case, Outcome.CRASH if fails else without, stage=stage)
+        if case.passes is None or "b" in case.passes:
+            return Verdict(case, Outcome.CRASH, stage=stage)
+        return Verdict(case, without, stage=reached)
 
     case = replace(unary_case("relu", [1.0]), pattern=pattern)
     reduced = Reducer(judge(case), judge, lambda *_: {}, "abc", 60).run()

@@ -1,8 +1,10 @@
 """The built-in op modules and the package's shape."""
 
+import itertools
 import statistics
 import subprocess
 import sys
+from dataclasses import replace
 
 from helpers import ROOT
 from packaging.specifiers import SpecifierSet
@@ -41,6 +43,20 @@ def test_each_known_bug_matches_its_pinned_case_and_no_case_is_orphaned():
             unmatched += [] if bug.when(case) else [bug.path.name]
     assert unmatched == []
     assert pinned == set(ROOT.glob("test_cases/*/known/*.json"))
+
+
+def test_each_predicate_answers_for_an_op_of_weights_alone():
+    """A graph has such a step where it folds constants."""
+    raised = set()
+    for bugs in map(built_in_entries, MODULES):
+        cases = [case for bug in bugs if not (case := bug.pinned_case()).needs_trace]
+        for bug, case in itertools.product(bugs, cases):
+            weights = {**case.weights, **case.feeds[0]}
+            try:
+                bug.when(replace(case, weights=weights, feeds=[{}], profile={}, declared_shapes={}))
+            except Exception as error:
+                raised.add(f"{bug.path.name}: {error!r}")
+    assert raised == set()
 
 
 def test_the_page_of_known_bugs_is_current():

@@ -79,11 +79,13 @@ def _valid_padded(case: t.Case) -> bool:
 
 def _output_size_matters(case: t.Case) -> bool:
     attrs, sizes = case.attrs, case.input("Input").shape[2:]
-    if not _runs(case) or _same(case) or _valid_padded(case):
+    if not _runs(case) or _same(case) or (len(sizes) == 3 and _valid_padded(case)):
         return False
-    kernels = case.input("Filter").shape[2:]
+    kernels, pads = case.input("Filter").shape[2:], attrs["paddings"]
+    ends = pads if len(pads) > len(sizes) else [pad for pad in pads for _ in range(2)]
+    ends = [] if attrs["padding_algorithm"] == "VALID" else ends
     return any(
-        out != (sizes[i] - 1) * attrs["strides"][i] + kernels[i] - 2 * attrs["paddings"][i]
+        out != (sizes[i] - 1) * attrs["strides"][i] + kernels[i] - sum(ends[2 * i : 2 * i + 2])
         for i, out in enumerate(attrs["output_size"])
     )
 
@@ -108,6 +110,11 @@ def _transposed_bugs(op: str) -> list[t.KnownBug]:
             "SAME becomes kSAME_UPPER, which pads a transposed convolution by another rule.",
             {"mismatch": _same_differs},
         ),
+        *trt_bugs(
+            f"{op}-trt-output-size",
+            "The converter ignores output_size.",
+            {"mismatch": _output_size_matters},
+        ),
     ]
 
 
@@ -128,10 +135,5 @@ CONV3D_TRANSPOSE = [
         "conv3d_transpose-trt-valid",
         "The 3-D convolutions' converter applies paddings even with VALID.",
         {"mismatch": _valid_padded},
-    ),
-    *trt_bugs(
-        "conv3d_transpose-trt-output-size",
-        "The converter ignores output_size.",
-        {"mismatch": _output_size_matters},
     ),
 ]

@@ -57,7 +57,7 @@ def _wrong_shape(case: t.Case) -> bool:
 def _converted_axes(case: t.Case) -> list[int]:
     """Where Paddle-TRT inserts dims. Empty if the teller declines the op."""
     axes = case.attrs["axes"]
-    lowest_rank = min(map(len, case.input_shapes.values()))
+    lowest_rank = min(map(len, case.input_shapes.values()), default=2)  # weights do not count
     accepted = case.dynamic or (lowest_rank > 1 and 0 not in axes)
     return _in_turn(axes, case.input("X").rank) if accepted else []
 

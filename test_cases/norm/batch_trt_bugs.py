@@ -25,12 +25,15 @@ def _scales_dim_1(case: t.Case) -> bool:
     return _converts(case) and _misses_channels(case) and shape[1] == shape[-1] > 1
 
 
+def _misfits_fixed_dim_1(case: t.Case) -> bool:
+    shape = case.input("X").shape
+    return _converts(case) and _misses_channels(case) and shape[1] not in (-1, shape[-1])
+
+
+_NO_LAYOUT = "The converter ignores data_layout, and only rank 4 is transposed for it."
 BATCH_NORM = [
-    *trt_bugs(
-        "batch_norm-trt-nhwc",
-        "The converter ignores data_layout, and only rank 4 is transposed for it.",
-        {"mismatch": _scales_dim_1},
-    ),
+    *trt_bugs("batch_norm-trt-nhwc", _NO_LAYOUT, {"mismatch": _scales_dim_1}),
+    *trt_bugs("batch_norm-trt-nhwc-fixed", _NO_LAYOUT, {"crash": _misfits_fixed_dim_1}),
     *trt_bugs(
         "batch_norm-trt-batch-statistics",
         "The converter uses the stored statistics where Paddle uses the batch's.",

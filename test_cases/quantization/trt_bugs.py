@@ -15,7 +15,7 @@ def _rounding_matters(case: t.Case) -> bool:
     if not (built and plain and first.type == "quantize_linear" and attrs["round_type"] == 1):
         return False
     for feed in case.feeds:
-        x = np.atleast_1d(feed[first.inputs["X"][0]])
+        x = np.atleast_1d({**case.weights, **feed}[first.inputs["X"][0]])
         levels = np.moveaxis(x, attrs["quant_axis"], -1) / (scale.arrays[0] / 127)
         away = np.trunc(levels + np.copysign(0.5, levels))
         if (np.clip(away, -127, 127) != np.clip(np.rint(levels), -128, 127)).any():

@@ -150,12 +150,13 @@ class Reducer:
     def _is_sound(self, without: Verdict, name: str) -> bool:
         """A converter may need a pass in order to take an op at all, which is no fault of the pass.
 
-        A card that blocks the values still shows that the build went well.
+        A card that blocks the values still shows that the build went well, or the runs too.
         """
         if without.outcome is Outcome.DECLINED:
             return without.excused or name == self._case.pattern
-        built = without.outcome is Outcome.BLOCKED and self._original.stage == "build"
-        return built or without.outcome is Outcome.PASS
+        stage = self._original.stage
+        further = stage == "build" or (stage, without.stage) == ("run", "reload")
+        return without.outcome is Outcome.PASS or (without.outcome is Outcome.BLOCKED and further)
 
     def _keep(self, ops: Sequence[int], of: Collection[int]) -> bool:
         return self._take(self._with_ops(ops, of))
@@ -192,7 +193,9 @@ class Reducer:
                 return Verdict(self._case, Outcome.INVALID)
             verdict = self._judge(case)
             # A large case is not kept for the sake of a part that will not be taken.
-            self._verdicts[part] = Verdict(self._case, verdict.outcome, excused=verdict.excused)
+            self._verdicts[part] = Verdict(
+                self._case, verdict.outcome, stage=verdict.stage, excused=verdict.excused
+            )
             if verdict.failed or self._is_alike(verdict):
                 self._verdicts[part] = verdict
         return self._verdicts[part]
