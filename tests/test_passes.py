@@ -115,6 +115,16 @@ def test_any_op_of_a_chain_that_stays_outside_the_engine_declines_it():
         _check_converted(case, 1, ["relu"])
 
 
+def test_no_pass_is_blamed_for_a_mismatch_if_the_values_are_blocked_without_it():
+    def judge(case):
+        if case.passes is None or "b" in case.passes:
+            return Verdict(case, Outcome.MISMATCH, stage="run")
+        return Verdict(case, Outcome.BLOCKED, stage="reload")
+
+    reduced = Reducer(judge(unary_case("relu", [1.0])), judge, lambda *_: {}, "abc", 60).run()
+    assert reduced.culprit.passes == [] and list(reduced.verdict.case.passes) == ["b"]
+
+
 @pytest.mark.parametrize(
     ("stage", "without", "reached", "pattern", "blamed"),
     [

@@ -154,8 +154,8 @@ class Reducer:
         """
         if without.outcome is Outcome.DECLINED:
             return without.excused or name == self._case.pattern
-        stage = self._original.stage
-        further = stage == "build" or (stage, without.stage) == ("run", "reload")
+        stage, of_values = self._original.stage, self._original.outcome is Outcome.MISMATCH
+        further = stage == "build" or (stage, without.stage, of_values) == ("run", "reload", False)
         return without.outcome is Outcome.PASS or (without.outcome is Outcome.BLOCKED and further)
 
     def _keep(self, ops: Sequence[int], of: Collection[int]) -> bool:
