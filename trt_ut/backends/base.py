@@ -48,6 +48,8 @@ class BackendInfo:
     passes: tuple[str, ...] = ()
     # The functions whose lines and branches it can count.
     converters: Mapping[str, Converter] = field(default_factory=dict)
+    # The folder or file of each package under test. The harness adds the modules in `versions`.
+    origins: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

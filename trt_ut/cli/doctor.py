@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import platform
-import sys
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +16,7 @@ from ..engine.setup import settled
 from ..execute.executor import Executor
 from ..report.terminal import Terminal
 from ..workers.environment import wheel_folders
+from ..workers.install import this_install
 from ..workers.serve import REFERENCE
 
 
@@ -26,7 +26,7 @@ def run(options: Options, given: Namespace) -> int:
     say(f"trt_ut {VERSION}, Python {platform.python_version()}")
     gpus = [f"{gpu.name} ({gpu.free_mib} MiB free)" for gpu in visible_gpus()]
     say(f"GPU: {', '.join(gpus) or 'nvidia-smi shows none'}")
-    wheels = ", ".join(map(str, wheel_folders(map(Path, sys.path))))
+    wheels = ", ".join(map(str, wheel_folders(map(Path, this_install().path))))
     say(f"NVIDIA libraries: {wheels or 'no wheels, so those on the system library path'}\n")
     working = set()
     with Executor(settled(replace(options, no_baseline=True))) as executor:
@@ -39,6 +39,8 @@ def run(options: Options, given: Namespace) -> int:
             working.add(name)
             versions = ", ".join(f"{key} {value}" for key, value in info.versions.items())
             say(f"ok   {name}: {versions}", "green")
+            for package, origin in info.origins.items():
+                say(f"     {package} from {origin}", "dim")
             for note in info.notes:
                 say(f"     {note}", "yellow")
         if REFERENCE not in working:

@@ -215,6 +215,8 @@ class Base(Struct):
 
     python: str
     versions: dict[str, str]
+    origins: dict[str, str] = {}
+    same_files: list[str] = []  # the backends for which it loads what this install does
 
 
 class Converter(Struct):
@@ -241,6 +243,7 @@ class Machine(Struct, kw_only=True):
     versions: dict[str, str]
     gpu: str | None
     notes: list[str]
+    origins: dict[str, str] = {}
     base: Base | None = None
     converters: dict[str, Converter] = {}  # by "file:function"
 
@@ -286,6 +289,7 @@ class Results(Struct, kw_only=True):
     backends: list[str] = []
     seed: int = 0
     versions: dict[str, str] = {}
+    origins: dict[str, str] = {}  # of each package under test, its folder or file
     gpu: str | None = None
     base: Base | None = None
     notes: list[str] = []  # such as that TensorRT was not tested

@@ -26,6 +26,7 @@ from ..workers.environment import worker_environment
 from ..workers.install import Install, base_install, this_install
 from ..workers.logs import first_error, headline
 from ..workers.machine import Share
+from ..workers.origins import same_files
 from ..workers.pool import HaltedError, Pool
 from ..workers.process import Service, Supervisor
 from ..workers.serve import GPU_REFERENCE, REFERENCE
@@ -135,9 +136,26 @@ class Executor:
         infos = map(self.info, (self._reference, *backends))
         return {name: version for info in infos for name, version in info.versions.items()}
 
+    def origins(self, *backends: str) -> dict[str, str]:
+        infos = map(self.info, (self._reference, *backends))
+        return {name: origin for info in infos for name, origin in info.origins.items()}
+
+    @cached_property
+    def _described_base(self) -> Base | None:
+        if not (base := self.base):
+            return None
+        same = [
+            name
+            for name in self.backends
+            if self.info(name).versions == base.info(name).versions
+            and same_files(self.origins(name), base.origins(name))
+        ]
+        against, names = self._options.against or "", self.backends
+        return Base(against, base.versions(*names), base.origins(*names), same)
+
     def machine(self) -> Machine:
         infos = [self.info(name) for name in self.backends]
-        base, notes = self.base, [note for info in infos for note in info.notes]
+        notes = [note for info in infos for note in info.notes]
         if not any("tensorrt" in info.versions for info in infos):
             notes.insert(0, NOT_TENSORRT.format(" and ".join(self.backends)))
         return Machine(
@@ -145,7 +163,8 @@ class Executor:
             versions=self.versions(*self.backends),
             gpu=next((info.gpu for info in infos if info.gpu), None),
             notes=notes,
-            base=Base(self._options.against or "", base.versions(*self.backends)) if base else None,
+            origins=self.origins(*self.backends),
+            base=self._described_base,
             converters={key: each for info in infos for key, each in info.converters.items()},
         )
 

@@ -15,7 +15,7 @@ from ..core.results import OpReport, decode
 from ..report.collector import Collector
 from ..report.folder import PAGE
 from ..report.terminal import Terminal
-from ..report.text import failure_text, fixed_bugs, installs
+from ..report.text import failure_text, fixed_bugs, installs, same_files_warning
 from ..report.verdict import unjudged, verdict
 from ..triage.history import History
 from .node_ids import op_and_round
@@ -159,9 +159,10 @@ class Controller:
         if self._terminal or not results.ops:
             return
         terminalreporter.section("trt_ut")
-        lines = [f"{op.op}: {warning}" for op in results.ops for warning in op.warnings]
+        lines = [same_files_warning(results.base, results.backends)]
+        lines += [f"{op.op}: {warning}" for op in results.ops for warning in op.warnings]
         lines += [f"fixed: {line}" for line in fixed_bugs(results)]
         lines += [*results.errors, *results.notes, *installs(results)]
         lines += [f"report: {folder.path / PAGE}"] if folder else []
-        for line in (*lines, verdict(results)[1]):
+        for line in filter(None, (*lines, verdict(results)[1])):
             terminalreporter.line(line)

@@ -18,7 +18,7 @@ from ..triage.causes import joined
 from ..triage.findings import known_bug_entry
 from ..triage.fitting import fit
 from .folder import ReportFolder
-from .merge import add_converters, add_finding, add_op
+from .merge import add_converters, add_finding, add_installs, add_op
 from .verdict import verdict
 
 
@@ -47,7 +47,7 @@ class Collector:
             results.versions.update(machine.versions)
             results.notes = list(dict.fromkeys([*results.notes, *machine.notes]))
             results.gpu = results.gpu or machine.gpu
-            results.base = results.base or machine.base
+            add_installs(results, machine)
             add_converters(results, machine.converters)
         if report.warm_at:
             after = round(time.monotonic() - self._start - (time.time() - report.warm_at), 2)

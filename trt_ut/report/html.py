@@ -23,7 +23,7 @@ from .drawing import laid_out, plotted
 from .listing import list_findings
 from .matrix import STATUSES, build_matrix, in_column_order
 from .packing import pack_files, pack_json
-from .text import converter_reach, culprit_text, fixed_bugs, replay_command, without_text
+from .text import converter_reach, culprit_text, fixed_bugs, replay_command, same_files_warning, without_text
 from .verdict import verdict
 
 _RELATIVE_PATH = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*", re.ASCII)
@@ -50,6 +50,7 @@ def render_html(
         results=results,
         code=code,
         sentence=sentence,
+        same_files=same_files_warning(results.base, results.backends),
         listed=listed,
         matrix=build_matrix(results, listed),
         fixed=fixed_bugs(results),

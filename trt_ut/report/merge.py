@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ..core.entry import NOT_OF_THE_INSTALL
 from ..core.errors import UsageError
 from ..core.features import ABSENT, PRECISION, Aspect, Feature, Value
-from ..core.results import Converter, Finding, OpResult, Reach, Results, Run, encode
+from ..core.results import Converter, Finding, Machine, OpResult, Reach, Results, Run, encode
 from ..triage.identity import same_bug
 
 K = TypeVar("K")
@@ -61,6 +61,16 @@ def add_converters(results: Results, new: Mapping[str, Converter]) -> None:
         results.converters[key] = replace(each, missed=[p for p in each.missed if p in missed])
 
 
+def add_installs(results: Results, new: Machine | Results) -> None:
+    """Hosts and merged runs may have their packages in different places."""
+    for name, origin in new.origins.items():
+        places = (each.split(" and ") for each in (results.origins.get(name, ""), origin))
+        results.origins[name] = " and ".join(_union(*places))
+    if new.base:
+        first = results.base or new.base
+        results.base = replace(first, same_files=_union(first.same_files, new.base.same_files))
+
+
 def add_finding(findings: list[Finding], new: Finding) -> tuple[Finding, Finding | None]:
     """Count a finding under the same bug if it is there, keeping the better shrunk of the two.
 
@@ -100,7 +110,7 @@ def merge(sources: Mapping[str, Results]) -> Results:
         merged.seconds = max(merged.seconds, run.seconds)
         merged.warm_after = max(merged.warm_after, run.warm_after)
         merged.complete &= run.complete
-        merged.base = merged.base or run.base
+        add_installs(merged, run)
         add_converters(merged, run.converters)
         merged.harvest = run.harvest if len(runs) == 1 else []  # their files stay where they are
         merged.replayed += run.replayed

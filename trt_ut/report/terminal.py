@@ -17,7 +17,7 @@ from ..core.outcomes import Outcome
 from ..core.results import OpReport, OpResult, Results
 from .display import count, percent, some
 from .folder import PAGE
-from .text import converter_reach, finding_text, fixed_bugs, installs, printable
+from .text import converter_reach, finding_text, fixed_bugs, installs, printable, same_files_warning
 from .verdict import known_failures, op_status, problems, verdict, why_unjudged
 
 _STYLES = {"passed": "green", "known": "yellow", "skipped": "cyan", "failed": "bold red"}
@@ -40,6 +40,7 @@ class Terminal:
             disable=not self._console.is_terminal,
         )
         self._task = self._progress.add_task("starting workers", total=None)
+        self._warned = False
 
     def __enter__(self) -> Terminal:
         if self._console.is_terminal:
@@ -64,6 +65,10 @@ class Terminal:
 
     def advance(self, report: OpReport) -> None:
         self._progress.advance(self._task)
+        machine = None if self._warned else report.machine
+        if machine and (warning := same_files_warning(machine.base, machine.backends)):
+            self.say(warning, "bold yellow")
+            self._warned = True
         for op in report.ops:
             counts = ", ".join(f"{n} {outcome}" for outcome, n in op.outcomes.items())
             self.step(f"{op.op} on {op.backend}: {counts or 'no cases'} ({op.seconds:.1f} s)")

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from ..core.features import MODE, PRECISION, Aspect, Feature
 from ..core.outcomes import Outcome
-from ..core.results import Finding, OpReport, Results
+from ..core.results import Base, Finding, OpReport, Results
 from .display import count
-from .verdict import problems
+from .verdict import problems, same_files_clause
 
 _LOG_LINES = 6
 
@@ -96,15 +96,26 @@ def places(findings: Sequence[Finding]) -> str:
 
 
 def installs(results: Results) -> list[str]:
-    """A line for what ran, and one for the base."""
+    """What ran and where its packages came from, and then the same of the base."""
 
     def listed(versions: dict[str, str]) -> str:
         return ", ".join(map(" ".join, versions.items()))
 
+    def sources(origins: dict[str, str]) -> list[str]:
+        return [f"  {name} from {origin}" for name, origin in origins.items()]
+
     where, base = f" on {results.gpu}" if results.gpu else "", results.base
     own = f"{' + '.join(results.backends)}{where}, seed {results.seed}: {listed(results.versions)}"
-    against = [f"against {base.python}: {listed(base.versions)}"] if base else []
-    return [own, *against] if results.backend else []
+    lines = [own, *sources(results.origins)]
+    if base:
+        lines += [f"against {base.python}: {listed(base.versions)}", *sources(base.origins)]
+    return lines if results.backend else []
+
+
+def same_files_warning(base: Base | None, backends: Sequence[str]) -> str:
+    """For the top of the output."""
+    clause = same_files_clause(base, backends)
+    return clause and f"{clause[0].upper()}{clause[1:]}, so no change to them can fail this gate."
 
 
 def converter_reach(results: Results) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..core.errors import EXIT_FINDINGS, EXIT_OK, EXIT_UNAVAILABLE
 from ..core.outcomes import Outcome
-from ..core.results import Finding, OpResult, Results
+from ..core.results import Base, Finding, OpResult, Results
 from .display import count, some
 
 _MAX_INVALID_SHARE = 0.05
@@ -75,8 +75,22 @@ def unjudged(results: Results) -> dict[str, str]:
     return names | {name: name for name in (*results.not_run, *results.empty_runs)}
 
 
+def same_files_clause(base: Base | None, backends: Sequence[str]) -> str:
+    """Empty unless a gate compares an install with itself."""
+    if not (base and base.same_files):
+        return ""
+    where = "" if set(backends) <= set(base.same_files) else f" for {', '.join(base.same_files)}"
+    return f"the base loads the same files as this install{where}"
+
+
 def verdict(results: Results) -> tuple[int, str]:
     """The exit code, and one sentence that says why."""
+    code, sentence = _verdict(results)
+    same = same_files_clause(results.base, results.backends)
+    return code, f"{sentence}; {same}" if same else sentence
+
+
+def _verdict(results: Results) -> tuple[int, str]:
     findings, left = results.every_finding(), unjudged(results)
     rest = f"; not judged: {some(list(left), 6)}" if left else ""
     lost = sum(_lost_failures(op, findings) for op in results.ops)

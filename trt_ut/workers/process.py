@@ -102,8 +102,11 @@ class Worker:
         self._log = os.open(self._folder / "log", os.O_RDWR | os.O_CREAT | os.O_APPEND)
         self._connection, theirs = Pipe()
         self._stopping = threading.Lock()
-        path = service.install.path
-        code = f"import sys; sys.path[:] = {path!r}; from trt_ut.workers.serve import main; main()"
+        path, harness = service.install.path, service.install.harness
+        code = (
+            f"import sys; sys.path[:0] = {harness!r}; import trt_ut; sys.path[:] = {path!r}; "
+            "from trt_ut.workers.serve import main; main()"
+        )
         with theirs:
             self._process = subprocess.Popen(
                 [service.install.python, "-c", code, str(theirs.fileno()), service.name],

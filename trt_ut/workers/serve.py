@@ -10,7 +10,7 @@ import resource
 import signal
 import sys
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -22,6 +22,7 @@ from ..backends.registry import backend_class
 from ..core.case import Arrays
 from ..core.errors import UnavailableError, UsageError
 from ..core.options import Options
+from .origins import find_origins, module_origin
 from .survival import Survival, end_of_log
 
 REFERENCE, GPU_REFERENCE = "reference", "reference-gpu"
@@ -42,6 +43,12 @@ class Execution:
     error: str | None = None
     unproven: str = ""
     reached: dict[str, set[str]] = field(default_factory=dict)
+
+
+class _ReferenceService(Reference):
+    def start(self) -> BackendInfo:
+        info = super().start()
+        return replace(info, origins=find_origins(info.versions))
 
 
 class _BackendService:
@@ -69,7 +76,11 @@ class _BackendService:
         self._refusal = info.refusal
         # When malloc aborts on a corrupt heap, Paddle's handler waits for ever on malloc's lock.
         signal.signal(signal.SIGABRT, signal.SIG_DFL)
-        return info
+        origins = find_origins(info.versions, options.paddle_source)
+        home = type(self._backend).__module__.partition(".")[0]
+        if home != "trt_ut":  # a plug-in's own code may be what is under test
+            origins[self._name] = module_origin(home)
+        return replace(info, origins={**origins, **info.origins})
 
     def execute(self, job: Job) -> Execution:
         result = Execution()
@@ -127,5 +138,5 @@ def main() -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, ())  # a parallel process has signals blocked
     connection, name = Connection(int(sys.argv[1])), sys.argv[2]
     if name in (REFERENCE, GPU_REFERENCE):
-        _serve(connection, Reference(gpu=name == GPU_REFERENCE))
+        _serve(connection, _ReferenceService(gpu=name == GPU_REFERENCE))
     _serve(connection, _BackendService(name, connection))
