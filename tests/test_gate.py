@@ -1,16 +1,24 @@
 """--against: red only for what the change broke."""
 
 import json
+import random
+import re
 import sys
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
-from helpers import environment, other_install, results_in, start, trt_ut, write_module
+from helpers import environment, other_install, results_in, start, trt_ut, unary_case, write_module
 from test_scan import known_bug, scale_module, scan
 
 import trt_ut as t
 from trt_ut.core.files import parse_case
+from trt_ut.core.results import Results
+from trt_ut.report.html import render_html
+from trt_ut.report.summary import render_summary
+from trt_ut.report.text import finding_text
 from trt_ut.report.verdict import op_status
+from trt_ut.triage.standing import standing
 
 MODULE = """
     from faulty_backends import bias
@@ -27,10 +35,20 @@ MODULE = """
 def gate(tmp_path_factory):
     """The base is right where this install has "shape", and so on."""
     swaps = {"shape": "none", "decline": "none", "run": "build", "slow": "values", "block": "none"}
-    swaps |= {"dtype": "at-times", "stale": "none", "abort": "segfault"}
+    swaps |= {"stale": "none", "abort": "segfault", "nan-at-first-sight": "none"}
     base = other_install(tmp_path_factory.mktemp("base"), FAULTY_SWAPS=json.dumps(swaps))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FAULTY_SEEN", str(tmp_path_factory.mktemp("seen")))
+        with start("faulty", against=str(base)) as executor:
+            yield executor
+
+
+def changed(folder, before, after, examples=4):
+    """The findings where a change has turned one fault into another."""
+    base = other_install(folder, FAULTY_SWAPS=json.dumps({after: before}))
     with start("faulty", against=str(base)) as executor:
-        yield executor
+        options = {"examples": examples, "precision": ("fp32",), "shrink_budget": 0}
+        return scan(executor, scale_module(after), **options)[1].findings
 
 
 def statuses(report):
@@ -86,16 +104,69 @@ def test_a_pinned_bug_is_fixed_only_if_the_base_has_it(gate, tmp_path, pinned, s
     assert op.known_bugs[0].status == status and op_status(op, report.findings) == "passed"
 
 
-@pytest.mark.parametrize("fault", ["stale", "dtype"], ids=["here", "on-the-base"])
-def test_a_failure_that_comes_and_goes_is_flaky_and_not_new(gate, fault):
+@pytest.mark.parametrize("fault", ["stale", "nan-at-first-sight"])
+def test_a_failure_that_does_not_recur_is_new_if_the_base_never_shows_it(gate, fault):
     scan(gate, scale_module("none"), examples=1)  # so that the worker is a used one
-    findings = scan(gate, scale_module(fault), examples=2)[1].findings
-    assert findings and all(each.flaky and each.status == "preexisting" for each in findings)
+    op, report = scan(gate, scale_module(fault), examples=3)
+    (finding,) = report.findings
+    assert (finding.status, finding.flaky, finding.count) == ("new", True, op.outcomes["mismatch"])
+    assert f"0 of {finding.repeats.base_runs} on the base" in finding_text(finding, None)
 
 
-def test_a_bug_that_fails_in_changing_ways_on_both_is_not_new(gate):
-    findings = scan(gate, scale_module("corrupt"), examples=6)[1].findings
+@pytest.mark.parametrize("fault", ["at-times", "corrupt"])
+def test_a_failure_that_comes_and_goes_on_both_is_not_new(gate, fault):
+    findings = scan(gate, scale_module(fault), examples=8)[1].findings
     assert {each.status for each in findings} == {"preexisting"}
+    assert any(each.flaky and each.repeats.base_failed for each in findings)
+
+
+def test_a_failure_that_the_base_has_at_times_is_new_if_it_now_always_shows(tmp_path):
+    (new,) = [each for each in changed(tmp_path, "at-times", "values", 8) if not each.known]
+    counts = new.repeats
+    assert counts.failed == counts.runs and 0 < counts.base_failed < counts.base_runs
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        ("values", "nan", "got nan"),
+        ("values", "then-nan", "got nan"),
+        ("values", "then-shape", "has shape"),
+        ("first-feed", "values", "wrong on the base and"),
+        ("slightly", "values", "times the allowance on the base"),
+    ],
+)
+def test_a_change_for_the_worse_is_new(tmp_path, before, after, said):
+    new = [each for each in changed(tmp_path, before, after) if not each.known]
+    assert {each.base.outcome for each in new} == {"mismatch"}
+    assert any(said in finding_text(each, None) for each in new)
+
+
+@pytest.mark.parametrize(("before", "after"), [("then-nan", "first-feed"), ("values", "slightly")])
+def test_a_change_for_the_better_is_not(tmp_path, before, after):
+    assert {each.status for each in changed(tmp_path, before, after)} == {"preexisting"}
+
+
+@pytest.mark.parametrize("share", [0.2, 0.5, 0.9])
+def test_counting_seldom_blames_a_change_for_what_both_installs_do_as_often(share):
+    case, chance = unary_case("scale", [1.0]), random.Random(0)
+    passed, failed = (t.Verdict(case, outcome) for outcome in (t.Outcome.PASS, t.Outcome.CRASH))
+
+    def rerun(_):
+        return failed if chance.random() < share else passed
+
+    verdict = replace(failed, base=passed)
+    assert sum(not standing(verdict, rerun, rerun).preexisting for _ in range(2000)) <= 6
+
+
+def test_a_bug_that_still_shows_is_not_listed_as_fixed_too(gate, tmp_path):
+    """The change mends its pinned case, and not its other cases."""
+    module = scale_module("none", "values", known_bugs=[known_bug(tmp_path, "slow", ["values"])])
+    op, report = scan(gate, module, examples=4)
+    results = Results(ops=[op], findings=report.findings, base=report.machine.base)
+    assert [(each.status, each.cause) for each in report.findings] == [("preexisting", "adds one")]
+    assert "fixed" not in render_summary(results).lower()
+    assert not re.search(r">Fixed<|mismatch: fixed", render_html(results, {}))
 
 
 def test_a_new_failure_is_not_shrunk_into_an_old_one(tmp_path):
@@ -130,7 +201,7 @@ def test_the_command_leaves_both_installs_junit_and_a_summary(tmp_path, jobs):
     done = trt_ut(module, *arguments, "--against=./base-python", "-j", jobs, cwd=tmp_path)
     results = results_in(tmp_path / "out")
     assert done.returncode == 1 and "Failed: 1 new finding" in done.stdout
-    assert results["base"] == {"python": str(base), "versions": results["base"]["versions"]}
+    assert (results["base"]["python"], results["base"]["same_files"]) == (str(base), [])
     assert (results["versions"]["faulty"], results["base"]["versions"]["faulty"]) == ("1.0", "0.9")
     new, *old = results["findings"]
     assert (new["status"], new["known"], old[0]["known"]) == ("new", False, True)
@@ -142,10 +213,16 @@ def test_the_command_leaves_both_installs_junit_and_a_summary(tmp_path, jobs):
     assert "pre-existing" in (tmp_path / "out" / "index.html").read_text()
 
 
-def test_the_same_install_is_green(tmp_path):
+def test_the_same_install_is_green_and_says_so_at_the_top_and_in_the_verdict(tmp_path):
     module, base = write_module(tmp_path, "scale", MODULE), other_install(tmp_path)
     done = trt_ut(module, "--backend=faulty", "--examples=6", "--against", base, cwd=tmp_path)
     assert done.returncode == 0 and "2 pre-existing findings" in done.stdout
+    first, *_, last = done.stdout.splitlines()
+    report = tmp_path / "trt-ut-report"
+    heading = (report / "summary.md").read_text().partition("\n")[0]
+    header = re.search("<h1>.*</h1>", (report / "index.html").read_text())[0]
+    for line in (first, last, heading, header):
+        assert "base loads the same files as this install" in line
 
 
 @pytest.mark.parametrize(

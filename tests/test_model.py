@@ -106,13 +106,27 @@ def test_a_pass_at_fault_is_dropped_and_no_weight_of_the_model_is_given_away(sav
 
 def test_ops_left_outside_are_counted_and_the_stretches_judged(save):
     steps = [*SMOOTH, ("stanh", {}), *SMOOTH, ("stanh", {"scale_a": 0.5}), *SMOOTH]
-    done, _ = check(save(chain(ROW, *steps)))
+    done, _ = check(save(chain(ROW, *steps)), backend="faulty-fallback")
     assert done.returncode == 0
-    assert "9 of 11 ops convert, in 3 engines. Left outside: 2 stanh" in done.stdout
+    assert "9 of 11 ops convert, in 3 stretches. Left outside: 2 stanh" in done.stdout
 
 
-def test_a_model_without_an_engine_is_no_pass(save):
-    assert check(save(chain(ROW, ("stanh", {}), ("stanh", {}))))[0].returncode == 3
+@pytest.mark.parametrize(("backend", "code"), [("faulty-fallback", 3), ("onnxruntime", 1)])
+def test_a_model_without_an_engine_is_no_pass(save, backend, code):
+    done, results = check(save(chain(ROW, ("stanh", {}), ("stanh", {}))), backend=backend)
+    assert (done.returncode, results["ops"][0]["outcomes"]) == (code, {"declined": 1})
+
+
+def test_an_op_that_an_export_refuses_is_a_finding(save):
+    pool = ("pool2d", {"pooling_type": "avg", "ksize": [2, 2], "adaptive": True})
+    case = chain(ROW.reshape(1, 2, 5, 8), ("relu", {}), pool, ("tanh", {}))
+    span = replace(case.profile["x"], max=(1, 2, 9, 9))
+    done, results = check(save(replace(case, profile={"x": span})))
+    (finding,), (op,) = results["findings"], results["ops"]
+    assert (done.returncode, finding["op"], finding["outcome"]) == (1, "pool2d", "declined")
+    assert "static input shape" in finding["summary"] and "cannot be deployed" in finding["summary"]
+    assert (op["outcomes"], op["engines"]) == ({"declined": 1, "pass": 1}, 1)
+    assert "2 engines" not in done.stdout
 
 
 def test_an_overflow_is_told_from_a_wrong_converter(save):

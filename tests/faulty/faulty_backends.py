@@ -5,9 +5,11 @@ FAULTY_SWAPS maps faults to others, which makes one install differ from another.
 """
 
 import ctypes
+import hashlib
 import json
 import os
 import random
+import runpy
 import signal
 import sys
 import time
@@ -20,6 +22,8 @@ from trt_ut import Backend, BackendInfo, Case, DeclinedError, Engine, OpConfig
 from trt_ut.backends.onnx.runtime import OnnxRuntime
 from trt_ut.backends.paddle.model import build_model, framework, widen
 from trt_ut.backends.paddle.pir.importer import read_pir_model
+from trt_ut.backends.paddle.pir.reach import ConverterReach
+from trt_ut.backends.paddle.pir.source import PACKAGE, digest
 from trt_ut.backends.paddle.pir.translation import Translation, TranslationError, check_translation
 from trt_ut.backends.paddle.reference import Reference
 from trt_ut.backends.paddle.trt import CANARY, PaddleTrt
@@ -31,7 +35,15 @@ FAULTS = [
     "none", "segfault", "abort", "hang", "build", "run", "values", "shape", "dtype", "reload",
     "decline", "block", "overwrite", "once", "slow", "hang-later", "failed-build",
     "failed-build-locked", "segfault-later", "no-library", "stale", "at-times", "corrupt", "heap",
+    "nan", "nan-at-first-sight", "first-feed", "slightly", "then-nan", "then-shape", "wordy",
 ]  # fmt: skip
+
+
+WORDY = (
+    "[ONNXRuntimeError] : 1 : FAIL : Non-zero status code returned while running Mul node. "
+    f"Name:'Mul.0' Status Message: /src/ops.h:583 void Append({'int64_t, ' * 80}) "
+    "axis == 1 was false. It cannot broadcast 2 by 4"
+)
 
 
 def bias(fault):
@@ -58,6 +70,7 @@ class Cumsum(Backend):
 class Faulty(Backend):
     _harmless_segfault = "no network was built"
     locked = used = False
+    chance = random.Random(0)
 
     def start(self):
         time.sleep(3600 * self.locked)
@@ -73,9 +86,9 @@ class Faulty(Backend):
         fault = FAULTS[int(case.attrs["bias"])]
         fault = json.loads(os.environ.get("FAULTY_SWAPS", "{}")).get(fault, fault)
         if fault == "at-times":
-            fault = random.choice(["none", "values"])
+            fault = self.chance.choice(["none", "values"])
         if fault == "corrupt":
-            fault = random.choice(["values", "shape", "dtype"])
+            fault = self.chance.choice(["values", "shape", "dtype"])
         if fault == "stale" and self.used:
             fault = "values"
         self.used = True
@@ -112,13 +125,24 @@ class Faulty(Backend):
                 os.abort()
             if fault == "run":
                 raise ValueError("cannot run this")
+            if fault == "wordy":
+                raise ValueError(WORDY)
             (x,) = feed.values()
+            if fault == "nan-at-first-sight":
+                seen = Path(os.environ["FAULTY_SEEN"], hashlib.sha256(x.tobytes()).hexdigest())
+                fault = "none" if seen.exists() else "nan"
+                seen.touch()
+            if fault == "first-feed":
+                fault = "values" if feed is case.feeds[0] else "none"
+            if fault.startswith("then-"):
+                fault = "values" if feed is case.feeds[0] else fault.removeprefix("then-")
             inputs.update(
                 {name: feed[name] + (fault == "overwrite") for name in case.device_inputs}
             )
             y = x.astype(np.float32)
             y = np.asarray(y * case.attrs["scale"] + case.attrs["bias"], x.dtype)
             wrong = {"values": y + 1, "block": y + 1, "shape": y[None], "dtype": y.astype("int32")}
+            wrong |= {"nan": y * np.nan, "slightly": y * 1.0001}
             return {case.outputs[0]: np.asarray(wrong.get(fault, y))}
 
         return Engine(
@@ -127,6 +151,24 @@ class Faulty(Backend):
             read_inputs=lambda: dict(inputs),
             blocked=dict.fromkeys(case.outputs, "no kernels here") if fault == "block" else {},
         )
+
+
+class FaultySource(Faulty):
+    """Takes --paddle-source as pir-trt does, and counts what its converter `adding` reaches."""
+
+    def start(self):
+        package = Path(self._scan_options.paddle_source, PACKAGE)
+        self._reach = ConverterReach(package)
+        self._converters = runpy.run_path(str(package.resolve() / "impls/math.py"))
+        return BackendInfo({"converters": digest(package)}, converters=self._reach.converters())
+
+    def build(self, job, folder):
+        with self._reach.measuring():
+            self._converters["adding"](job.case.op)
+        return super().build(job, folder)
+
+    def _reached(self):
+        return self._reach.take()
 
 
 class FaultyGpu(Faulty):
@@ -183,6 +225,12 @@ class FaultyOp(OnnxRuntime):
                 ops.append(OpConfig("scale", {"X": [f"{name}.right"]}, op.outputs, {"scale": 1.01}))
         model, _ = build_model(replace(job.case, ops=ops), single=True)
         return super().build(replace(job, single=model), folder)
+
+
+class FaultyFallback(OnnxRuntime):
+    """The real ONNX route, which claims as Paddle-TRT does that Paddle runs what it declines."""
+
+    route = ()
 
 
 class FaultyPir(Backend):

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import glob
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from packaging.specifiers import SpecifierSet
 
 from ..core.case import Case
 from ..core.entry import Entry, Source, read_bug
-from ..core.outcomes import Fault, Outcome
+from ..core.outcomes import KINDS, Fault, Outcome
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +22,8 @@ class KnownBug:
     `when` picks out the cases that have it: a function, or a `Trigger`. `case` is a case file that
     shows it, relative to the op module. `versions` limits the installs that it applies to, by names
     that `doctor` prints, as in {"paddle": "<3"}. `seen_on` lists the installs that showed it.
+
+    A mismatch explains only the kinds of difference that its case shows.
     """
 
     backend: str | tuple[str, ...]
@@ -59,7 +62,17 @@ def module_entries(op: str, bugs: Sequence[KnownBug], module: Path) -> list[Entr
         )
         for bug in bugs
     ]
-    return declared + [entry for entry in _stored(module.parent / "known") if entry.op == op]
+    stored = [entry for entry in _stored(module.parent / "known") if entry.op == op]
+    return [each for entry in (*declared, *stored) for each in (entry, *_further_kinds(entry))]
+
+
+def _further_kinds(entry: Entry) -> list[Entry]:
+    """A mismatch pinned by NAME.json may show in other ways too, as NAME.shape.json would pin."""
+    if entry.fault.outcome is not Outcome.MISMATCH:
+        return []
+    paths = sorted(entry.path.parent.glob(f"{glob.escape(entry.path.stem)}.*.json"))
+    further = (path for path in paths if path.suffixes[-2].removeprefix(".") in KINDS)
+    return [replace(entry, path=path, fault=Fault(Outcome.MISMATCH)) for path in further]
 
 
 @cache

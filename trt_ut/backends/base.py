@@ -130,6 +130,11 @@ class Backend(ABC):
         """Configuration that drops a pass or, with none, keeps out the op with these outputs."""
         return ""
 
+    @classmethod
+    def _falls_back(cls) -> bool:
+        """Whether Paddle runs the ops of a model that it declines. An export has left Paddle."""
+        return "Paddle2ONNX" not in cls.route
+
     def _reached(self) -> dict[str, set[str]]:
         """By file, the lines and branches of its converters that the last build reached."""
         return {}

@@ -31,6 +31,10 @@ class Outcome(str, Enum):
 
 #: What a crash is taken to have said if the allocator ended the process.
 CORRUPT_MEMORY = "corrupt memory"
+#: Wrong values are of two kinds, by what the backend gave: numbers, or NaN and infinities.
+VALUES, FINITE, NON_FINITE = "values", "finite", "non-finite"
+#: The kinds of difference, the gravest first.
+KINDS = ("missing", "shape", NON_FINITE, FINITE, "input-changed", "dtype")
 
 
 class Fault(NamedTuple):
@@ -42,6 +46,8 @@ class Fault(NamedTuple):
     said: str | None = None  # in general terms: the first error, or the wrong shape's form
 
     def covers(self, seen: "Fault") -> bool:
+        if self.kind == VALUES and seen.kind in (FINITE, NON_FINITE):
+            seen = seen._replace(kind=VALUES)
         return all(own in (None, other) for own, other in zip(self, seen, strict=True))
 
     @property

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from .features import Feature, Features, Value
-from .outcomes import Fault, Outcome
+from .outcomes import FINITE, NON_FINITE, VALUES, Fault, Outcome
 from .trigger import Trigger
 
 FORMAT = 1
@@ -70,6 +70,17 @@ class Difference(Struct, kw_only=True):
     # The worst error over its allowance. None where no tolerance would pass.
     excess: float | None = None
 
+    @property
+    def fault_kind(self) -> str:
+        """One of `KINDS`."""
+        if self.kind != VALUES:
+            return self.kind
+        return NON_FINITE if self.worst and isinstance(self.worst[0].actual, str) else FINITE
+
+    @property
+    def stage(self) -> str:
+        return "reload" if self.reloaded else "run"
+
 
 class Shrinking(Struct, kw_only=True):
     runs: int = 0
@@ -82,6 +93,15 @@ class OnBase(Struct):
 
     outcome: Outcome
     detail: str = ""
+
+
+class Repeats(Struct):
+    """How often a case failed when it was run again, here and on the base."""
+
+    runs: int = 0
+    failed: int = 0
+    base_runs: int = 0
+    base_failed: int = 0
 
 
 class Node(Struct):
@@ -127,6 +147,7 @@ class Finding(Struct, kw_only=True):
     mode: str = "dynamic"
     cells: dict[str, int] = {}  # its `count` by "fp16/dynamic"; 0 where only shrinking saw it
     feed: int = 0  # the failing feed in the case file
+    shapes: dict[str, list[int]] = {}  # of the op's inputs in that feed, by slot
     difference: Difference | None = None
     signature: str = ""
     said: str = ""
@@ -135,6 +156,7 @@ class Finding(Struct, kw_only=True):
     trigger: Trigger | None = None
     shrinking: Shrinking | None = None
     flaky: bool = False
+    repeats: Repeats | None = None  # of a flaky one
     elsewhere: dict[str, Outcome] = {}  # the case's outcome on the run's other backends
     blame: str = ""
     reproducer: str = ""  # the standalone script, relative to the report folder
@@ -159,7 +181,7 @@ class Finding(Struct, kw_only=True):
 
     @property
     def fault(self) -> Fault:
-        kind = self.difference.kind if self.difference else ""
+        kind = self.difference.fault_kind if self.difference else ""
         return Fault(self.outcome, self.stage, kind, self.said)
 
 
@@ -206,6 +228,7 @@ class OpResult(Struct, kw_only=True):
     masked: float = 0.0  # the share of its candidates that known bugs stand in for
     problems: list[str] = []  # what fails the op besides findings
     warnings: list[str] = []
+    xfail: bool = False  # pytest expected it to fail, and it did
     cut_short: bool = False  # by the time budget or an interrupt
     seconds: float = 0.0
 

@@ -24,6 +24,7 @@ class Verdict:
     feed: int = 0
     log: str = ""
     difference: Difference | None = None
+    differences: list[Difference] = field(default_factory=list, repr=False)  # the gravest first
     built: bool = False
     comparisons: int = 0
     used: float = 0.0
@@ -45,13 +46,25 @@ class Verdict:
         return self.outcome.failure or self.unwanted
 
     @property
+    def engines(self) -> int:
+        """Paddle may split one program into several."""
+        return self.built * (self.nodes[0] if self.nodes else 1)
+
+    @property
     def fault(self) -> Fault:
-        kind = self.difference.kind if self.difference else ""
+        kind = self.difference.fault_kind if self.difference else ""
         return Fault(self.outcome, self.stage, kind, self.said)
 
     @property
-    def preexisting(self) -> bool:
-        return bool(self.base and self.base.failed and self.ends_like(self.base))
+    def faults(self) -> list[Fault]:
+        """Its feeds and outputs may differ in several ways."""
+        others = (Fault(self.outcome, each.stage, each.fault_kind, "") for each in self.differences)
+        return [self.fault, *others]
+
+    def shows(self, other: Verdict) -> bool:
+        """Whether one of the ways in which it ends is the other's."""
+        signature = other.fault.signature
+        return self.ends_like(other) or any(signature == each.signature for each in self.faults)
 
     def ends_like(self, other: Verdict) -> bool:
         """Corrupt memory ends a process wherever it is next touched, so any crashes are alike."""

@@ -52,7 +52,7 @@ class BackendScan:
             # An unshrunk finding's trigger is a guess, and would claim the failures of other bugs.
             shrunk = finding.shrinking and finding.shrinking.finished
             same = self.triage.is_new(verdict) and entry.fault.covers(verdict.fault)
-            if same and shrunk and (not verdict.base or self.judge.is_steady(verdict)):
+            if same and shrunk and not (verdict.base and self.judge.repeat(verdict).flaky):
                 self.triage.grouper.add_earlier(verdict, finding)
             else:
                 self._resolved.append(entry.path.stem)
@@ -65,7 +65,7 @@ class BackendScan:
             if not self._has_precision(case):
                 continue
             self.warnings += [f"{entry.path.name}: {warning}" for warning in case.warnings]
-            verdict = self.judge(case)
+            verdict = known.run_pinned(0)
             known.fixed = not entry.flaky and self.judge.is_fixed(verdict)
             if not (verdict.outcome.judged or verdict.failed or self.judge.executor.base):
                 self.warnings.append(f"{entry.path.name} was {verdict.outcome}: {verdict.detail}")
@@ -157,7 +157,7 @@ class BackendScan:
             known_bugs=[known.status(drawn) for known in self.known],
             masked=round(sum(map(self._may_be_masked, drawn)) / max(len(drawn), 1), 3),
             problems=self._problems,
-            warnings=[*self.warnings, *too_wide],
+            warnings=list(dict.fromkeys([*self.warnings, *too_wide, *self.culprits.warnings()])),
             notes=[_OTHER_INSTALL] if foreign else [],
             resolved=self._resolved,
             passed=self.triage.grouper.trials.passed,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -20,6 +21,7 @@ from ..triage.reduce import Reduced, Reducer
 from ..triage.shrink import Allowance
 from ..triage.sorting import Triage
 from ..triage.variants import variants
+from ..workers.pool import HaltedError
 from .events import Found
 from .judge import Judge
 
@@ -42,7 +44,7 @@ class Culprits:
         judge, options = self._judge, self._options
         accepted = entries_by_op(options.baseline).get(op, []) if options.baseline else []
         entries = [*([] if options.no_known_bugs or judge.target.given else listed), *accepted]
-        known = KnownBugs(Known(e, binding=self._binds(e)) for e in entries if self.applies(e))
+        known = KnownBugs(Known(e, judge, self._binds(e)) for e in entries if self.applies(e))
 
         def judge_variant(case: Case, timeout: float) -> Verdict:
             """For shrinking, which must not turn a new finding into a case of an old bug."""
@@ -52,7 +54,7 @@ class Culprits:
             return verdict
 
         near = partial(variants, defaults_of=lambda op: judge.executor.describe(op).defaults)
-        grouper = Grouper(build, judge_variant, judge.is_steady, near)
+        grouper = Grouper(build, judge_variant, judge.repeat, near)
         self._triages[op] = Triage(op, judge.backend, known, grouper)
         return self._triages[op]
 
@@ -108,6 +110,11 @@ class Culprits:
     def _known_cause(self, op: str, verdict: Verdict) -> str:
         """A user's own case is wrong even if the bug is known, which only names the finding."""
         entries = () if self._options.no_known_bugs else self._judge.target.known_bugs_of(op)
-        listed = KnownBugs(Known(entry, binding=False) for entry in entries if self.applies(entry))
-        known = listed.explaining(verdict)
-        return known.entry.cause if known else ""
+        listed = KnownBugs(Known(e, self._judge, binding=False) for e in entries if self.applies(e))
+        with contextlib.suppress(HaltedError):
+            if known := listed.explaining(verdict):
+                return known.entry.cause
+        return ""
+
+    def warnings(self) -> list[str]:
+        return [line for triage in self._triages.values() for line in triage.other_kinds()]

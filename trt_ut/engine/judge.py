@@ -8,11 +8,11 @@ from ..backends.paddle.reference import Prepared
 from ..core.case import Case
 from ..core.outcomes import Outcome
 from ..core.verdict import Verdict
+from ..execute.classify import point_at
 from ..execute.executor import Executor
+from ..triage.standing import Rerun, Standing, standing, worsening
 from .target import Target
 
-# A bug that shows in every second run gets past them about once in a thousand times.
-_BASE_REPEATS = 9
 _FIXED_REPEATS = 3
 
 
@@ -25,41 +25,31 @@ class Judge:
     def __call__(
         self, case: Case, prepared: Prepared | None = None, *, timeout: float | None = None
     ) -> Verdict:
-        """Only a case that fails here, or is declined, runs on the base too."""
+        """Only a case that fails here, or is declined, runs on the base too.
+
+        There it has the base's own reference, which the change may have touched as well.
+        """
         verdict = self._on(self.executor, case, prepared, timeout=timeout)
-        if verdict.failed or verdict.outcome is Outcome.DECLINED:
-            verdict.base = base = self.on_base(case, timeout=timeout)
-            converts = (
-                base and base.built and not base.failed and base.outcome is not verdict.outcome
-            )
+        if self.executor.base and (verdict.failed or verdict.outcome is Outcome.DECLINED):
+            verdict.base = base = self._on(self.executor.base, case, timeout=timeout)
+            if worse := worsening(verdict, base):
+                point_at(verdict, worse[0])
+                base.detail += worse[1] and f"; {worse[1]}"
+            converts = base.built and not base.failed and base.outcome is not verdict.outcome
             if converts and not verdict.failed:
                 verdict.unwanted = True
                 verdict.detail += ", but the base converts it"
         return verdict
 
-    def on_base(
-        self, case: Case, *, timeout: float | None = None, fresh: bool = False
-    ) -> Verdict | None:
-        """With the base's own reference, which the change may have touched too."""
+    def repeat(self, verdict: Verdict) -> Standing:
+        """Run a new failure's case again, to learn how it stands."""
+        case, stale = verdict.case, self._may_be_stale(verdict)
+
+        def rerun(executor: Executor) -> Rerun:
+            return lambda first: self._on(executor, case, fresh=first and stale)
+
         base = self.executor.base
-        return self._on(base, case, timeout=timeout, fresh=fresh) if base else None
-
-    def is_steady(self, verdict: Verdict) -> bool:
-        """Whether a failure repeats, and the base keeps to what it did with it.
-
-        A hang is too dear to repeat.
-        """
-        case, base, fresh = verdict.case, verdict.base, self._may_be_stale(verdict)
-        if verdict.outcome is not Outcome.TIMEOUT:
-            again = self._on(self.executor, case, fresh=fresh)
-            if not again.failed and again.outcome is not verdict.outcome:
-                return False
-            if base and base.failed and not again.ends_like(verdict):
-                return False
-        if not base or base.outcome is Outcome.TIMEOUT:
-            return True
-        repeats = (self.on_base(case, fresh=fresh and not n) for n in range(_BASE_REPEATS))
-        return all(each and each.ends_like(base) for each in repeats)
+        return standing(verdict, rerun(self.executor), rerun(base) if base else None)
 
     def _may_be_stale(self, verdict: Verdict) -> bool:
         """Whether the leftovers of other cases could explain it, so that it takes a fresh worker.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..backends.registry import backend_class
@@ -45,6 +45,7 @@ class ModelScan:
         self._judge, self._executor, self._backend = judge, judge.executor, judge.backend
         self._options, self._step, self._tell = options, step, tell
         self._culprits = Culprits(judge, options)
+        self._falls_back = backend_class(judge.backend)._falls_back()
         self._notes: list[str] = []
         self._depths: list[Depth] = []
 
@@ -74,14 +75,14 @@ class ModelScan:
 
     def _check(self, plan: _Plan) -> Iterator[Judged]:
         label = f"{plan.model.precision} on {self._backend}"
-        verdict = self._convertible(plan, label)
+        verdict = yield from self._convertible(plan, label)
         if verdict.outcome is Outcome.INVALID:
             raise UsageError(
                 f"native Paddle cannot run the model on these inputs: {verdict.detail}. "
                 "Give others with --shape or --input."
             )
         if verdict.outcome is not Outcome.SKIPPED or verdict.built:
-            self._note(f"{label}: {_conversion(plan, verdict)}")
+            self._note(f"{label}: {_conversion(plan, verdict, self._falls_back)}")
         if verdict.overflow:
             self._note(
                 f"{label}: {verdict.overflow} can overflow half, so what depends on it went "
@@ -100,18 +101,21 @@ class ModelScan:
             self._culprits.file(reduced := self._made_small(reduced))
             yield Judged(self._backend, replace(verdict, outcome=reduced.verdict.outcome))
             self._tell(f"{label}: {reduced.verdict.outcome}, at fault: {reduced.culprit.name}")
-            verdict = self._convertible(plan, label)
+            verdict = yield from self._convertible(plan, label)
             reduced.culprit.workaround = lines
             reduced.culprit.without = verdict.outcome
         if verdict.failed:
             self._note(f"{label}: it still fails without these {_MAX_FAULTS} faults.")
-        else:
+        elif plan.kept or self._falls_back:  # else each refusal has been counted
             yield Judged(self._backend, verdict)
         if plan.model.precision == "fp16" and first.comparisons:
             self._measure_depths(first.case, label)  # last, as an interrupt then loses no verdict
 
-    def _convertible(self, plan: _Plan, label: str) -> Verdict:
-        """Of the model without the ops that the backend refuses, which this finds."""
+    def _convertible(self, plan: _Plan, label: str) -> Generator[Judged, None, Verdict]:
+        """Of the model without the ops that the backend refuses, which this finds.
+
+        Where nothing falls back to Paddle, each refusal is a finding.
+        """
         verdict = Verdict(plan.model, Outcome.DECLINED, "no op is left")
         while plan.kept:
             self._step(f"{label}: {len(plan.kept)} ops")
@@ -125,6 +129,12 @@ class ModelScan:
                 ops += self._refused_too(plan, ops[0])
             plan.refused |= dict.fromkeys(ops, found.verdict.detail)
             plan.kept = [index for index in plan.kept if index not in ops]
+            if verdict.outcome is Outcome.DECLINED and not self._falls_back:
+                small = self._made_small(found)
+                small.verdict.unwanted = True
+                small.verdict.detail = f"{small.verdict.detail.rstrip('.')}. {_NO_FALLBACK}"
+                self._culprits.file(small)
+                yield Judged(self._backend, found.verdict)
         return verdict
 
     def _refused_too(self, plan: _Plan, refused: int) -> list[int]:
@@ -192,7 +202,7 @@ class ModelScan:
         def still_fails(case: Case) -> bool:
             nonlocal best
             reduced.culprit.runs += 1
-            if same := (verdict := self._judge(case)).failed and verdict.ends_like(best):
+            if same := (verdict := self._judge(case)).ends_like(best):
                 best = verdict
             return same
 
@@ -223,22 +233,26 @@ class ModelScan:
         self._tell(text)
 
 
+_NO_FALLBACK = "This route has no fallback to Paddle, so the model cannot be deployed."
 _ROUNDING = (
     "the outputs are further off than rounding should leave them, but fp32 is right and no fewer "
     "than {} ops show it. That points at rounding that adds up, and not at a converter."
 )
 
 
-def _conversion(plan: _Plan, verdict: Verdict) -> str:
-    model, total = plan.model, len(plan.model.ops)
-    engines = verdict.nodes[0] if verdict.nodes else _stretches(model, plan.kept)
-    told = f"{len(plan.kept)} of {total} ops convert, in {engines} engine{'s' * (engines != 1)}."
+def _conversion(plan: _Plan, verdict: Verdict, falls_back: bool) -> str:
+    model, total, engines = plan.model, len(plan.model.ops), verdict.engines
+    told = f"{len(plan.kept)} of {total} ops convert"
+    if not plan.refused and not verdict.built:
+        return f"all {total} ops were taken, but no engine was built."
     if not plan.refused:
-        return told if verdict.built else f"all {total} ops were taken, but no engine was built."
+        return f"{told}, in {engines} engine{'s' * (engines != 1)}."
+    stretches = _stretches(model, plan.kept)
+    told += f", in {stretches} stretch{'es' * (stretches != 1)}."
     counts = Counter((model.ops[index].type, why) for index, why in sorted(plan.refused.items()))
     left = "; ".join(f"{count} {op} ({why})" for (op, why), count in counts.most_common())
     judged = " Each stretch between them is judged on traced inputs." * bool(plan.kept)
-    return f"{told} Left outside: {left}.{judged}"
+    return f"{told} {'Left outside' if falls_back else 'Not converted'}: {left}.{judged}"
 
 
 def _stretches(model: Case, kept: Sequence[int]) -> int:

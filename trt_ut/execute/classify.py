@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from ..backends.base import BackendInfo
 from ..backends.paddle.reference import Prepared
 from ..backends.registry import pir_refusal
-from ..core.case import Case
-from ..core.outcomes import CORRUPT_MEMORY, Outcome
+from ..core.case import Arrays, Case
+from ..core.outcomes import CORRUPT_MEMORY, KINDS, VALUES, Outcome
 from ..core.results import Difference
 from ..core.verdict import Check, Verdict
 from ..oracle.compare import Expectation, describe, relative_errors
-from ..workers.logs import error_lines, first_error, headline, heap_complaint, without_particulars
+from ..workers.logs import (
+    SAID_LENGTH,
+    error_lines,
+    first_error,
+    headline,
+    heap_complaint,
+    shortened,
+    without_particulars,
+)
 from ..workers.process import Reply
 from ..workers.serve import Execution
 
@@ -43,10 +52,6 @@ def classify(
         verdict.outcome, verdict.detail = outcome, detail
         if verdict.failed:
             verdict.log, verdict.expected = error_lines(said), prepared.expected
-        if outcome in (Outcome.BUILD_ERROR, Outcome.RUN_ERROR, Outcome.CRASH):
-            verdict.said = without_particulars(detail)
-        elif verdict.difference and verdict.difference.kind == "shape":
-            verdict.said = _wrong_shape(verdict.difference)
         return verdict
 
     if refusal := info.refusal and re.search(info.refusal, said):
@@ -68,23 +73,25 @@ def classify(
         return conclude(Outcome.TIMEOUT, f"no answer in {timeout:g} s, during {stage or 'start'}")
     if reply.fatal:
         cause = (heap := heap_complaint(reply.log)) or first_error(reply.log)
-        conclude(Outcome.CRASH, f"{reply.fatal} during {stage}" + (cause and f": {cause}"))
-        verdict.said = CORRUPT_MEMORY if heap else verdict.said
-        return verdict
+        ending = f"{reply.fatal} during {stage}" + (cause and ": ")
+        verdict.said = CORRUPT_MEMORY if heap else without_particulars(ending + cause[:SAID_LENGTH])
+        return conclude(Outcome.CRASH, ending + cause)
     if execution.error:
         outcome = Outcome.RUN_ERROR if execution.built else Outcome.BUILD_ERROR
-        return conclude(outcome, headline(execution.error))
-    difference = _compare(prepared, execution, verdict)
-    if check and (not difference or difference.kind in ("shape", "values")):
+        cause = headline(execution.error)
+        verdict.said = without_particulars(cause[:SAID_LENGTH])
+        return conclude(outcome, cause)
+    differences = _compare(prepared, execution, verdict)
+    if check and (not differences or differences[0].kind in ("shape", VALUES)):
         if not (objection := _objection(check, prepared, execution)):
-            difference = None
-        elif not difference:
+            differences = []
+        elif not differences:
             verdict.stage, verdict.feed = "run", objection[0]
             return conclude(Outcome.MISMATCH, objection[1])
-    if difference:
-        verdict.difference, verdict.feed = difference, difference.feed
-        verdict.stage = "reload" if difference.reloaded else "run"
-        return conclude(Outcome.MISMATCH, describe(difference))
+    if differences:
+        verdict.differences = differences
+        point_at(verdict, differences[0])
+        return conclude(Outcome.MISMATCH, verdict.detail)
     if execution.blocked:
         return conclude(Outcome.BLOCKED, next(iter(execution.blocked.values())))
     if execution.unproven:
@@ -103,15 +110,22 @@ def classify(
     return verdict
 
 
+def point_at(verdict: Verdict, difference: Difference) -> None:
+    """Make one of a mismatch's differences the one that it is known by."""
+    verdict.difference, verdict.feed, verdict.stage = difference, difference.feed, difference.stage
+    verdict.detail = describe(difference)
+    verdict.said = _wrong_shape(difference) if difference.kind == "shape" else ""
+
+
 def _wrong_shape(difference: Difference) -> str:
     """Only a scalar's says anything: other wrong shapes vary with the case within one bug."""
     scalar = not difference.expected_shape and set(difference.actual_shape) == {1}
     return "dims of size 1 for a scalar" if scalar else ""
 
 
-def _compare(prepared: Prepared, execution: Execution, verdict: Verdict) -> Difference | None:
-    """The first difference. Also counts the comparisons into `verdict`."""
-    job, first = prepared.job, None
+def _compare(prepared: Prepared, execution: Execution, verdict: Verdict) -> list[Difference]:
+    """Of all feeds, the gravest first. Also counts the comparisons into `verdict`."""
+    job, found = prepared.job, list[Difference]()
     assert job
     sizes = [size for each in prepared.magnitudes for size in each.values()]
     verdict.unstable = sum(int(np.isinf(size).sum()) for size in sizes)
@@ -128,14 +142,26 @@ def _compare(prepared: Prepared, execution: Execution, verdict: Verdict) -> Diff
         expectations, execution.outputs, execution.inputs_after, strict=False
     ):
         difference, used = expectation.compare(outputs, execution.blocked)
-        if not first or (first.kind == "dtype" and difference and difference.kind != "dtype"):
-            first = difference or expectation.compare_inputs(inputs)
+        found += _with_later_outputs(difference, expectation, outputs, execution.blocked)
+        found += filter(None, [expectation.compare_inputs(inputs)])
         verdict.used = max(verdict.used, used)
         verdict.comparisons += len(execution.blocked) < len(job.output_dtypes)
     for expectation, outputs in zip(expectations, execution.reloaded, strict=False):
-        if not first and (first := expectation.compare(outputs, execution.blocked)[0]):
-            first.reloaded = True
-    return first
+        if not found and (difference := expectation.compare(outputs, execution.blocked)[0]):
+            difference.reloaded, found = True, [difference]
+    return sorted(found, key=lambda each: KINDS.index(each.fault_kind))
+
+
+def _with_later_outputs(
+    difference: Difference | None, expectation: Expectation, outputs: Arrays, done: Collection[str]
+) -> Iterator[Difference]:
+    """One output's wrong values must not hide what is wrong with the next."""
+    while difference:
+        yield difference
+        if difference.kind != VALUES:
+            return
+        done = {*done, difference.output}
+        difference = expectation.compare(outputs, done)[0]
 
 
 def _objection(check: Check, prepared: Prepared, execution: Execution) -> tuple[int, str] | None:
@@ -149,4 +175,5 @@ def _objection(check: Check, prepared: Prepared, execution: Execution) -> tuple[
 
 
 def _without_names(line: str) -> str:
-    return re.sub(r"\[ERROR\]\s*(\[Paddle2ONNX\]\s*)?(\[\w+: [^\]]*\]\s*)?", "", line).strip()[:200]
+    names = r"\[ERROR\]\s*(\[Paddle2ONNX\]\s*)?(\[\w+: [^\]]*\]\s*)?"
+    return shortened(re.sub(names, "", line).strip())

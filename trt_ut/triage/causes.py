@@ -58,10 +58,12 @@ def _clues(finding: Finding) -> _Clues:
     suspects = {k: v for k, v in needs.items() if k.aspect in (Aspect.ITSELF, Aspect.DTYPE)}
     cures = (finding.trigger and finding.trigger.passes_with) or {}
     bare_signal = finding.outcome is Outcome.CRASH and ":" not in finding.said
+    fault = finding.fault._replace(said="") if bare_signal else finding.fault
     return _Clues(
         finding.op,
         finding.backend,
-        finding.fault._replace(said="") if bare_signal else finding.fault,
+        # One wrong formula gives numbers in one case and NaN in another.
+        fault._replace(kind=finding.difference.kind) if finding.difference else fault,
         {} if any(each.of_shape for each in needs) else suspects,
         {(k, v) for k in cures if k.aspect is Aspect.ITSELF for v in cures[k]},
         {each for each in finding.features if each.aspect is Aspect.ITSELF},

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ..backends.registry import backend_class
-from ..core.features import features_of
+from ..core.features import features_of, operands_of, ops_of
 from ..core.files import CaseText, dump_case
 from ..core.results import Finding, OnBase
 from ..core.trigger import Trigger
@@ -31,6 +31,12 @@ def make_finding(op: str, backend: str, verdict: Verdict) -> Finding:
         precision=case.precision,
         mode=case.mode,
         feed=verdict.feed,
+        shapes={
+            slot: list(operands[0].arrays[verdict.feed].shape)
+            for slot, operands in (
+                operands_of(case, case.subject) if "" in ops_of(case) else {}
+            ).items()
+        },
         difference=verdict.difference,
         signature=verdict.fault.signature,
         said=verdict.said,

@@ -17,6 +17,7 @@ from ..generate.candidates import Candidate
 from .fitting import fit
 from .identity import Bug
 from .shrink import Allowance, Judge, Shrinker, Shrunk, Trials, Variants
+from .standing import Standing
 from .triggers import Evidence, decisive_features, infer, resembles_failures
 
 
@@ -34,7 +35,7 @@ class Group:
     failures: list[Features] = field(default_factory=list)
     ranks: list[int | None] = field(default_factory=list)
     earlier: Trigger | None = None  # of the same bug, from an earlier scan
-    flaky: bool = False
+    flaky: Standing | None = None  # of its first failure, if that comes and goes
 
     def all_failed(self) -> list[Features]:
         """With the cases that failed while it was shrunk."""
@@ -47,10 +48,10 @@ class Grouper:
         self,
         build: Callable[[Draw], Case] | None,
         judge: Judge,
-        steady: Callable[[Verdict], bool],
+        repeat: Callable[[Verdict], Standing],
         variants: Variants | None = None,
     ) -> None:
-        self._build, self._steady = build, steady
+        self._build, self._repeat = build, repeat
         self.trials = Trials(judge, variants=variants)
         self.groups: list[Group] = []
 
@@ -65,15 +66,21 @@ class Grouper:
         candidate, verdict, rank = failure
         features = features_of(verdict.case)
         group = self._explaining(verdict, features)
-        if group is None and allowance and not self._steady(verdict):
-            group = next((g for g in self.groups if g.flaky and _alike(g, verdict)), None)
+        if group is None and verdict.base:  # to count takes many runs, and the gate is red already
+            group = self._flaky_like(verdict, preexisting=False)
+        if group is None and allowance and (found := self._repeat(verdict)).flaky:
+            group = self._flaky_like(verdict, preexisting=found.preexisting)
             if group is None:
-                self.groups.append(group := Group(Shrunk(verdict, Evidence(features)), flaky=True))
+                self.groups.append(group := Group(Shrunk(verdict, Evidence(features)), flaky=found))
         if group is None:
             self.trials.verdicts[verdict.case.fingerprint] = verdict
             group = self._place(candidate, verdict, allowance or Allowance(0, 0))
         group.failures.append(features)
         group.ranks.append(rank)
+
+    def _flaky_like(self, verdict: Verdict, *, preexisting: bool) -> Group | None:
+        groups = (g for g in self.groups if g.flaky and g.flaky.preexisting == preexisting)
+        return next((group for group in groups if _alike(group, verdict)), None)
 
     def _place(self, candidate: Candidate, verdict: Verdict, allowance: Allowance) -> Group:
         """Shrink a failure, and find or make the group of its smallest case.

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..core.case import Case
 from ..core.features import Features
 from ..core.outcomes import Fault
 from ..core.results import Finding
@@ -17,10 +16,10 @@ class Bug(NamedTuple):
     """A bug of one op on one backend: how it fails, and in which cases."""
 
     fault: Fault
-    when: Callable[[Any], object]  # a trigger, or a known bug's function of a case
+    when: Callable[[Features], bool]
 
-    def explains(self, fault: Fault, case: Case | Features) -> bool:
-        return self.fault.covers(fault) and bool(self.when(case))
+    def explains(self, fault: Fault, case: Features) -> bool:
+        return self.fault.covers(fault) and self.when(case)
 
 
 def same_bug(a: Finding, b: Finding) -> bool:

@@ -2,20 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ..core.case import Case
 from ..core.entry import Entry, Source
-from ..core.outcomes import CORRUPT_MEMORY, Outcome
+from ..core.outcomes import CORRUPT_MEMORY, FINITE, NON_FINITE, VALUES, Fault, Outcome
 from ..core.results import KnownBugStatus
 from ..core.verdict import Verdict
-from .identity import Bug
+
+_PINNED_RUNS = 3  # a bug that reads stray memory gives numbers in one run and NaN in the next
+# How a finding's case file notes its mismatch. The first that fits counts.
+_NOTED_KINDS = {
+    r"values wrong, the worst at \[.*\]: (got )?(nan|-?inf)\b": NON_FINITE,
+    r"values wrong, the worst at": FINITE,
+    r"values wrong": VALUES,
+    r"has shape \[": "shape",
+    r"has dtype": "dtype",
+}
 
 
 @dataclass
 class Known:
     entry: Entry
+    judge: Callable[[Case], Verdict]
     #: Whether the entry is trusted: it then stands in for most of its cases, and must not pass.
     binding: bool
     tried: int = 0
@@ -24,6 +36,50 @@ class Known:
     examples: dict[Outcome, Verdict] = field(default_factory=dict)
     fixed: bool = False
     passing_rank: int | None = None  # of the first candidate that matches and passes
+    _runs: list[Verdict] = field(default_factory=list)  # of the pinned case
+
+    def run_pinned(self, number: int) -> Verdict:
+        """Each run is made once, by whichever needs it first."""
+        if number == len(self._runs):
+            self._runs.append(self.judge(self.entry.pinned_case()))
+        return self._runs[number]
+
+    def fails_like(self, verdict: Verdict) -> bool:
+        stated = self.entry.fault
+        if stated.outcome is not Outcome.MISMATCH or stated.kind not in (None, VALUES):
+            return stated.covers(verdict.fault)
+        fits = stated._replace(kind=None).covers(verdict.fault)
+        return fits and verdict.fault.signature in (each.signature for each in self._shown())
+
+    def _shown(self) -> Iterator[Fault]:
+        """The mismatches of the pinned case, for an entry that leaves their kind open.
+
+        It is run only when a failure needs that. A run counts if it agrees with what was stored,
+        so that a change for the worse is not taken for the bug. With no evidence, the entry is
+        for wrong numbers.
+        """
+        stored = self._stored
+        if seen := stored.kind not in (None, VALUES):
+            yield stored
+        for number in range(_PINNED_RUNS):
+            run = self.run_pinned(number)
+            run = run.base or run  # beside a base, an entry names the base's failures
+            if not run.outcome.judged:
+                break
+            if any(map(stored._replace(said=None).covers, run.faults)):
+                seen = True
+                yield from run.faults
+        if not seen:
+            yield Fault(Outcome.MISMATCH, stored.stage or "run", FINITE)
+
+    @cached_property
+    def _stored(self) -> Fault:
+        """The entry's fault, with what the note of its pinned case adds."""
+        fault, note = self.entry.fault, self.entry.pinned_case().note
+        kinds = (k for text, k in _NOTED_KINDS.items() if re.match(f"mismatch: .*{text}", note))
+        if not (kind := next(kinds, None)):
+            return fault
+        return fault._replace(kind=kind, stage="reload" if "and reloading" in note else "run")
 
     @property
     def too_wide(self) -> bool:
@@ -48,10 +104,12 @@ class KnownBugs(list[Known]):
         """A pinned case is its entry's whatever the trigger, unless it fails in another way."""
         if not verdict.failed:
             return None
-        if pinned_by and pinned_by.entry.fault.covers(verdict.fault):
+        if pinned_by and pinned_by.fails_like(verdict):
             return pinned_by
-        bugs = ((known, Bug(known.entry.fault, known.entry.when)) for known in self)
-        found = next((k for k, bug in bugs if bug.explains(verdict.fault, verdict.case)), None)
+        alike = (known for known in self if known.entry.fault.outcome is verdict.outcome)
+        found = next(
+            (k for k in alike if k.entry.when(verdict.case) and k.fails_like(verdict)), None
+        )
         return found or self._explaining_by_corruption(verdict, pinned_by)
 
     def _explaining_by_corruption(self, verdict: Verdict, pinned_by: Known | None) -> Known | None:

@@ -14,6 +14,7 @@ from ..core.results import Culprit, Node
 from ..core.verdict import Verdict
 from ..core.wiring import Tensor, Trace
 from ..workers.pool import HaltedError
+from .standing import is_preexisting
 
 Tracer = Callable[[Case, Collection[Tensor]], Trace | None]
 _DRAWN_AROUND = 8  # ops
@@ -125,7 +126,7 @@ class Reducer:
         ops = self._part.ops
         for index in ops if len(ops) > 1 and self._original.failed else ():
             part = self._with_ops([index], ops)
-            if (verdict := self._verdict(part)).failed and not verdict.preexisting:
+            if (verdict := self._verdict(part)).failed and not is_preexisting(verdict):
                 self._part, self._best = part, verdict
                 return
 
@@ -183,7 +184,7 @@ class Reducer:
 
     def _is_alike(self, verdict: Verdict) -> bool:
         best = self._best
-        return verdict.ends_like(best) and verdict.preexisting == best.preexisting
+        return verdict.ends_like(best) and is_preexisting(verdict) == is_preexisting(best)
 
     def _verdict(self, part: _Part) -> Verdict:
         if part not in self._verdicts:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
+from ..core.entry import Source
 from ..core.features import Features
 from ..core.outcomes import Fault, Outcome
 from ..core.results import Finding, Status
@@ -13,6 +14,7 @@ from .findings import known_bug_entry, make_finding
 from .grouping import Failure, Grouper
 from .known import Known, KnownBugs
 from .shrink import Allowance
+from .standing import is_preexisting
 
 
 class Triage:
@@ -24,7 +26,7 @@ class Triage:
     def is_new(self, verdict: Verdict) -> bool:
         """Beside a base, only the base decides."""
         listed = not verdict.base and self.known.explaining(verdict)
-        return verdict.failed and not listed and not verdict.preexisting
+        return verdict.failed and not listed and not is_preexisting(verdict)
 
     def add(
         self,
@@ -39,13 +41,12 @@ class Triage:
             self.grouper.trials.saw_pass(verdict.case)
         if not verdict.failed:
             return
-        failure = Failure(candidate, verdict, rank)
-        owner = self.known.explaining(verdict, pinned_by)
-        if owner and (verdict.preexisting or not verdict.base):
+        failure, old = Failure(candidate, verdict, rank), is_preexisting(verdict)
+        if (old or not verdict.base) and (owner := self.known.explaining(verdict, pinned_by)):
             owner.ranks.setdefault(verdict.outcome, []).append(rank)
             if pinned_by or verdict.outcome not in owner.examples:
                 owner.examples[verdict.outcome] = verdict
-        elif verdict.preexisting:
+        elif old:
             self._preexisting.setdefault(verdict.fault, []).append(failure)
         else:
             self._new.append(failure)
@@ -63,9 +64,11 @@ class Triage:
         """Each with the verdict of its case, and for a new one all the cases that failed so."""
         for group in self.grouper.groups:
             shrunk, verdict = group.shrunk, group.shrunk.verdict
-            status: Status = "preexisting" if group.flaky and verdict.base else "new"
+            status: Status = "preexisting" if group.flaky and group.flaky.preexisting else "new"
             finding = self._finding(verdict, status, group.ranks)
-            finding.flaky, finding.features = group.flaky, shrunk.evidence.smallest
+            finding.features = shrunk.evidence.smallest
+            if group.flaky:
+                finding.flaky, finding.repeats = True, group.flaky.repeats
             finding.trigger = self.grouper.fitted(group)
             finding.shrinking = shrunk.progress if shrunk.progress.seconds else None
             finding.known_bug_entry = known_bug_entry(finding, versions)
@@ -79,6 +82,19 @@ class Triage:
                 finding = self._finding(example, status, known.ranks[outcome])
                 finding.cause = known.entry.cause
                 yield finding, example, []
+
+    def other_kinds(self) -> Iterator[str]:
+        """Says why a known bug does not explain a new mismatch that its trigger covers."""
+        entries = [known.entry for known in self.known if known.entry.source is Source.MODULE]
+        for verdict in (group.shrunk.verdict for group in self.grouper.groups):
+            for entry in entries if verdict.difference and not verdict.base else ():
+                if entry.fault.outcome is verdict.outcome and entry.when(verdict.case):
+                    yield (
+                        f"{entry.path.name} covers a new finding's case, but shows another kind "
+                        "of mismatch. If they are one bug, copy the finding's case file beside "
+                        f"it as {entry.path.stem}.{verdict.fault.kind}.json"
+                    )
+                    break
 
     def _finding(self, verdict: Verdict, status: Status, ranks: list[int | None]) -> Finding:
         finding = make_finding(self._op, self._backend, verdict)

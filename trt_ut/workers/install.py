@@ -41,7 +41,9 @@ def this_install() -> Install:
     try:
         fresh = ast.literal_eval(_answer(done))
     except (ValueError, SyntaxError):
-        raise UnavailableError(f"{sys.executable} does not start: {last_line(done.stderr)}") from None
+        raise UnavailableError(
+            f"{sys.executable} does not start: {last_line(done.stderr)}"
+        ) from None
     path = tuple(dict.fromkeys(map(os.path.abspath, [*fresh, *sys.path])))
     return Install(sys.executable, path, variables, harness=(str(Path(__file__).parents[2]),))
 

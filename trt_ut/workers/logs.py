@@ -24,12 +24,19 @@ _PARTICULARS = [
         (r"_[ _,:]*_", "_"),
     )
 ]
-# Messages are cut at 300 characters, so their ends depend on the lengths of the particulars.
-_GENERAL_LENGTH = 160
+# Stored entries hold what was said in a message's start, so these two lengths cannot change.
+SAID_LENGTH, _GENERAL_LENGTH = 300, 160
+_LINE_LENGTH = 1200
+
+
+def shortened(line: str, length: int = _LINE_LENGTH) -> str:
+    """Cut in the middle: an error starts with its place, and ends with its cause."""
+    start = length // 3
+    return line if len(line) <= length else f"{line[:start]} … {line[start - length + 3 :]}"
 
 
 def _lines(text: str) -> list[str]:
-    lines = (line.rstrip()[:600] for line in _ESCAPES.sub("", text).splitlines())
+    lines = (shortened(line.rstrip()) for line in _ESCAPES.sub("", text).splitlines())
     return [line for line in lines if line.strip() and not _NOISE.match(line)]
 
 
@@ -55,14 +62,14 @@ def first_error(log: str) -> str:
     if len(errors) > 1 and "what():" in errors[1]:  # the line before names only the exception
         errors.pop(0)
     line = errors[0].replace("what():", "") if errors else ""
-    return _GLOG_PREFIX.sub("", line).strip()[:300]
+    return _GLOG_PREFIX.sub("", line).strip()
 
 
 def headline(message: str) -> str:
     """The one line of an exception message that states the cause."""
     lines = _lines(message)
     line = next((line for line in lines if _HEADLINE.search(line)), lines[0] if lines else "")
-    return line.strip()[:300]
+    return line.strip()
 
 
 def without_particulars(message: str) -> str:
