@@ -84,12 +84,22 @@ def test_a_findings_count_follows_the_filters(report, recorded):
 def test_the_op_filter_takes_names_and_patterns_as_the_command_line_does(report, recorded):
     page, names = report(), [op["op"] for op in recorded["ops"]]
     exact = ["sum", "max", "cumsum", "CUMSUM", "cumsum softmax", "cumsum,softmax"]
-    patterns = ["*sum", "*max", "reduce_m??", "[cs]*", "[!a-r]*", "[z-a]*", "s[", "(", ".*", "\\"]
+    patterns = ["*sum", "*max", "reduce_m??", "[cs]*", "[!a-r]*", "[z-a]*", "(", ".*", "\\"]
     for text in (*exact, *patterns):
         page.get_by_label("op", exact=True).fill(text)
         wanted = {name for each in re.split("[ ,]", text) for name in fnmatch.filter(names, each)}
         assert ops(page) == wanted, text
         assert left(page) == {each["id"] for each in recorded["every"] if each["op"] in wanted}
+
+
+@pytest.mark.parametrize("text", ["cumsum", "*_max", "reduce_m[a-z]?", "cumsum softmax"])
+def test_no_keystroke_of_an_op_filter_hides_what_it_is_heading_for(report, recorded, text):
+    page, names = report(), [op["op"] for op in recorded["ops"]]
+    wanted = set(fnmatch.filter(names, text.split()[0]))
+    for key in text:
+        page.get_by_label("op", exact=True).press_sequentially(key)
+        assert wanted and wanted <= ops(page)
+    assert ops(page) == {name for each in text.split() for name in fnmatch.filter(names, each)}
 
 
 def test_a_search_looks_in_logs_and_reasons_and_one_control_clears_all(report, recorded):

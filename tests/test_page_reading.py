@@ -46,6 +46,7 @@ def test_the_first_screen_has_the_verdict_tensorrt_and_the_new_findings(report, 
     expect(page.locator("h1")).to_contain_text(f"Failed: {len(new)} new findings")
     tested = re.compile(r"TensorRT 8\.5\.3 was tested on NVIDIA H\d00.*judged, \d+ blocked")
     expect(page.locator("#tensorrt")).to_have_text(tested)
+    expect(page.locator("header")).to_contain_text(", ".join(recorded["backends"]))
     lines = page.locator(".line:visible")
     expect(lines).to_have_count(len(new))
     for part in (page.locator("h1"), page.locator("#tensorrt"), *lines.all()):
@@ -148,6 +149,19 @@ def test_files_download_even_from_the_page_alone(visit, recorded, downloaded, tm
             page.locator(anchor(found)).get_by_role("link", name=name).click()
         assert f"findings/{download.value.suggested_filename}" == path
         assert download.value.path().read_bytes() == (downloaded / path).read_bytes()
+
+
+def test_the_replay_command_works_beside_a_case_file_that_was_downloaded(
+    report, recorded, tmp_path
+):
+    found = next(each for each in recorded["every"] if each["features"].get("exclusive") == "True")
+    finding = report(anchor(found)).locator(anchor(found))
+    with finding.page.expect_download() as download:
+        finding.get_by_role("link", name="Case file").click()
+    download.value.save_as(tmp_path / download.value.suggested_filename)
+    command = shlex.split(finding.locator(".copyable pre").first.inner_text())
+    done = trt_ut(*command[3:-1], "onnxruntime", cwd=tmp_path)
+    assert done.returncode == 1 and ": mismatch" in done.stdout
 
 
 @pytest.mark.parametrize("width", WIDTHS)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import pytest
 from helpers import environment, results_in, write_module
 
 MODULE = """
@@ -141,3 +142,21 @@ def test_pytest_can_require_that_every_op_is_judged(tmp_path):
     )
     done = run_pytest(tmp_path, "-n2", "-k", "not wrong", "--trt-require-judged", *QUICK)
     assert done.returncode == 3 and "not judged: declined\n" in done.stdout
+
+
+@pytest.mark.parametrize("jobs", ["0", "2"])
+def test_the_verdict_agrees_with_pytest_on_an_op_that_is_marked_xfail(tmp_path, jobs):
+    write_module(tmp_path, "mine", MODULE)
+    write_module(tmp_path, "marked", MARKED)
+    done = run_pytest(tmp_path, "test_marked.py", "-n", jobs, "--trt-report=out", *QUICK)
+    assert done.returncode == 0 and "Failed" not in done.stdout
+    assert "Passed: nothing new in 2 cases, 1 known bug" in done.stdout
+    (finding,) = results_in(tmp_path / "out")["findings"]
+    assert (finding["status"], finding["cause"]) == ("known", "expected is marked xfail")
+
+
+def test_a_strict_xfail_that_passes_fails_the_verdict_too(tmp_path):
+    write_module(tmp_path, "mine", MODULE)
+    write_module(tmp_path, "marked", MARKED.replace('"expected", 6.0', '"expected", 0.0'))
+    done = run_pytest(tmp_path, "test_marked.py", *QUICK)
+    assert done.returncode == 1 and "Failed: 1 op with a problem" in done.stdout

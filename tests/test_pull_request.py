@@ -97,6 +97,30 @@ def test_the_gate_scans_the_changed_converter_against_the_base(checkout):
     assert (checkout / "trt-ut-report" / "junit.xml").exists() and "Passed" in page.read_text()
 
 
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["--against=/bin/true"], "No report was written, and the exit code is 3"),
+        (["--reference=gpu"], "Not run in full"),
+    ],
+    ids=["before-the-scan", "in-the-scan"],
+)
+def test_a_run_that_cannot_start_publishes_nothing_of_the_last(tmp_path, arguments, said):
+    assert script(tmp_path, "scan", "--op=relu").returncode == 0
+    page, hidden = tmp_path / "job.md", {"CUDA_VISIBLE_DEVICES": ""}
+    done = script(tmp_path, "scan", "--op=relu", *arguments, GITHUB_STEP_SUMMARY=page, **hidden)
+    assert done.returncode == 3 and said in page.read_text()
+    left = [page, *(tmp_path / "trt-ut-report").glob("*.*")]
+    assert not [file.name for file in left if "Passed" in file.read_text()]
+
+
+def test_a_summary_of_the_users_own_is_neither_removed_nor_published(tmp_path):
+    (tmp_path / "trt-ut-report").mkdir()
+    (own := tmp_path / "trt-ut-report" / "summary.md").write_text("mine")
+    script(tmp_path, "scan", "--against=/bin/true", GITHUB_STEP_SUMMARY=tmp_path / "job.md")
+    assert own.read_text() == "mine" and "mine" not in (tmp_path / "job.md").read_text()
+
+
 def test_a_touched_op_must_be_judged(checkout):
     touch(checkout, "gather_nd_op.cc", "acosh_op.cc")
     done = script(checkout, "pull-request", "HEAD")

@@ -91,6 +91,8 @@ def _refuse_own_findings(files: Sequence[Path], report: str) -> None:
 def case_files(paths: Sequence[str], report: str | None) -> list[Path]:
     files = []
     for path in map(Path, paths):
+        if path.parent == Path(FINDINGS) and not path.exists() and Path(path.name).is_file():
+            path = Path(path.name)  # a page's command, run beside the file that was downloaded
         refuse_model(path)
         folder = path / FINDINGS if (path / RESULTS).is_file() else path
         found = sorted(folder.glob("*.json")) if path.is_dir() else [path]

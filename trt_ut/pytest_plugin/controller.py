@@ -33,6 +33,16 @@ def controller(config: pytest.Config) -> Controller:
     return config.stash[CONTROLLER]
 
 
+def _expected_to_fail(report: OpReport, reason: str) -> None:
+    """The mark stands for a known bug that covers the whole op."""
+    for finding in report.findings:
+        if not finding.known:
+            finding.known, finding.status = True, "known"
+            finding.cause = f"{finding.row} is marked xfail" + (reason and f": {reason}")
+    for op in report.ops:
+        op.xfail = True
+
+
 class Controller:
     def __init__(self, settings: Settings, terminal: Terminal | None = None) -> None:
         self._options = options = settings.options
@@ -80,11 +90,15 @@ class Controller:
     def receive(self, test: Any) -> None:
         report = decode(test.trt_ut, OpReport)
         del test.trt_ut  # pytest keeps its reports to the end
+        if test.skipped and hasattr(test, "wasxfail"):
+            _expected_to_fail(report, test.wasxfail)
+        if test.failed and test.longreprtext.startswith("[XPASS(strict)]"):
+            report.ops[0].problems.append("it is marked xfail(strict=True), and did not fail")
         self.add(report)
         self._schedule.record(test.nodeid, sum(op.seconds for op in report.ops))
         self._unavailable |= report.error_code == EXIT_UNAVAILABLE
         self._expired += not report.ops and not report.error
-        if test.failed and report.findings:
+        if test.failed and any(not each.known for each in report.findings):
             folder = self.collector.folder
             hint = "" if folder else "\n\nPass --trt-report DIR for case files, scripts and a page."
             test.longrepr = failure_text(report, folder.path if folder else None) + hint

@@ -23,7 +23,16 @@ from .drawing import laid_out, plotted
 from .listing import list_findings
 from .matrix import STATUSES, build_matrix, in_column_order
 from .packing import pack_files, pack_json
-from .text import converter_reach, culprit_text, fixed_bugs, replay_command, same_files_warning, without_text
+from .text import (
+    converter_reach,
+    culprit_text,
+    fixed_bugs,
+    is_fixed,
+    repeats_text,
+    replay_command,
+    same_files_warning,
+    without_text,
+)
 from .verdict import verdict
 
 _RELATIVE_PATH = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*", re.ASCII)
@@ -99,7 +108,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.tests["linkable"] = lambda path: bool(_RELATIVE_PATH.fullmatch(path))
-    environment.globals.update(STATUSES=STATUSES, phrases=phrases)
+    environment.globals.update(STATUSES=STATUSES, phrases=phrases, is_fixed=is_fixed)
     environment.filters.update(
         count=display.count,
         culprit_text=culprit_text,
@@ -116,6 +125,7 @@ def _environment() -> jinja2.Environment:
         pack=pack_json,
         percent=display.percent,
         query=partial(urlencode, errors="replace"),
+        repeats_text=repeats_text,
         replay_command=replay_command,
         rounded_up=display.rounded_up,
         some=display.some,

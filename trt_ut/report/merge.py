@@ -33,6 +33,7 @@ def add_op(results: Results, new: OpResult) -> None:
     old.seconds = round(old.seconds + new.seconds, 2)
     old.masked = max(old.masked, new.masked)
     old.cut_short |= new.cut_short
+    old.xfail |= new.xfail
     old.base_outcomes = _added(old.base_outcomes, new.base_outcomes)
     old.outcomes = _added(old.outcomes, new.outcomes)
     for cell, counts in new.cells.items():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 
@@ -11,9 +12,18 @@ from ..core.outcomes import Outcome
 from ..core.results import Difference, Finding, Option, Reach, Results
 from ..execute.executor import NOT_TENSORRT
 from ..oracle.compare import describe
+from ..workers.logs import shortened
 from .display import count
 
-_GIST_LENGTH = 96
+_GIST_LENGTH = 160
+# What ONNX Runtime, TensorRT and Paddle put around the cause of an error.
+_BOILERPLATE = re.compile(
+    r"^\w+: \[ONNXRuntimeError\] : \d+ : \w+ : |Exception during initialization: "
+    r"|Non-zero status code returned while running | node\. Name:'[^']*' Status Message(?=:)"
+    r"|/\S+:\d+ .* was false\. |/\S+:\d+ [^(]*\([^)]*\) "
+    r"|\d+: \[[^\]]*\] Error Code \d+: |Parameter check failed at: \S+ "
+    r"| \(at \S+:\d+\)"
+)
 _MAX_VALUES = 12
 _LOOSEST = 0.1  # a tolerance above it would pass results that are plainly wrong
 _SETTING_NAMES = {"values": "values fed", "fetched": "outputs"}
@@ -72,8 +82,8 @@ def gist(finding: Finding) -> str:
         share = f"{difference.wrong:,} of {count(difference.total, 'value')} wrong: "
         worst = difference.worst[0]
         return f"{'' if need(finding) else share}got {worst.actual}, expected {worst.expected}"
-    text = text.removesuffix(f" (feed {finding.feed})")
-    return text if len(text) <= _GIST_LENGTH else text[:_GIST_LENGTH].rsplit(" ", 1)[0] + " …"
+    text = _BOILERPLATE.sub("", text.removesuffix(f" (feed {finding.feed})"))
+    return shortened(text, _GIST_LENGTH)
 
 
 def need(finding: Finding) -> str:

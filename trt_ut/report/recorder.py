@@ -65,7 +65,7 @@ def _add(report: OpReport, event: Event) -> None:
 def _count(result: OpResult, event: Judged) -> None:
     verdict = event.verdict
     case, outcome = verdict.case, verdict.outcome
-    result.engines += verdict.built
+    result.engines += verdict.engines
     result.comparisons += verdict.comparisons
     result.unstable += verdict.unstable
     for counts in (result.outcomes, result.cells.setdefault(cell(case.precision, case.mode), {})):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..core.results import Finding, Results
-from .text import fixed_bugs, installs, places, printable, replay_command
+from .text import fixed_bugs, flaky_bugs, installs, places, printable, repeats_text, replay_command
 from .verdict import problems, verdict
 
 _MAX_ITEMS = 20
@@ -14,12 +14,11 @@ _MAX_ITEMS = 20
 def render_summary(results: Results) -> str:
     new = [_finding(each) for each in results.findings if not each.known]
     troubles = [f"{op.op}: {problem}" for op in results.ops for problem in problems(op)]
-    flaky = [f"{f.op}: {f.summary}" for f in results.findings if f.known and f.flaky]
     sections = {
         "New": new,
         "Problems": [_text(line) for line in (*results.errors, *troubles)],
         "Fixed": [_text(line) for line in fixed_bugs(results)],
-        "Flaky": [_text(line) for line in flaky],
+        "Flaky": [_text(line) for line in flaky_bugs(results)],
         "Run": [_text(line) for line in (*installs(results), *results.notes)],
     }
     parts = [f"## trt_ut: {_text(verdict(results)[1])}"]
@@ -35,6 +34,7 @@ def _finding(finding: Finding) -> str:
     rows = [
         f"**{_text(finding.op)}**: {finding.outcome} on {_text(finding.backend)}{on_base}",
         _code(finding.summary),
+        f"flaky: {repeats_text(finding)}" if finding.flaky else "",
         f"trigger: {_code(finding.trigger.statement)}" if finding.trigger else "",
         f"also: {_text(places(finding.others))}" if finding.others else "",
         f"replay, in the report folder: {_code(replay_command(finding))}" if finding.case else "",

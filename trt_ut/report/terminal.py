@@ -17,7 +17,15 @@ from ..core.outcomes import Outcome
 from ..core.results import OpReport, OpResult, Results
 from .display import count, percent, some
 from .folder import PAGE
-from .text import converter_reach, finding_text, fixed_bugs, installs, printable, same_files_warning
+from .text import (
+    converter_reach,
+    finding_text,
+    fixed_bugs,
+    flaky_bugs,
+    installs,
+    printable,
+    same_files_warning,
+)
 from .verdict import known_failures, op_status, problems, verdict, why_unjudged
 
 _STYLES = {"passed": "green", "known": "yellow", "skipped": "cyan", "failed": "bold red"}
@@ -95,9 +103,8 @@ class Terminal:
         self.say("")
         for op in results.ops if not results.replayed else ():
             self._remarks(op, results)
-        for finding in results.findings:
-            if finding.known and finding.flaky:
-                self.say(f"flaky: {finding.op}: {finding.summary}", "yellow")
+        for line in flaky_bugs(results):
+            self.say(f"flaky: {line}", "yellow")
         for line in fixed_bugs(results):
             self.say(f"fixed: {line}", "green")
         if cut := sorted({op.op for op in results.ops if op.cut_short}):

@@ -9,21 +9,20 @@ from pathlib import Path
 
 from ..core.features import MODE, PRECISION, Aspect, Feature
 from ..core.outcomes import Outcome
-from ..core.results import Base, Finding, OpReport, Results
+from ..core.results import Base, Finding, KnownBugStatus, OpReport, OpResult, Results
 from .display import count
-from .verdict import problems, same_files_clause
+from .verdict import findings_of, problems, same_files_clause
 
 _LOG_LINES = 6
 
 
 def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) -> str:
     f = finding
-    marks = [f"{f.count} cases"] * (f.count > 1) + ["flaky: it did not recur"] * f.flaky
+    marks = [f"{f.count} cases"] * (f.count > 1) + ["flaky"] * f.flaky
     lines = [f"{f.op}: {f.outcome} on {f.backend}" + (f" ({', '.join(marks)})" if marks else "")]
     shapes = [
-        f"{k.name} {f.features.get(Feature.of(k.name, Aspect.DTYPE), '')} {v}"
-        for k, v in f.features.items()
-        if k.aspect is Aspect.SHAPE and not k.of_other_op
+        f"{slot} {f.features.get(Feature.of(slot, Aspect.DTYPE), '')} {shape}"
+        for slot, shape in f.shapes.items()
     ]
     attributes = [
         f"{key}={value}"
@@ -35,6 +34,7 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
     rows = {
         "what": f.summary,
         "case": ", ".join([*shapes, *attributes]),
+        "repeats": repeats_text(f),
         "at fault": culprit_text(f),
         "known as": f.cause,
         "to avoid": f.culprit.workaround if f.culprit else "",
@@ -53,6 +53,23 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
         if text:
             lines.append(f"  {label:<10}" + textwrap.indent(text, " " * 12).lstrip())
     return printable("\n".join(lines))
+
+
+def repeats_text(finding: Finding) -> str:
+    if not (counts := finding.repeats):
+        return "it did not fail again when it was repeated" * finding.flaky
+    on_base = f", and in {counts.base_failed} of {counts.base_runs} on the base"
+    here = f"it failed so again in {counts.failed} of {count(counts.runs, 'run')}"
+    return here + on_base * bool(counts.base_runs)
+
+
+def flaky_bugs(results: Results) -> list[str]:
+    """Those that are not new."""
+    return [
+        f"{each.op}: {each.summary}; {repeats_text(each)}"
+        for each in results.findings
+        if each.known and each.flaky
+    ]
 
 
 def culprit_text(finding: Finding) -> str:
@@ -129,6 +146,19 @@ def converter_reach(results: Results) -> str:
     return told.format(len(entered), every, *lines, *branches) if every else ""
 
 
+def is_fixed(bug: KnownBugStatus, op: OpResult, results: Results) -> bool:
+    """Its pinned case passes, and no finding has its cause, in any op or way.
+
+    Outside a gate a baseline's entry counts by itself, as one `--cause` may be given to many.
+    """
+    if bug.status != "fixed":
+        return False
+    findings = results.every_finding()
+    if bug.baseline and not results.base:
+        findings = [each for each in findings_of(op, findings) if each.outcome is bug.outcome]
+    return all(each.cause != bug.cause for each in findings)
+
+
 def fixed_bugs(results: Results) -> list[str]:
     """The listed bugs that no longer show, where that is news and no problem."""
     prune = ". `python -m trt_ut baseline prune` removes {}"
@@ -136,7 +166,7 @@ def fixed_bugs(results: Results) -> list[str]:
         f"{op.op}: {bug.cause.rstrip('.')}" + (prune.format(bug.baseline) if bug.baseline else "")
         for op in results.ops
         for bug in op.known_bugs
-        if bug.status == "fixed" and (bug.baseline or not op.problems)
+        if is_fixed(bug, op, results) and (bug.baseline or not op.problems)
     ]
     return list(dict.fromkeys(lines))
 

@@ -13,6 +13,8 @@ _MAX_INVALID_SHARE = 0.05
 
 def problems(op: OpResult) -> list[str]:
     """What fails an op besides its findings."""
+    if op.xfail:
+        return []
     invalid = op.outcomes.get(Outcome.INVALID, 0)
     total = sum(op.outcomes.values())
     if invalid <= _MAX_INVALID_SHARE * total:

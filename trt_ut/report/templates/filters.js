@@ -43,6 +43,14 @@ function patternOf(text) {
   }
 }
 
+// A word that matches no op is taken to be half typed, and stands for the ops that start so.
+const opNames = [...distinct([...findings, ...rows], "op"), ...distinct(findings, "target")].filter(Boolean);
+function patternWhileTyping(text) {
+  const whole = patternOf(text);
+  if (opNames.some((op) => whole.test(op))) return whole;
+  return patternOf(`${text.replace(/\[[^\]]*$/, "")}*`);
+}
+
 function textOf(item) {
   const cause = item.line?.querySelector(".what").textContent ?? "";
   return (item.text ??= `${item.node.id} ${cause} ${item.node.textContent}`.toLowerCase());
@@ -55,7 +63,7 @@ function readFilters() {
 // The findings and the rows that are left, each with its cases that are.
 function narrow(wanted) {
   const split = (text, at) => text.split(at).filter(Boolean);
-  const patterns = split(wanted.op, /[\s,]+/).map(patternOf);
+  const patterns = split(wanted.op, /[\s,]+/).map(patternWhileTyping);
   const words = split(wanted.search.toLowerCase(), /\s+/);
   const has = (item, keys) => keys.every((key) => !wanted[key] || wanted[key] === item[key]);
   const named = (item) => has(item, ["status", "backend"]) &&
@@ -92,7 +100,7 @@ function showLine(node, own, left) {
 function showFindings(left) {
   for (const finding of findings) showLine(finding.node, [finding], left);
   for (const group of all(".group")) showLine(group, findings.filter((f) => f.line === group), left);
-  for (const list of all(".list")) {
+  for (const list of all(".list:has(> .line)")) {
     const lines = all(".line", list);
     const shown = lines.filter((line) => !line.hidden).length;
     list.querySelector(".shown").textContent = partOf(shown, lines.length);
