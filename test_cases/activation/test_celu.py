@@ -5,6 +5,7 @@ from ..unary.pointwise import PointwiseTest
 
 class TestCelu(PointwiseTest):
     op = "celu"
+    huge_cases = True
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         alpha = draw.choice(1.0, 0.5, 2.0, 0.1, -1.0)

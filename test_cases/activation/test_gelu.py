@@ -18,6 +18,7 @@ def _with_erf(x: Any) -> Any:
 
 class TestGelu(PointwiseTest):
     op = "gelu"
+    huge_cases = True
     attributes = {"approximate": (False, True)}
     known_bugs = export_bugs(
         "gelu-approximate",

@@ -19,6 +19,7 @@ def _attributes_matter(case: t.Case) -> bool:
 
 class TestHardSwish(PointwiseTest):
     op = "hard_swish"
+    huge_cases = True
     attributes = {
         "threshold": (6.0, 6.0, 6.0, 4.0),
         "scale": (6.0, 6.0, 6.0, 4.0),

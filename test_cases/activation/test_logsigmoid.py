@@ -15,6 +15,7 @@ def _converts_small_sigmoid(case: t.Case) -> bool:
 
 class TestLogsigmoid(PointwiseTest):
     op = "logsigmoid"
+    huge_cases = True
     known_bugs = [
         *export_bugs(
             "logsigmoid-negative",

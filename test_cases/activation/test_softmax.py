@@ -1,3 +1,8 @@
+from functools import partial
+from typing import Any
+
+import numpy as np
+
 import trt_ut as t
 
 from ..sizes import with_long_axis
@@ -7,9 +12,20 @@ from .trt_bugs import SOFTMAX
 _LARGE = ((64, 1000), (384, 384), (8, 4096))  # rows, and their length
 
 
+def _masked(axis: int, feed: t.Feed) -> Any:
+    """Of the infinities, only a mask's has a result: negative, and not all along the axis."""
+    values = t.Values()(feed).reshape(feed.shape)
+    if feed.kind != "infinite":
+        return values
+    first = np.indices(feed.shape or (1,))[axis].reshape(feed.shape) == 0
+    return np.where(np.isinf(values), np.where(first, 1, -np.inf), values)
+
+
 class TestSoftmax(PointwiseTest):
     op = "softmax"
     large_cases = True
+    huge_cases = True
+    infinite_cases = True
     known_bugs = SOFTMAX
     tolerances = {
         "fp32": t.Tolerance(
@@ -26,5 +42,5 @@ class TestSoftmax(PointwiseTest):
         else:
             shape = draw(t.shapes(low=draw.choice(1, 2, 2, 2)))
         axis = from_end if ones and from_end else draw.axis(len(shape))
-        x = with_long_axis(draw, t.TensorConfig(shape, dtype), axis, _LARGE)
+        x = with_long_axis(draw, t.TensorConfig(shape, dtype, partial(_masked, axis)), axis, _LARGE)
         return self.program(X=x, axis=axis)

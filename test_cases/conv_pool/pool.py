@@ -1,13 +1,27 @@
 """What the poolings share."""
 
+from functools import partial
+
+from hypothesis import assume
+
 import trt_ut as t
 
 from ..sizes import feature_map
 
 
+def _adapts_to_the_feed(case: t.Case, *, to_one: bool) -> bool:
+    """Whether adaptive windows follow a height and a width that both vary."""
+    attrs = case.attrs
+    if not attrs["adaptive"] or attrs["global_pooling"] or attrs["data_format"].endswith("C"):
+        return False
+    return case.input("X").shape[-2:] == (-1, -1) and to_one == (max(attrs["ksize"]) == 1)
+
+
 class PoolTest(t.TrtLayerAutoScanTest):
     large_cases = True
     empty_cases = True
+    huge_cases = True
+    must_draw = [partial(_adapts_to_the_feed, to_one=each) for each in (False, True)]
     spatial = 2
     #: "last" is channels-last, and "ends" gives each end of an axis a padding of its own.
     forms = [*[""] * 160, "last", "ends", "last ends", "last ends"]
@@ -16,11 +30,12 @@ class PoolTest(t.TrtLayerAutoScanTest):
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         axes = range(self.spatial)
         # Selection evens out switches, so those that lead away from plain windows are drawn seldom.
-        adaptive = [*["adaptive"] * 7, *["adaptive to one"] * 3]  # the latter ends a classifier
+        adaptive = [*["adaptive"] * 11, *["adaptive to one"] * 7]  # the latter ends a classifier
         kind = draw.choice(*["window"] * 130, *adaptive, "global", "global", "global adaptive")
         pooling_type, exclusive = draw.choice("max", "avg"), not draw.flag()
         # Paddle's adaptive maximum slides plain windows, even past the input's end.
         pooling_type = "avg" if "adaptive" in kind else pooling_type
+        assume(draw.values == "plain" or pooling_type == "avg")  # a maximum has no sum to overflow
         algorithm = draw.choice(*["EXPLICIT"] * 22, "SAME", *["VALID"] * 5)
         overhang, wide = draw.flag(8), draw.flag(25)
         form = draw.choice(*self.forms)
@@ -31,8 +46,9 @@ class PoolTest(t.TrtLayerAutoScanTest):
         dtype = "float64" if draw.flag(50) else "float32"
         # Models fix some sizes and leave others open, such as the length alone for a spectrogram.
         open_axes = draw.choice(axes, *[axes[:1]] * 6, axes[-1:])
-        # A classifier fixes all. So does as a rule an adaptive pooling, whose windows they decide.
-        if draw.large or (kind == "adaptive" and not draw.flag(4)):
+        if kind.startswith("adaptive"):  # it serves images of any size, or a classifier's one
+            open_axes = draw.choice(axes[:0], axes[:0], open_axes, *[axes] * 5)
+        if draw.large:
             open_axes = axes[:0]
         kernel, strides, paddings = [], [], []
         sizes: list[int | t.Dim] = []

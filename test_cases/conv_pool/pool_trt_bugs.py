@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from .converted import is_quantized
 from .transposed import same_padding
 
 
 def _accepted(case: t.Case) -> bool:
     """Whether the op reaches its converter. Around int8, only a dynamic engine builds."""
-    return len(case.attrs["paddings"]) == 2 and (case.dynamic or case.precision != "int8")
+    return len(case.attrs["paddings"]) == 2 and (case.dynamic or not is_quantized(case))
 
 
 def _slides(case: t.Case) -> bool:

@@ -11,6 +11,7 @@ class TestUnfold(t.TrtLayerAutoScanTest):
     op = "unfold"
     outputs = ("Y",)
     empty_cases = True
+    nan_cases = infinite_cases = True
     known_bugs = [
         *export_bugs(
             "unfold-uneven",

@@ -2,6 +2,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from hypothesis import assume
 
 import trt_ut as t
 
@@ -15,6 +16,8 @@ def _fitting(target: str, feed: t.Feed) -> Any:
     """Values in the target's range: a float outside it converts to an undefined integer."""
     if target in ("int8", "uint8"):
         return t.Values(-100 if target == "int8" else 0, 100)(feed)
+    if "float16" in (target, feed.dtype) and feed.kind in ("nan", "infinite"):
+        return t.Values()(feed).astype(np.float16)
     if "float16" in (target, feed.dtype):
         return t.Values(-2048, 2048, gap=2.0**-12)(feed).astype(np.float16)
     return t.Values(large=2048 if feed.half and target.startswith("float") else None)(feed)
@@ -23,6 +26,7 @@ def _fitting(target: str, feed: t.Feed) -> Any:
 class TestCast(t.TrtLayerAutoScanTest):
     op = "cast"
     empty_cases = True
+    nan_cases = infinite_cases = True
     no_effect = {
         "in_dtype": "The kernel takes the type from the tensor.",
         "use_mkldnn": "Only oneDNN kernels read it.",
@@ -32,6 +36,7 @@ class TestCast(t.TrtLayerAutoScanTest):
         source = draw.choice(*_COMMON, "float32", "float16", "int64", "float64")
         targets = (*_COMMON, "int64", "int64", "float64", "float16", "uint8", "int8")
         target = draw.choice(*(each for each in targets if each != source), source)
+        assume(draw.values == "plain" or "int" not in target)  # no integer stands for those
         # `in_dtype` must stay true, so the base class may not turn the input into float16.
         x = t.TensorConfig(draw(t.shapes()), source, partial(_fitting, target), keep_dtype=True)
         program = self.program(X=x, in_dtype=_CODES[source], out_dtype=_CODES[target])

@@ -5,5 +5,6 @@ from .trt_bugs import ADD
 
 class TestElementwiseAdd(BinaryTest):
     op = "elementwise_add"
+    nan_cases = infinite_cases = True
     quantized = {"X": None, "Y": 0}
     known_bugs = axis_bug(op) + ADD

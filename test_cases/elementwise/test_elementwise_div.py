@@ -10,6 +10,7 @@ from .trt_bugs import DIV
 
 class TestElementwiseDiv(BinaryTest):
     op = "elementwise_div"
+    nan_cases = infinite_cases = True
     rare_dtypes = ("bool",)
     known_bugs = axis_bug(op) + DIV
 

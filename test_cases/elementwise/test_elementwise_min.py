@@ -4,4 +4,5 @@ from .exports import axis_bug
 
 class TestElementwiseMin(BinaryTest):
     op = "elementwise_min"
+    infinite_cases = True
     known_bugs = axis_bug(op)

@@ -8,6 +8,7 @@ import numpy as np
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from ..conv_pool.converted import is_quantized
 from ..unary.exports import has_integers
 from ..unary.pointwise import NARROW
 from .exports import aligned
@@ -32,9 +33,9 @@ def _weight_has_batch(case: t.Case) -> bool:
 
 
 def _shifts_weight(case: t.Case) -> bool:
-    """A static int8 network is never built, whatever its ops."""
+    """A static network with quantize ops is never built, whatever its ops."""
     x, y = case.input("X"), case.input("Y")
-    static = not case.dynamic and _accepted(case) and case.precision != "int8"
+    static = not case.dynamic and _accepted(case) and not is_quantized(case)
     converts = static and x.dtype != "bool" and not _has_bytes(case)
     return converts and y.weight and y.rank < x.rank and case.attrs["axis"] == 0
 

@@ -3,11 +3,12 @@
 import trt_ut as t
 
 from ..bugs import trt_bugs
+from ..conv_pool.converted import is_quantized
 
 
 def _pairs_vector_with_batch(case: t.Case, *, int8: bool = False) -> bool:
     low, high = sorted(case.input(slot).rank for slot in "XY")
-    return case.dynamic and low == 1 and high > 2 and (case.precision == "int8") == int8
+    return case.dynamic and low == 1 and high > 2 and is_quantized(case) == int8
 
 
 def _is_dot(case: t.Case) -> bool:
@@ -26,7 +27,7 @@ def _drops_alpha(case: t.Case) -> bool:
 
 
 def _quantizes_scalar(case: t.Case) -> bool:
-    return _is_dot(case) and case.precision == "int8" and not _applies_alpha(case)
+    return _is_dot(case) and is_quantized(case) and not _applies_alpha(case)
 
 
 MATMUL = [

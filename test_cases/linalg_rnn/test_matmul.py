@@ -1,3 +1,9 @@
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from hypothesis import assume
+
 import trt_ut as t
 
 from ..versions import PADDLE_2
@@ -8,9 +14,15 @@ from .products import Size, batch_dims, factors, matrix, sides
 _ONEDNN = "use_mkldnn use_quantizer mkldnn_data_type Scale_x Scale_y Scale_out force_fp32_output"
 
 
+def _scores(inner: Size, feed: t.Feed) -> Any:
+    """Factors of sums near 100,000. They are positive, so no order of adding exceeds the sum."""
+    return t.Values()(replace(feed, kind="positive")) * (1e5 / feed.size(inner)) ** 0.5
+
+
 class TestMatmul(t.TrtLayerAutoScanTest):
     op = "matmul"
     large_cases = True
+    huge_cases = True
     quantized = {"X": None, "Y": -1}
     no_effect = {
         **dict.fromkeys(_ONEDNN.split(), "Only oneDNN's kernel reads it."),
@@ -38,4 +50,7 @@ class TestMatmul(t.TrtLayerAutoScanTest):
         if "y" in vector:
             y = (columns + 1 if outer_y else inner,)
         left, right = factors(draw, x, y, draw(t.FLOAT))
+        if draw.values == "huge":  # as attention's scores, which fit half only once they are scaled
+            assume(0 < alpha < 1)
+            left, right = (replace(each, values=partial(_scores, inner)) for each in (left, right))
         return self.program(X=left, Y=right, transpose_X=trans_x, transpose_Y=trans_y, alpha=alpha)

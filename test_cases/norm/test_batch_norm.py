@@ -17,6 +17,7 @@ class TestBatchNorm(t.TrtLayerAutoScanTest):
     op = "batch_norm"
     outputs = ("Y",)
     large_cases = True
+    huge_cases = True
     no_effect = dict.fromkeys(
         ("momentum", "MomentumTensor"), "It only moves the running statistics."
     )

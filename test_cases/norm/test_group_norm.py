@@ -27,6 +27,7 @@ class TestGroupNorm(t.TrtLayerAutoScanTest):
     outputs = ("Y",)
     large_cases = True
     empty_cases = True
+    huge_cases = True
     known_bugs = [
         *export_bugs(
             "group_norm-statistics",

@@ -9,6 +9,7 @@ class TestInstanceNorm(t.TrtLayerAutoScanTest):
     outputs = ("Y",)
     large_cases = True
     empty_cases = not PADDLE_2
+    huge_cases = True
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype = draw(t.FLOAT)

@@ -12,6 +12,7 @@ class TestLayerNorm(t.TrtLayerAutoScanTest):
     outputs = ("Y",)
     large_cases = True
     empty_cases = True
+    huge_cases = True
     no_effect = {"negative begin_norm_axis": "Paddle rejects an axis below 1."}
     known_bugs = LAYER_NORM
 

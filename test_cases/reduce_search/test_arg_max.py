@@ -4,4 +4,5 @@ from .search import ArgExtremumTest
 
 class TestArgMax(ArgExtremumTest):
     op = "arg_max"
+    infinite_cases = True
     known_bugs = arg_trt_bugs(op)

@@ -4,4 +4,5 @@ from .search import ArgExtremumTest
 
 class TestArgMin(ArgExtremumTest):
     op = "arg_min"
+    infinite_cases = True
     known_bugs = arg_trt_bugs(op)

@@ -7,6 +7,7 @@ class TestArgsort(t.TrtLayerAutoScanTest):
     op = "argsort"
     outputs = ("Out", "Indices")
     empty_cases = True
+    infinite_cases = True
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         descending, cast = draw.flag(), draw.flag()

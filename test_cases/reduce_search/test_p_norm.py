@@ -1,5 +1,7 @@
 import math
 
+from hypothesis import assume
+
 import trt_ut as t
 
 from ..bugs import export_bugs
@@ -23,6 +25,7 @@ class TestPNorm(t.TrtLayerAutoScanTest):
     op = "p_norm"
     large_cases = True
     empty_cases = not PADDLE_2
+    huge_cases = True
     no_effect = {"epsilon": "Only the gradient reads it."}
     known_bugs = [
         *export_bugs(
@@ -38,9 +41,12 @@ class TestPNorm(t.TrtLayerAutoScanTest):
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         keepdim, asvector = draw.flag(), draw.flag(4) and not draw.large
         order = draw.choice(2.0, 2.0, 1.0, 3.0, 1.5, 0.5, 0.0, -1.0, math.inf, -math.inf)
+        assume(draw.values == "plain" or 1 < order < math.inf)  # where a root undoes the power
 
         def values(feed: t.Feed) -> object:
-            """Numbers whose powers neither overflow nor underflow."""
+            """Numbers whose powers neither overflow nor underflow, but in a huge case."""
+            if draw.values == "huge":
+                return t.Values(gap=0.125)(feed)
             away_from_zero = order == -1 or (feed.half and 1 < order < math.inf)
             return t.Values(-8, 8, gap=0.125 * away_from_zero)(feed)
 

@@ -7,6 +7,7 @@ from .top_k_trt_bugs import TOP_K
 class TestTopK(TopKTest):
     op = "top_k"
     empty_cases = True
+    infinite_cases = True
     known_bugs = TOP_K
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

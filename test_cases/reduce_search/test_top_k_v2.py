@@ -8,6 +8,7 @@ from .top_k_trt_bugs import TOP_K_V2
 class TestTopKV2(TopKTest):
     op = "top_k_v2"
     empty_cases = not PADDLE_2
+    infinite_cases = True
     known_bugs = TOP_K_V2
     no_effect = {"sorted": "Any order is right where it is false, the sorted one included."}
 

@@ -3,3 +3,4 @@ from .pointwise import PointwiseTest
 
 class TestCeil(PointwiseTest):
     op = "ceil"
+    nan_cases = infinite_cases = True

@@ -21,6 +21,7 @@ def _loses_digits(case: t.Case) -> bool:
 
 class TestClip(PointwiseTest):
     op = "clip"
+    infinite_cases = True
     dtypes = NUMBERS
     known_bugs = export_bugs(
         "clip-large-integers",

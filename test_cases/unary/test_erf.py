@@ -3,3 +3,4 @@ from .pointwise import PointwiseTest
 
 class TestErf(PointwiseTest):
     op = "erf"
+    nan_cases = infinite_cases = True

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..core.case import Case, Tolerance
@@ -30,6 +30,13 @@ class TrtLayerAutoScanTest:
     large_cases: bool = False
     #: Whether Paddle takes a size of 0 for any dim but those given to `draw.never_empty`.
     empty_cases: bool = False
+    #: Whether a step of the op's formula can overflow half where its result does not.
+    huge_cases: bool = False
+    #: Whether the op defines a result for NaN, and for infinities.
+    nan_cases: bool = False
+    infinite_cases: bool = False
+    #: Forms that selection might pass over, as functions of a case. One of each comes early.
+    must_draw: Sequence[Callable[[Case], object]] = ()
     #: Whether `op` names a pass of Paddle, and `sample_program` draws a graph that it rewrites.
     pattern: bool = False
     #: Attributes and inputs that cannot change an inference result, each with the reason.

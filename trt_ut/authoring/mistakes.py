@@ -19,12 +19,17 @@ _PACKAGE = Path(__file__).parents[1]
 
 def check_class(test: TrtLayerAutoScanTest) -> None:
     """Raise `TypeError` for the first member of the wrong kind."""
+    forms = test.must_draw
     checks = {
         "outputs": (
             _list_of(test.outputs, str) or _mapping_of(test.outputs, int),
             'a list of slots, such as ["Out"], or a dict of their counts',
         ),
         "known_bugs": (_list_of(test.known_bugs, KnownBug), "a list of KnownBug"),
+        "must_draw": (
+            isinstance(forms, Sequence) and len(forms) <= 8 and all(map(callable, forms)),
+            "a list of up to 8 functions of a case",
+        ),
         "quantized": (
             test.quantized is None or _mapping_of(test.quantized, int, type(None)),
             "a dict of slots, each with an axis or None",

@@ -20,13 +20,18 @@ MIXES = {
         "signed", "ties", "signed", "saturating", "negative", "zeros", "tiny", "large", "ties",
         "saturating",
     ),
+    "huge": ("wide", "offset", "outliers", "top", "outliers", "offset", "wide", "signed"),
+    "nan": ("nan",) * 8,
+    "infinite": ("infinite",) * 8,
 }  # fmt: skip
 # A large case has fewer feeds, of values near 1: a sum of thousands of them still fits half.
 LARGE_MIXES = {
     "positive": ("positive",) * 4,
     "signed": ("signed", "negative", "signed", "signed"),
     "hostile": ("signed", "negative", "signed", "ties"),
+    "huge": MIXES["huge"][:4],
 }
+_NON_FINITE = {"nan": [math.nan], "infinite": [math.inf, -math.inf]}
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,8 @@ class Values:
     """Numbers of the feed's kind, folded into the op's domain.
 
     The domain is `low` to `high`, less what lies nearer to zero than `gap`. Give bounds that
-    float16 holds exactly. `large` replaces the size of the "large" kind where that would overflow.
+    float16 holds exactly. `large` bounds the large and huge kinds where those would overflow.
+    NaN and infinities come only in a domain with an open end.
     """
 
     low: float = -math.inf
@@ -63,7 +69,13 @@ class Values:
             gap = self.gap if kind == "f" else math.ceil(self.gap)
             side = np.where((values < 0) | (high < gap), -1, 1)
             values = np.where(np.abs(values) < gap, values + side * gap, values)
-        return np.clip(values, low, high)
+        values = np.clip(values, low, high)
+        if feed.kind in _NON_FINITE and math.isinf(high - low):
+            fitting = [each for each in _NON_FINITE[feed.kind] if not (each < low or each > high)]
+            # A third of the elements, in turn. Of one element, that is every second time.
+            chosen = feed.rng.permutation(max(count, 2))[:count] < -(-count // 3)
+            values = np.where(chosen, np.resize(feed.rng.permutation(fitting), count), values)
+        return values
 
 
 def _spread(rng: np.random.Generator, count: int) -> Array:
@@ -85,7 +97,18 @@ def _floats(feed: Feed, count: int, large: float | None) -> Array:
         return signed / 2 * min(size, large or size)
     if feed.kind == "tiny":
         return signed * (2.0**-8 if feed.half else 1e-6)
+    if feed.kind in ("wide", "offset", "outliers", "top"):
+        return np.clip(_huge(feed.kind, unit), -(large or math.inf), large or math.inf)
     return {"positive": 2 * unit, "negative": -2 * unit}.get(feed.kind, signed)
+
+
+def _huge(kind: str, unit: Array) -> Array:
+    """Half holds each value, and the difference of any two. Their squares and sums it does not."""
+    signed: Array = 2 * unit - 1
+    if kind == "outliers":  # as in a transformer, whose few large activations dwarf the others
+        far = np.abs(signed) >= min(0.98, np.abs(signed).max(initial=0))
+        return np.where(far, 3000 * signed, 2 * signed)
+    return {"wide": 1000 * signed, "offset": 500 + 250 * signed, "top": 30_000 * signed}[kind]
 
 
 def _integers(feed: Feed, count: int, large: float | None) -> Array:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..core.case import Arrays, Case
+from ..core.case import Arrays, Case, ShapeRange
 from ..core.options import Options
 from ..core.program import Array
 from ..core.results import Converter
@@ -38,6 +38,8 @@ class BackendInfo:
     notes: tuple[str, ...] = ()
     precisions: tuple[str, ...] = ("fp32", "fp16")
     device_inputs: bool = False
+    # The values of `Case.usage` that it takes besides "plain".
+    usages: tuple[str, ...] = ()
     # Input dtypes whose values this machine cannot judge, with the reason.
     blocked_dtypes: Mapping[str, str] = field(default_factory=dict)
     # A regular expression: a log line that matches it is the converter's refusal.
@@ -77,6 +79,10 @@ class Job:
     model: Model
     single: Model
     output_dtypes: Mapping[str, str]
+    #: Of a split case, whose models hold the copies: those that Paddle makes, with their ranges.
+    crossing: Mapping[str, ShapeRange] = field(default_factory=dict)
+    #: Of a calibrated case: the largest absolute value of each float input, weight and output.
+    largest: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass
@@ -97,6 +103,7 @@ class Engine:
     nodes: tuple[int, int] | None = None  # engines, and other ops with feed and fetch
     close: Callable[[], object] = tuple
     unproven: str = ""  # if given, why right outputs would be no pass
+    wears_out: bool = False  # whether its worker should be replaced afterwards
 
 
 class Backend(ABC):

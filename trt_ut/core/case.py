@@ -14,6 +14,13 @@ from .program import Array, OpConfig
 from .wiring import GIVEN, Tensor, Trace, Wiring
 
 PRECISIONS = ("fp32", "fp16", "int8")
+#: The ways to use a predictor other than "plain", each with what a backend needs for it.
+USAGES = {
+    "split-before": "programs of several engines",
+    "split-after": "programs of several engines",
+    "clones": "clones of a predictor",
+    "calibrated": "int8 by calibration",
+}
 QUANTIZERS = ("quantize_linear", "dequantize_linear")
 Arrays = Mapping[str, Array]
 _INTEGER_CODES = (2, 3)
@@ -68,6 +75,11 @@ class Operand:
         return len(self.shape)
 
     @property
+    def computed(self) -> bool:
+        """Whether another op makes it."""
+        return bool(self._computed)
+
+    @property
     def arrays(self) -> list[Array]:
         """The tensor in each feed."""
         case = self._case
@@ -120,6 +132,8 @@ class Case:
     pattern: str = ""
     #: If given, the only ones of a backend's rewriting passes that run.
     passes: Sequence[str] | None = None
+    #: "plain", or one of `USAGES`.
+    usage: str = "plain"
     #: The computed tensors, once the reference has run a case that `needs_trace`.
     trace: Trace = field(default_factory=dict, init=False, repr=False)
 
@@ -241,9 +255,10 @@ class Case:
     def fingerprint(self) -> str:
         """A digest of the program, its settings, its weights and its first feed."""
         settings = (self.precision, self.profile, self.device_inputs, self.max_batch_size)
-        passes = () if self.passes is None else (list(self.passes),)
+        rare: list[object] = [] if self.passes is None else [list(self.passes)]
+        rare += [self.usage] * (self.usage != "plain")
         digest = hashlib.sha256(
-            repr((list(self.ops), list(self.outputs), settings, len(self.feeds), *passes)).encode()
+            repr((list(self.ops), list(self.outputs), settings, len(self.feeds), *rare)).encode()
         )
         for name, array in (*self.weights.items(), *self.feeds[0].items()):
             digest.update(repr((name, array.dtype.name, array.shape)).encode() + array.tobytes())

@@ -20,7 +20,7 @@ AXIS_ATTRIBUTES = frozenset(
     {"axis", "axes", "dim", "dims", "start_axis", "stop_axis", "begin_norm_axis", "decrease_axis"}
 )
 _SETTINGS = frozenset(
-    {"precision", "mode", "placement", "values", "fetched", "program", "extent", "case"}
+    {"precision", "mode", "placement", "values", "fetched", "program", "extent", "usage", "case"}
 )
 _LARGE = 1 << 14  # elements
 _ATTRIBUTE_PREFIX = "attr:"
@@ -99,7 +99,7 @@ _DERIVED = {
 }
 CASE = Feature("case")  # a digest, for what only the values tell apart
 PRECISION, MODE, MIX = Feature("precision"), Feature("mode"), Feature("values")
-EXTENT = Feature("extent")
+EXTENT, USAGE = Feature("extent"), Feature("usage")
 
 
 class Value(str):
@@ -199,6 +199,7 @@ def _settings(case: Case) -> dict[Feature, Any]:
     return {
         PRECISION: case.precision,
         MODE: case.mode,
+        USAGE: case.usage,
         Feature("placement"): "device" if case.device_inputs else "host",
         MIX: case.value_mix or "given",
         Feature("fetched"): ", ".join(case.outputs),

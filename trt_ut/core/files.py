@@ -34,7 +34,7 @@ _QUOTED = {"NaN": '"nan"', "Infinity": '"inf"', "-Infinity": '"-inf"'}
 # What a case and its file hold in the same form.
 _PLAIN_FIELDS = {
     "subject", "outputs", "output_dtypes", "max_batch_size", "tolerance", "lod",
-    "expected_nodes", "declared_shapes", "value_mix", "graph", "pattern", "passes",
+    "expected_nodes", "declared_shapes", "value_mix", "graph", "pattern", "passes", "usage",
 }  # fmt: skip
 
 
@@ -74,7 +74,8 @@ def parse_case(text: str, source: str = "case") -> Case:
         version = msgspec.json.decode(text, type=Header, strict=False).format
         if not 1 <= version <= FORMAT:
             remedy = "; upgrade trt_ut" if version > FORMAT else ""
-            raise FieldError("format", f"is {version}, but this release reads 1 and 2{remedy}")
+            problem = f"is {version}, but this release reads 1 to {FORMAT}{remedy}"
+            raise FieldError("format", problem)
         case = _from_json(msgspec.json.decode(text, type=CaseJson, strict=False))
         validate(case)
         case = replace(case, warnings=tuple(unknown_keys(text)))
@@ -104,7 +105,7 @@ def dump_case(case: Case, expected: Sequence[Arrays] = ()) -> str:
     """A case as one line of JSON."""
     profile = case.profile
     document = CaseJson(
-        format=FORMAT if case.passes is not None or case.is_pir else 1,
+        format=3 if case.usage != "plain" else 2 if case.passes is not None or case.is_pir else 1,
         ops=[*map(_op_json, case.ops)],
         profile=None if profile is None else {k: RangeJson(**asdict(profile[k])) for k in profile},
         weights=_encode(case.weights),

@@ -15,11 +15,12 @@ def value_ranges(case: Case) -> dict[str, dict[str, list[int]]]:
     """
     found = {}
     for name, span in case.ranges.items():
-        first = case.feeds[0][name]
+        first = case.feeds[0].get(name)  # none for a tensor between engines
         if span.min_value and span.opt_value and span.max_value:
             ends = [list(span.min_value), list(span.opt_value), list(span.max_value)]
         elif (
-            first.dtype in ("int32", "int64")
+            first is not None
+            and first.dtype in ("int32", "int64")
             and first.ndim <= 1
             and 0 < first.size <= MAX_ELEMENTS
             and span.min == span.max

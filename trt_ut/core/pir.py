@@ -16,6 +16,7 @@ _PIR_NAMES = {
     "expand_v2": "expand", "fill_any_like": "full_like", "fill_constant": "full full_with_tensor",
     "fill_constant_batch_size_like": "full_batch_size_like", "flatten_contiguous_range": "flatten",
     "grid_sampler": "grid_sample", "hard_sigmoid": "hardsigmoid", "hard_swish": "hardswish",
+    "isnan_v2": "isnan",
     "lookup_table": "embedding", "lookup_table_v2": "embedding", "matmul_v2": "matmul",
     "mul": "matmul", "nearest_interp_v2": "nearest_interp", "one_hot_v2": "one_hot",
     "range": "arange", "reduce_all": "all", "reduce_any": "any", "reduce_max": "max",

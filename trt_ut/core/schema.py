@@ -11,7 +11,7 @@ import numpy as np
 from .case import Tolerance
 from .program import DTYPES, Array, Signature
 
-FORMAT = 2  # the newest. A file says 1 unless a reader of that would misread it.
+FORMAT = 3  # the newest. A file says the oldest whose readers would not misread it.
 MAX_ELEMENTS = 1 << 26
 MAX_RANK = 9  # Paddle's own limit
 _MANY = 1 << 14
@@ -75,6 +75,7 @@ class CaseJson(msgspec.Struct, kw_only=True, omit_defaults=True):
     graph: bool = False
     pattern: str = ""
     passes: list[str] | None = None
+    usage: str = "plain"
     weights: dict[str, TensorJson] | None = None
     feeds: Annotated[list[dict[str, TensorJson]], msgspec.Meta(min_length=1)]
     expected: list[dict[str, TensorJson]] = []

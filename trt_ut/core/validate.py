@@ -1,6 +1,6 @@
 """Checks that the parts of a case fit each other."""
 
-from .case import Case, ShapeRange
+from .case import QUANTIZERS, USAGES, Case, ShapeRange
 from .program import OpConfig
 from .safety import REFUSED, is_unsafe
 from .schema import FieldError, check_dtype, check_size
@@ -11,6 +11,7 @@ def validate(case: Case) -> None:
     _check_program(case)
     _check_feeds(case)
     _check_declared_shapes(case)
+    _check_usage(case)
     if case.profile is None:
         _check_static(case)
         return
@@ -85,6 +86,23 @@ def _check_declared_shapes(case: Case) -> None:
             pairs = zip(declared, shape, strict=False)
             if len(declared) != len(shape) or any(a not in (-1, b) for a, b in pairs):
                 raise FieldError(f"declared_shapes.{name}", f"does not fit a feed of {list(shape)}")
+
+
+def _check_usage(case: Case) -> None:
+    if (usage := case.usage) == "plain":
+        return
+    if usage not in USAGES:
+        raise FieldError("usage", f"{usage!r} is not one of plain, {', '.join(USAGES)}")
+    calibrates = case.precision == "int8" and not any(op.type in QUANTIZERS for op in case.ops)
+    needs = {
+        "a program that is not of PIR ops": not case.is_pir,
+        "every input on the host": not case.device_inputs,
+        "a profile": case.dynamic or not usage.startswith("split"),
+        "the precision int8, and no quantize op": calibrates or usage != "calibrated",
+    }
+    for need, met in needs.items():
+        if not met:
+            raise FieldError("usage", f"{usage!r} needs {need}")
 
 
 def _check_static(case: Case) -> None:

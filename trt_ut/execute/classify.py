@@ -9,7 +9,7 @@ import numpy as np
 from ..backends.base import BackendInfo
 from ..backends.paddle.reference import Prepared
 from ..backends.registry import pir_refusal
-from ..core.case import Case
+from ..core.case import USAGES, Case
 from ..core.outcomes import CORRUPT_MEMORY, Outcome
 from ..core.results import Difference
 from ..core.verdict import Check, Verdict
@@ -24,6 +24,8 @@ def skip_reason(case: Case, backend: str, info: BackendInfo) -> str | None:
         return f"{backend} has no {case.precision}"
     if case.device_inputs and not info.device_inputs:
         return f"{backend} takes no device inputs"
+    if case.usage not in ("plain", *info.usages):
+        return f"{backend} has no {USAGES[case.usage]}"
     if case.pattern and not info.passes:
         return f"{backend} runs none of Paddle's passes"
     return (pir_refusal(backend) or None) if case.is_pir else None

@@ -31,6 +31,7 @@ class Settings:
     fetch: int  # 0 for every output, else which one
     large: bool = False
     empty: Dim | None = None  # a free symbol that is 0 in one feed
+    usage: str = "plain"
 
 
 def draw_settings(draw: Draw, precisions: Sequence[str]) -> Settings:
@@ -76,6 +77,7 @@ def assemble(
 
     weights = {name: tensor for name, tensor in tensors.items() if tensor.weight}
     weight_kind = "ties" if settings.mix == "hostile" and seed % 4 == 0 else kinds[0]
+    weight_kind = "signed" if settings.mix == "huge" else weight_kind  # only activations are
     batches = [span.max[0] for span in profile.values() if span.max]
     return Case(
         ops=ops,
@@ -95,6 +97,7 @@ def assemble(
         tolerance=tolerance,
         lod={name: [list(tensor.lod)] for name, tensor in inputs.items() if tensor.lod},
         value_mix=settings.mix,
+        usage=settings.usage,
     )
 
 

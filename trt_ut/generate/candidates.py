@@ -10,29 +10,38 @@ from dataclasses import dataclass
 from ..authoring.strategies import Draw
 from ..core.case import Case
 from .choices import Choices, Tape, play
-from .extents import SEATS, Seat, choice_for
 from .feeds import stable_seed
-from .selection import by_plainness, rank
+from .kinds import Kind, Reserved
+from .selection import orders
 
 POOL = 300
-_TRIES = 40  # small cases that are drawn again for one seat
+_TRIES = 30  # ordinary cases that are drawn again for one reserved rank
 
 
 @dataclass(frozen=True)
 class Candidate:
     case: Case
     choices: Choices | None = None  # None where the case was not drawn, and so cannot be redrawn
-    place: int | None = None  # which of its pool's draws it was, plus POOL for each further extent
+    place: int | None = None  # which of its pool's draws it was, plus POOL for each further kind
 
 
 class Candidates:
-    """The list depends only on `key` and on what `build` draws."""
+    """The list depends only on `key` and on the op module."""
 
     def __init__(
-        self, build: Callable[[Draw], Case] | None, key: object, extents: Sequence[str] = ()
+        self,
+        build: Callable[[Draw], Case] | None,
+        key: object,
+        reserved: Sequence[Reserved] = (),
+        is_known: Callable[[Case, Kind], bool] = lambda case, kind: False,
     ) -> None:
-        """With `extents` other than small, the first thing that `build` draws is the extent."""
-        self.build, self._key, self._extents = build, key, ["small", *extents]
+        """With `reserved` ranks, the first thing that `build` draws is the kind.
+
+        `is_known` tells whether a known bug would hide an ordinary case that was made of a kind.
+        """
+        self.build, self._key, self._is_known = build, key, is_known
+        self._reserved = sorted(reserved, key=lambda each: each.rank)
+        self._kinds = list(dict.fromkeys([Kind(), *(each.kind for each in reserved)]))
         self._first: list[Candidate] | None = None
         #: The places of the first pool's candidates, best first, if another scan has ranked them.
         self.recalled: list[int] = []
@@ -90,36 +99,44 @@ class Candidates:
         ]
 
     def _tape(self, number: int, place: int) -> Tape:
-        extent, small = divmod(place, POOL)
-        prefix = [choice_for(self._extents[extent])] if self._extents[1:] else []
-        return Tape(prefix, random.Random(stable_seed(self._key, number, small)))
+        kind, ordinary = divmod(place, POOL)
+        prefix = self._kinds[kind].choices if self._reserved else []
+        return Tape(prefix, random.Random(stable_seed(self._key, number, ordinary)))
 
     def _pool(self, number: int) -> list[Candidate]:
         drawn = self.unranked(number)
-        cases = [each.case for each in drawn]
-        pool = [drawn[index] for index in rank(cases)]
-        plain = (
-            [drawn[index] for index in by_plainness(cases)] if drawn and self._extents[1:] else []
-        )
-        seated: list[Candidate] = []
-        for position, seat in SEATS.items():
-            if seat.extent in self._extents and (found := self._fill(number, seat, plain, seated)):
-                seated.append(found)
-                pool.insert(position, found)
+        best, plainest = orders([each.case for each in drawn])
+        pool, plain = [drawn[index] for index in best], [drawn[index] for index in plainest]
+        filled: list[tuple[Reserved, Candidate]] = []
+        for reserved in self._reserved:
+            alike = [found for each, found in filled if each.kind == reserved.kind]
+            if found := self._fill(number, reserved, plain, alike):
+                filled.append((reserved, found))
+        pool = [each for each in pool if all(each is not found for _, found in filled)]
+        for reserved, found in filled:
+            pool.insert(reserved.rank, found)
         return pool
 
     def _fill(
-        self, number: int, seat: Seat, plain: Sequence[Candidate], seated: Sequence[Candidate]
+        self,
+        number: int,
+        reserved: Reserved,
+        plain: Sequence[Candidate],
+        alike: Sequence[Candidate],
     ) -> Candidate | None:
-        """The plainest case that has the seat's extent, if possible with sizes of its own."""
-        shift = POOL * self._extents.index(seat.extent)
-        fitting = sorted(plain, key=lambda each: each.case.precision != seat.precision)
-        places = [shift + each.place for each in fitting if each.place is not None]
-        free = [place for place in places if all(place != each.place for each in seated)]
-        taken, first = [_largest_sizes(each.case) for each in seated], None
-        for place in free[:_TRIES]:
-            for found in self._draw(number, [place]):
-                if _largest_sizes(found.case) not in taken:
+        """If possible, a case that no known bug hides and, if it is large, of sizes of its own."""
+        kind, shift = reserved.kind, POOL * self._kinds.index(reserved.kind)
+        used = {each.place - shift for each in alike if each.place is not None}
+        free = [each for each in plain if each.place not in used]
+        if kind == Kind():  # a form, which the score tells
+            free = [each for each in free if reserved.score(each.case)]
+        free.sort(key=lambda each: reserved.score(each.case), reverse=True)
+        clear = (each for each in free if not self._is_known(each.case, kind))
+        taken, first = [_largest_sizes(each.case) for each in alike], None
+        for each in itertools.chain(itertools.islice(clear, _TRIES), free[:_TRIES]):
+            assert each.place is not None
+            for found in self._draw(number, [shift + each.place]) if shift else [each]:
+                if kind.extent != "large" or _largest_sizes(found.case) not in taken:
                     return found
                 first = first or found
         return first

@@ -23,14 +23,19 @@ _RARE, _SHOWN_BESIDE_RARE = 0.07, 0.6
 
 def rank(cases: Sequence[Case]) -> list[int]:
     """The indices of the cases, best first. The order does not depend on how many are used."""
+    return orders(cases)[0]
+
+
+def orders(cases: Sequence[Case]) -> tuple[list[int], list[int]]:
+    """`rank`, and the order of plainness: first those with no rare form, likely to be judged."""
     if not cases:
-        return []
+        return [], []
     has, worth, shown = _matrix(cases)
     keys = max(float(has.sum(1).mean()), 2.0)
     # A pair that few cases have is most often a coincidence of two rare forms.
     pair_worth = np.triu(np.outer(worth, worth), 1) * np.sqrt(has.T @ has / len(cases))
     pair_worth *= _PAIRS_WEIGHT * 2 / (keys - 1)
-    chance = _chances(cases, has, shown)
+    chance = np.exp(has @ np.log(shown)) * [chance_of_verdict(case) for case in cases]
     appeal = chance * [_THRIFT[case.precision] for case in cases]
     tests = has / shown  # a form does not hide itself
     left = np.ones(len(cases), bool)
@@ -47,18 +52,7 @@ def rank(cases: Sequence[Case]) -> list[int]:
         worth[own] *= 1 - spent * shared[best]
         pair_worth[pairs] -= block
         pair_gain -= ((shared @ block) * shared).sum(1)
-    return order
-
-
-def by_plainness(cases: Sequence[Case]) -> list[int]:
-    """The indices of the cases, first those that are likely to be judged and have no rare form."""
-    has, _, shown = _matrix(cases)
-    chances = _chances(cases, has, shown).round(9)
-    return sorted(range(len(cases)), key=lambda index: -chances[index])
-
-
-def _chances(cases: Sequence[Case], has: Array, shown: Array) -> Array:
-    return np.asarray(np.exp(has @ np.log(shown)) * [chance_of_verdict(case) for case in cases])
+    return order, np.argsort(-chance.round(9), kind="stable").tolist()
 
 
 def chance_of_verdict(case: Case) -> float:

@@ -5,12 +5,13 @@ docs/tolerances.md explains the estimates. The largest that applies is used.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from ..core.case import Arrays, Case
 from ..core.program import Array
+from .tolerances import CALIBRATED_ERROR, tolerance_of
 
 Run = Callable[[Arrays], Arrays]
 
@@ -73,6 +74,9 @@ def magnitudes(
             for feed, size in zip(feeds, sizes, strict=True):
                 found = sums(case, absolute, ones, feed).items()
                 _raise_to(size, {n: a.astype(np.float64) * growth for n, (a, growth) in found})
+        if case.usage == "calibrated":
+            for size, errors in zip(sizes, _calibrated(case, feeds, expected, runner), strict=True):
+                _raise_to(size, {n: a / (tolerance_of(case).rtol or 1) for n, a in errors.items()})
         if types - ACCUMULATING and case.precision != "int8":
             rng = np.random.default_rng(0)
             for feed, outputs, size in zip(feeds, expected, sizes, strict=True):
@@ -96,6 +100,34 @@ def magnitudes(
                 image = {**case.weights, **feed}[case.input("ImgSize").name].max()
                 _raise_to(size, {n: np.full(a.shape, image) for n, a in size.items() if n == boxes})
     return list(sizes)
+
+
+def _calibrated(
+    case: Case,
+    feeds: Sequence[Arrays],
+    expected: Sequence[Arrays],
+    runner: Callable[[Arrays | None], Run],
+) -> Iterator[Arrays]:
+    """By feed, what rounding every input, weight and output to int8 can add up to."""
+    largest = largest_values([case.weights, *feeds, *expected])
+    errors = {name: CALIBRATED_ERROR * value for name, value in largest.items()}
+
+    def rounded_up(arrays: Arrays) -> Arrays:
+        return {n: np.asarray(abs(a) + errors[n]) if n in errors else a for n, a in arrays.items()}
+
+    exact, wider = runner(_map(case.weights, np.abs)), runner(rounded_up(case.weights))
+    for feed in feeds:
+        low, high = exact(_map(feed, np.abs)), wider(rounded_up(feed))
+        yield {n: np.abs(high[n] - a) + errors[n] for n, a in low.items() if n in errors}
+
+
+def largest_values(groups: Sequence[Arrays]) -> dict[str, float]:
+    """Of each float tensor, over all the groups that have it."""
+    found: dict[str, float] = {}
+    for name, array in (item for arrays in groups for item in arrays.items()):
+        if array.dtype.kind == "f":
+            found[name] = max(found.get(name, 0), _largest({name: array}))
+    return found
 
 
 def _tanh_terms(case: Case, arrays: Arrays) -> Arrays:

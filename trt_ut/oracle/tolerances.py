@@ -8,6 +8,9 @@ from ..core.case import Case, Tolerance
 from ..core.program import Array
 
 HALF_MAX = 65504.0
+#: In int8 by calibration, a tensor's values may be off by this share of its largest. That is half a
+#: step, if its calibrated range is five times that largest value.
+CALIBRATED_ERROR = 5 / 254
 
 TABLE = {
     "fp32": Tolerance(1e-5, 1e-30, "about 80 units in the last place; denormals may be flushed"),

@@ -6,6 +6,7 @@ import io
 import math
 import textwrap
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from ..core.host_tensors import value_ranges
 from ..core.outcomes import Outcome
 from ..core.results import Difference, Finding, Number
 from ..core.schema import flat_values
+from ..core.split import crossing, crossing_ranges, split
 from ..oracle.tolerances import allowance, tolerance_of
 
 _MAX_INLINE_ELEMENTS = 20_000
@@ -36,6 +38,8 @@ def reproducer_script(finding: Finding, case: Case) -> str | None:
         return None
     difference = finding.difference
     tensors = (*case.feeds[0].values(), *case.weights.values())
+    if case.usage == "split-before":  # the ranges of outputs are left to the script
+        case = replace(case, profile={**case.ranges, **crossing_ranges(case, [])})
     values = value_ranges(case)
     ranges = {
         name: {end: list(getattr(span, end)) for end in ("min", "opt", "max")}
@@ -46,7 +50,8 @@ def reproducer_script(finding: Finding, case: Case) -> str | None:
         case=case,
         backend=backend,
         headline=": ".join(filter(None, (finding.op, finding.outcome, finding.summary))),
-        ops=[(op.type, op.inputs, op.outputs, op.attrs) for op in case.ops],
+        ops=[(op.type, op.inputs, op.outputs, op.attrs) for op in split(case).ops],
+        crossing=crossing(case),
         shapes={name: list(shape) for name, shape in case.input_shapes.items()},
         ranges=ranges,
         values=values,

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 from hypothesis import assume
 
 from ..authoring.base import TrtLayerAutoScanTest
@@ -16,17 +19,19 @@ from ..authoring.known import module_entries
 from ..authoring.loading import built_in_entries, load_module, op_classes
 from ..authoring.mistakes import check_class, users_code
 from ..authoring.strategies import Draw
-from ..core.case import PRECISIONS, Case
+from ..backends.registry import MAIN_BACKEND
+from ..core.case import PRECISIONS, USAGES, Case
 from ..core.entry import Entry
 from ..core.features import extent_of
 from ..core.options import Options
 from ..core.program import ProgramConfig
+from ..core.split import crossing
 from ..engine.target import Target
 from ..execute.executor import drawing_reference
 from ..generate.assemble import assemble, draw_settings
 from ..generate.candidates import Candidates
-from ..generate.extents import draw_extent, emptiable
 from ..generate.feeds import LazyFeeds, stable_seed
+from ..generate.kinds import FORM_RANKS, RESERVED, Kind, Reserved, draw_kind, emptiable, of_kind
 from ..generate.near_misses import is_sound, near_miss
 from ..generate.quantize import can_quantize, quantize
 
@@ -69,11 +74,34 @@ class OpTarget(Target):
             and (precision != "int8" or test.quantized is not None)
         ]
         self.warning = "" if self.precisions else "the module has no int8 form"
-        wanted = {"empty": self._test.empty_cases, "large": self._test.large_cases}
-        self._extents = [extent for extent in wanted if wanted[extent]]
+        self._reserved = self._reserved_ranks()
+
+    def _reserved_ranks(self) -> list[Reserved]:
+        test = self._test
+        has = {
+            **dict.fromkeys(USAGES, not test.pattern),
+            "calibrated": test.quantized and "int8" in self.precisions,
+            "empty": test.empty_cases,
+            "large": test.large_cases,
+            "huge": test.huge_cases and "fp16" in self.precisions,
+            "nan": test.nan_cases,
+            "infinite": test.infinite_cases,
+        }
+        forms = zip(FORM_RANKS, map(self._guarded, test.must_draw), strict=False)
+        return [
+            *(each for each in RESERVED if all(has.get(name, True) for name in each.kind)),
+            *(Reserved(rank, Kind(), partial(_holds, form)) for rank, form in forms),
+        ]
 
     def candidates(self) -> Candidates:
-        return Candidates(self._guarded(self._draw_case), (self._seed, self.op), self._extents)
+        build, key = self._guarded(self._draw_case), (self._seed, self.op)
+        return Candidates(build, key, self._reserved, self._is_known)
+
+    def _is_known(self, case: Case, kind: Kind) -> bool:
+        """On any backend that runs such a case, whichever are scanned."""
+        usage = kind.twist in USAGES
+        bugs = (each for each in self.known_bugs if not usage or MAIN_BACKEND in each.backends)
+        return any(each.when(case) for each in bugs)
 
     def known_bugs_of(self, name: str) -> Sequence[Entry]:
         return built_in_entries(name)
@@ -83,11 +111,9 @@ class OpTarget(Target):
 
     def _draw_case(self, draw: Draw) -> Case:
         assume(self.precisions)
-        extent = draw_extent(draw) if self._extents else "small"
-        assume(extent in ("small", *self._extents))
-        draw.large = extent == "large"
-        test, settings = self._test, replace(draw_settings(draw, self.precisions), large=draw.large)
-        assume(extent == "small" or settings.precision != "int8")  # it builds too slowly
+        extent, twist = kind = draw_kind(draw) if self._reserved else Kind()
+        test, settings = self._test, of_kind(draw_settings(draw, self.precisions), kind)
+        draw.large, draw.values = settings.large, twist if twist == settings.mix else "plain"
         program = test.sample_program(draw)
         if not isinstance(program, ProgramConfig):
             raise TypeError(f"sample_program returned {program!r}, not a ProgramConfig")
@@ -96,7 +122,7 @@ class OpTarget(Target):
             program = near_miss(program, draw, drawing_reference().describe)
             settings = replace(settings, fetch=0, half_io=False, device=False)
         missed = program is not exact
-        if settings.precision == "int8" and test.quantized:
+        if settings.precision == "int8" and test.quantized and twist != "calibrated":
             assume(can_quantize(program, test.quantized))
             program = quantize(program, test.quantized, draw)
         if extent == "empty":
@@ -110,6 +136,7 @@ class OpTarget(Target):
         # The module's recipes run when a feed is first read.
         feeds = LazyFeeds(len(case.feeds), self._guarded(case.feeds.__getitem__))
         case = replace(case, feeds=feeds, graph=test.pattern, pattern=self.op * test.pattern)
+        assume(_has_twist(case, twist))
         if case.needs_trace or missed:
             trace = drawing_reference().trace(case)
             assume(not missed or (trace and all(map(is_sound, trace.values()))))
@@ -118,7 +145,19 @@ class OpTarget(Target):
 
     def _guarded(self, function: Callable[[A], R]) -> Callable[[A], R]:
         def guarded(argument: A) -> R:
-            with users_code(self.op, self.path):
+            with users_code(self.op, self.path), np.errstate(invalid="ignore"):  # cases hold NaN
                 return function(argument)
 
         return guarded
+
+
+def _holds(form: Callable[[Case], object], case: Case) -> bool:
+    return bool(form(case))
+
+
+def _has_twist(case: Case, twist: str) -> bool:
+    """A recipe may have no place for NaN or infinities, and a program nothing to pass on."""
+    if twist in ("nan", "infinite"):
+        groups = itertools.chain([case.weights], case.feeds)
+        return not all(np.isfinite(array).all() for each in groups for array in each.values())
+    return bool(crossing(case)) or not twist.startswith("split")

@@ -17,6 +17,7 @@ from ..core.features import (
     MIX,
     MODE,
     PRECISION,
+    USAGE,
     Aspect,
     Feature,
     Features,
@@ -174,7 +175,7 @@ class Shrinker:
             return verdict is not None
 
         with contextlib.suppress(_RunsSpentError):
-            for settings in ((), (PRECISION, MODE, MIX)):
+            for settings in ((), (PRECISION, MODE, MIX, USAGE)):
                 if any(fails(*guess) for guess in self._guess(build, settings)):
                     break
             shrink(build, self._choices or (), fails)

@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from ..core.features import (
     ABSENT,
     AXIS_ATTRIBUTES,
+    MIX,
     MODE,
     PRECISION,
+    USAGE,
     Aspect,
     Feature,
     Features,
@@ -26,9 +28,11 @@ def single_change(base: Features, other: Features) -> Feature | None:
     keys = [key for key in chosen({**base, **other}) if base.get(key) != other.get(key)]
     if not keys:
         return None
-    first = next((key for key in (MODE, PRECISION) if key in keys), keys[0])
+    first = next((key for key in (USAGE, MODE, PRECISION) if key in keys), keys[0])
 
     def follows(key: Feature) -> bool:
+        if first == USAGE and "calibrated" in (base.get(USAGE), other.get(USAGE)):
+            return key in (PRECISION, MIX) or key.aspect is Aspect.VALUES
         if first == MODE:
             return key.aspect in (Aspect.DYNAMIC, Aspect.VALUES)
         if key.aspect is Aspect.VALUES:  # random indices change with everything else

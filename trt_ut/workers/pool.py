@@ -170,6 +170,8 @@ class Pool:
         return self._survivors_work
 
     def _worn_out(self, worker: Worker, reply: Reply) -> bool:
+        if getattr(reply.value, "wears_out", False):
+            return True
         if self._service.gpu:
             said = f"{reply.log} {reply.error} {getattr(reply.value, 'error', '')}"
             if worker.calls >= MAX_GPU_CALLS or _CUDA_ERROR.search(said):

@@ -41,6 +41,7 @@ class Execution:
     excused: bool = False
     error: str | None = None
     unproven: str = ""
+    wears_out: bool = False
     reached: dict[str, set[str]] = field(default_factory=dict)
 
 
@@ -89,7 +90,7 @@ class _BackendService:
         with self._survival.armed():
             engine = self._backend.build(job, folder)
         result.built, result.blocked, result.nodes = True, engine.blocked, engine.nodes
-        result.unproven = engine.unproven
+        result.unproven, result.wears_out = engine.unproven, engine.wears_out
         try:
             # What a converter returns after a refusal is broken, and can fill the memory.
             if not engine.runnable or (self._refusal and re.search(self._refusal, end_of_log())):

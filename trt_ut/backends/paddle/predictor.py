@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import copy
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,9 +27,14 @@ def canary_is_right(outputs: Arrays) -> bool:
     return bool(np.array_equal(outputs["y"], CANARY.feeds[0]["x"] * 2 + 1))
 
 
-def model_config(model: Model) -> Any:
+def model_config(model: Model, folder: Path | None = None) -> Any:
+    """With a folder, Paddle reads the model from files there."""
     config = framework().core.AnalysisConfig()
-    config.set_model_buffer(model.program, len(model.program), params := model.params, len(params))
+    if folder:
+        config.set_model(*model.write(folder))
+    else:
+        params = model.params
+        config.set_model_buffer(model.program, len(model.program), params, len(params))
     config.disable_glog_info()  # errors still reach stderr
     config.switch_use_feed_fetch_ops(False)
     if hasattr(config, "enable_new_ir"):
@@ -35,8 +43,8 @@ def model_config(model: Model) -> Any:
     return config
 
 
-def new_config(model: Model, *, gpu: bool) -> Any:
-    config = model_config(model)
+def new_config(model: Model, *, gpu: bool, folder: Path | None = None) -> Any:
+    config = model_config(model, folder)
     if gpu:
         config.enable_use_gpu(64, 0)
     else:
@@ -50,9 +58,20 @@ class Predictor:
 
     def __init__(self, config: Any, case: Case) -> None:
         self._case = case
-        self._predictor = native = framework().core.create_paddle_predictor(config)
+        self._hold(framework().core.create_paddle_predictor(config))
+
+    def _hold(self, native: Any) -> None:
+        self._predictor, self._execute = native, native.zero_copy_run
         self._input, self._output = native.get_input_tensor, native.get_output_tensor
-        self._execute = native.zero_copy_run
+
+    def clone(self) -> Predictor:
+        other = copy.copy(self)
+        other._hold(self._predictor.clone())
+        return other
+
+    def close(self) -> None:
+        """Destroy Paddle's predictor now, whatever still refers to this object."""
+        del self._predictor, self._execute, self._input, self._output
 
     def ops(self) -> list[str]:
         """The op types of the optimized program."""
@@ -112,6 +131,25 @@ class DevicePredictor(Predictor):
 
     def read_inputs(self) -> dict[str, Array]:
         return {name: np.array(buffer) for name, buffer in self._buffers.items()}
+
+
+class Clones:
+    """A predictor and its clone, each on a thread. They take the feeds in turn, the clone first.
+
+    Meanwhile the other runs the feed before, so whatever they wrongly share shows in the outputs.
+    """
+
+    def __init__(self, predictor: Predictor, case: Case) -> None:
+        self._predictors, self._before = [predictor, predictor.clone()], case.feeds[-1]
+
+    def run(self, feed: Arrays) -> dict[str, Array]:
+        self._predictors.reverse()
+        with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+            runs = zip((one, other), self._predictors, (feed, self._before), strict=True)
+            for each in [thread.submit(predictor.execute, own) for thread, predictor, own in runs]:
+                each.result()
+        self._before = feed
+        return self._predictors[0].outputs()
 
 
 def native_predictor(case: Case, model: Model, *, gpu: bool) -> Predictor:

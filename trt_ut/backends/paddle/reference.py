@@ -16,9 +16,10 @@ from ...core.features import extent_of
 from ...core.outcomes import Outcome
 from ...core.pir import under_older_names
 from ...core.saved import ModelFiles, SavedModel
+from ...core.split import crossing_ranges, split
 from ...core.wiring import Tensor, Trace
 from ...oracle.carry import UnstableShapeError, carry
-from ...oracle.magnitude import magnitudes
+from ...oracle.magnitude import largest_values, magnitudes
 from ...oracle.tolerances import tolerance_of
 from ..base import BackendInfo, Job, Model
 from ..packages import CPU_REMEDY, require
@@ -111,7 +112,14 @@ class Reference:
         if any(a.dtype == np.float16 for a in (*case.feeds[0].values(), *case.weights.values())):
             model, dtypes = build_model(case, single=False, observed=observed)
         trace = Steps(case).trace() if case.needs_trace and not (self._gpu or large) else {}
-        return replace(prepared, job=Job(case, model, single, dtypes), trace=trace)
+        job = Job(case, model, single, dtypes)
+        if crossing := crossing_ranges(case, prepared.expected):
+            copying = self.prepare(split(case), with_magnitudes=False).job
+            assert copying
+            job = replace(job, model=copying.model, single=copying.single, crossing=crossing)
+        if case.usage == "calibrated":
+            job = replace(job, largest=largest_values([case.weights, *feeds, *prepared.expected]))
+        return replace(prepared, job=job, trace=trace)
 
     def _whole(self, case: Case, single: Model, feeds: Sequence[Arrays], sized: bool) -> Prepared:
         predictor = native_predictor(case, single, gpu=self._gpu)

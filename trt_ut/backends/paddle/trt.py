@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -12,15 +13,17 @@ from typing import Any
 
 import numpy as np
 
-from ...core.case import QUANTIZERS, Arrays, Case
+from ...core.case import QUANTIZERS, USAGES, Arrays, Case
 from ...core.errors import UnavailableError
 from ...core.host_tensors import value_ranges
 from ..base import WORKSPACE_BYTES, Backend, BackendInfo, DeclinedError, Engine, Job
 from ..packages import TRT_REMEDY, require
+from .calibration import TABLES, calibrate, read_ranges, unfit_range
 from .model import build_model, framework
 from .passes import PASSES, unfused, workaround
 from .predictor import (
     CANARY,
+    Clones,
     DevicePredictor,
     Predictor,
     canary_is_right,
@@ -47,6 +50,8 @@ _NO_RANGE = re.compile(r"Cannot get (\S+) min/max/opt shape")
 # The last is from solve's plugin, which factors a matrix that a missing kernel never filled in.
 _NO_KERNEL = r"no kernel image|cudaErrorNoKernelImage|invalid device function|singular U"
 _NO_LIBRARY = r"Could not load library libcudnn[\w.]+\d"  # cuDNN loads its parts late, and aborts
+# Paddle builds a dynamic engine anew for a clone, with a profile for each clone made so far.
+_CLONES_A_WORKER = 6
 _OLD_CONVERTERS = (
     "paddle-trt tests only the old converters, in C++. For this Paddle's Python converters, "
     "pass --backend pir-trt."
@@ -66,6 +71,7 @@ class PaddleTrt(Backend):
     _fault: str | None = None
     _refuses_empty = False
     _has_static_mode = True
+    _clones = 0
 
     def start(self) -> BackendInfo:
         paddle = require("paddle", TRT_REMEDY)
@@ -93,6 +99,7 @@ class PaddleTrt(Backend):
             notes=tuple(note for note, holds in notes.items() if holds),
             precisions=("fp32", "fp16", "int8"),
             device_inputs=True,
+            usages=tuple(USAGES),
             blocked_dtypes={d: self._needs_cast(d, "input") for d in _CAST_AT_EDGE if fault},
             machine_fault=f"{_NO_KERNEL}|{_NO_LIBRARY}" if fault else _NO_LIBRARY,
             passes=PASSES,
@@ -125,7 +132,11 @@ class PaddleTrt(Backend):
     def build(self, job: Job, folder: Path) -> Engine:
         if not self._has_static_mode:
             job = replace(job, case=replace(job.case, profile=job.case.ranges))
+        if job.crossing:
+            job = replace(job, case=replace(job.case, profile={**job.case.ranges, **job.crossing}))
         case = job.case
+        if case.usage == "calibrated":
+            (folder := folder / TABLES).mkdir()
         if case.precision != "int8" and any(op.type in QUANTIZERS for op in case.ops):
             raise DeclinedError("TensorRT takes quantize ops in int8 only", excused=True)
         if self._refuses_empty and any(not a.size for feed in case.feeds for a in feed.values()):
@@ -134,7 +145,14 @@ class PaddleTrt(Backend):
         ops = predictor.ops()
         engines = ops.count("tensorrt_engine")
         outside = [op for op in ops if op not in ("feed", "fetch", "tensorrt_engine")]
-        _check_converted(case, engines, outside)
+        # Each tensor that crosses has a copy outside, and an engine for its other copy.
+        outside = [*(Counter(outside) - Counter(assign=len(job.crossing))).elements()]
+        _check_converted(case, max(engines - len(job.crossing), 0), outside)
+        if case.usage == "calibrated":
+            calibrate(predictor, case, _NO_KERNEL if self._fault else None)
+            predictor = Predictor(_config(job, folder), case)
+            if not _saved_engines(folder):
+                raise RuntimeError("calibration left no table from which Paddle builds an engine")
         kind = DevicePredictor if case.device_inputs else Predictor
         if case.device_inputs:
             predictor = kind(_config(job, folder), case)  # loads the engine that was just saved
@@ -148,6 +166,12 @@ class PaddleTrt(Backend):
             return _runner(again)
 
         engine = Engine(_runner(predictor), reload, predictor.read_inputs)
+        if case.usage == "clones":
+            self._clones += 1
+            engine = Engine(_runner(Clones(predictor, case)))
+            engine.wears_out = self._clones >= _CLONES_A_WORKER
+        if job.largest and (unfit := unfit_range(read_ranges(folder), job)):
+            engine.blocked = dict.fromkeys(case.outputs, unfit)
         engine.nodes, engine.unproven = (engines, len(ops) - engines), unfused(job, folder)
         if self._fault:
             self._block(engine, job, outside, _paddle_plugins(folder))
@@ -201,7 +225,7 @@ def _check_converted(case: Case, engines: int, outside: list[str]) -> None:
     raise DeclinedError("a pass eliminated the op", excused=True, nodes=nodes)
 
 
-def _runner(predictor: Predictor) -> Callable[[Arrays], Arrays]:
+def _runner(predictor: Predictor | Clones) -> Callable[[Arrays], Arrays]:
     def run(feed: Arrays) -> Arrays:
         try:
             return predictor.run(feed)
@@ -216,7 +240,8 @@ def _runner(predictor: Predictor) -> Callable[[Arrays], Arrays]:
 
 def _config(job: Job, folder: Path) -> Any:
     case = job.case
-    config = new_config(job.model, gpu=True)
+    calibrated = case.usage == "calibrated"
+    config = new_config(job.model, gpu=True, folder=folder.parent if calibrated else None)
     modes = type(config).Precision
     config.set_optim_cache_dir(str(folder))
     config.enable_tensorrt_engine(
@@ -227,8 +252,10 @@ def _config(job: Job, folder: Path) -> Any:
             case.precision
         ],
         use_static=True,
-        use_calib_mode=False,
+        use_calib_mode=calibrated,
     )
+    if job.crossing:
+        config.exp_disable_tensorrt_ops(list(job.crossing))
     if any(op.type == "dequantize_linear" for op in case.ops):
         config.enable_tensorrt_explicit_quantization()
     for name in set(PASSES).difference(PASSES if case.passes is None else case.passes):
