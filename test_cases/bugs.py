@@ -71,6 +71,16 @@ def export_bugs(
     ]
 
 
+def overflow_bugs(op: str, cause: str, overflows: Predicate) -> list[t.KnownBug]:
+    """A step of the export that half cannot hold."""
+
+    def when(case: t.Case) -> object:
+        return case.precision == "fp16" and case.input("X").dtype != "float64" and overflows(case)
+
+    backends = {"mismatch": "onnxruntime"}  # which stores every step in half, as TensorRT need not
+    return export_bugs(f"{op}-half-overflow", cause, {"mismatch": when}, backends=backends)
+
+
 def runtime_bugs(
     name: str, cause: str, by_version: Mapping[str, tuple[str, Predicate]]
 ) -> list[t.KnownBug]:

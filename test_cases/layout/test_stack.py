@@ -23,10 +23,10 @@ class TestStack(t.TrtLayerAutoScanTest):
     def _of_sizes(self, draw: t.Draw) -> t.ProgramConfig:
         """The way in which models make a shape: a stack of scalars, each a size of a tensor."""
         x = draw(t.tensors(rank=(2, 4), dtypes="float32"))
-        ops, names = [t.OpConfig("shape", {"Input": ["x"]}, {"Out": ["shape"]})], []
-        for dim in draw.axes(x.rank, least=2, negative=False):
+        sizes = {f"size{dim}": dim for dim in draw.axes(x.rank, least=2, negative=False)}
+        ops = [t.OpConfig("shape", {"Input": ["x"]}, {"Out": ["shape"]})]
+        for name, dim in sizes.items():
             attrs = {"axes": [0], "starts": [dim], "ends": [dim + 1], "decrease_axis": [0]}
-            names.append(f"size{len(names)}")
-            ops.append(t.OpConfig("slice", {"Input": ["shape"]}, {"Out": names[-1:]}, attrs))
-        stack = t.OpConfig(self.op, {"X": names}, {"Y": ["y"]}, {"axis": draw.axis(1)})
+            ops.append(t.OpConfig("slice", {"Input": ["shape"]}, {"Out": [name]}, attrs))
+        stack = t.OpConfig(self.op, {"X": list(sizes)}, {"Y": ["y"]}, {"axis": draw.axis(1)})
         return t.ProgramConfig([*ops, stack], {"x": x}, ["y"], subject=len(ops))

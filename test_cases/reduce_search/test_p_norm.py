@@ -4,7 +4,7 @@ from hypothesis import assume
 
 import trt_ut as t
 
-from ..bugs import export_bugs
+from ..bugs import export_bugs, overflow_bugs
 from ..sizes import with_long_axis
 from ..versions import PADDLE_2
 
@@ -21,6 +21,13 @@ def _spans_other_axes(case: t.Case) -> bool:
     return bool(case.attrs["asvector"] and (wider or (x.rank > 1 and not case.attrs["keepdim"])))
 
 
+def _sum_overflows(case: t.Case) -> bool:
+    if not 1 < (order := float(case.attrs["porder"])) < math.inf:
+        return False
+    sums = ((abs(x.astype(float)) ** order).sum(case.attrs["axis"]) for x in case.input("X").arrays)
+    return any(((each > 65504) & (each < 65504**order)).any() for each in sums)
+
+
 class TestPNorm(t.TrtLayerAutoScanTest):
     op = "p_norm"
     large_cases = True
@@ -35,6 +42,11 @@ class TestPNorm(t.TrtLayerAutoScanTest):
         ),
         *export_bugs(
             "p_norm-asvector", "Paddle2ONNX ignores asvector.", {"mismatch": _spans_other_axes}
+        ),
+        *overflow_bugs(
+            op,
+            "The export takes the root last, and the sum of the powers overflows half before it.",
+            _sum_overflows,
         ),
     ]
 

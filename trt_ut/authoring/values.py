@@ -108,7 +108,8 @@ def _huge(kind: str, unit: Array) -> Array:
     if kind == "outliers":  # as in a transformer, whose few large activations dwarf the others
         far = np.abs(signed) >= min(0.98, np.abs(signed).max(initial=0))
         return np.where(far, 3000 * signed, 2 * signed)
-    return {"wide": 1000 * signed, "offset": 500 + 250 * signed, "top": 30_000 * signed}[kind]
+    centre, reach = {"wide": (0, 1000), "offset": (500, 250), "top": (0, 30_000)}[kind]
+    return centre + reach * signed
 
 
 def _integers(feed: Feed, count: int, large: float | None) -> Array:
