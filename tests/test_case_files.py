@@ -61,7 +61,7 @@ def changed(path, value):
         (SAMPLE.read_text()[:100], "not valid JSON"),
         ("", "not valid JSON"),
         ("[]", "Expected `object`"),
-        ('{"format": 3, "ops": 7}', "format: is 3"),
+        ('{"format": 4, "ops": 7}', "format: is 4"),
         ('{"format": 1}', "`ops`"),
         (changed(["feeds"], []), "feeds"),
         (changed(["precision"], "fp8"), "precision"),

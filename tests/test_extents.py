@@ -26,7 +26,7 @@ def sample(op, extent):
     "op", ["conv2d", "matmul_v2", "layer_norm", "pool2d", "softmax", "reduce_sum"]
 )
 def test_the_sample_has_three_large_cases_that_paddle_takes(executor, op):
-    cases = sample(op, "large")
+    cases = [case for case in sample(op, "large") if case.value_mix != "huge"]
     assert [case.precision for case in cases] == ["fp32", "fp16", "fp32"]
     assert all(executor.prepare(case, magnitudes=False).job for case in cases)
 

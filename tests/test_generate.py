@@ -116,7 +116,7 @@ def test_recorded_choices_build_the_same_value_and_shrink():
 
 @pytest.mark.parametrize("op", ["conv2d", "matmul_v2"])
 def test_int8_wraps_inputs_and_output_per_tensor_and_per_channel(op):
-    cases = [each.case for each in built_in(op, precision=("int8",)).candidates().first_pool()]
+    cases = [each.case for each in built_in(op, precision=("int8",)).candidates().unranked()]
     for case in cases:
         validate(case)
         assert case.op.type == op

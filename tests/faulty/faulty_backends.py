@@ -21,8 +21,10 @@ from trt_ut.backends.onnx.runtime import OnnxRuntime
 from trt_ut.backends.paddle.model import build_model, framework, widen
 from trt_ut.backends.paddle.pir.importer import read_pir_model
 from trt_ut.backends.paddle.pir.translation import Translation, TranslationError, check_translation
+from trt_ut.backends.paddle.predictor import Clones, native_predictor
 from trt_ut.backends.paddle.reference import Reference
 from trt_ut.backends.paddle.trt import CANARY, PaddleTrt
+from trt_ut.core.case import PRECISIONS, USAGES
 from trt_ut.core.files import dump_case, parse_case
 from trt_ut.core.pir import pir_ops
 from trt_ut.core.saved import ModelFiles
@@ -143,6 +145,29 @@ class FaultyGpu(Faulty):
         with open(os.environ["FAULTY_LOG"], "a") as log:
             print(start, time.time(), file=log)
         return engine
+
+
+class FaultyUsages(Backend):
+    """Native Paddle in every usage. A scale with a bias is off by 100 in all but the plain one.
+
+    The clones of a relu wear its worker out.
+    """
+
+    def start(self):
+        return BackendInfo({}, precisions=PRECISIONS, usages=tuple(USAGES))
+
+    def build(self, job, folder):
+        case = replace(job.case, feeds=[*map(widen, job.case.feeds)])
+        clones = case.usage == "clones"
+        predictor = native_predictor(case, job.single, gpu=False)
+        runner = Clones(predictor, case) if clones else predictor
+        error = 100 * bool(case.usage != "plain" and case.attrs.get("bias"))
+
+        def run(feed):
+            outputs = runner.run(widen(feed)).items()
+            return {name: np.asarray(a + error, job.output_dtypes[name]) for name, a in outputs}
+
+        return Engine(run, wears_out=clones and case.op.type == "relu")
 
 
 class FaultyTrt(PaddleTrt):

@@ -15,7 +15,8 @@ from .kinds import Kind, Reserved
 from .selection import orders
 
 POOL = 300
-_TRIES = 30  # ordinary cases that are drawn again for one reserved rank
+_KEPT = 15  # about so many of a pool's best cases are in any default scan
+_TRIES = 40  # ordinary cases that are drawn again for one reserved rank
 
 
 @dataclass(frozen=True)
@@ -107,10 +108,17 @@ class Candidates:
         drawn = self.unranked(number)
         best, plainest = orders([each.case for each in drawn])
         pool, plain = [drawn[index] for index in best], [drawn[index] for index in plainest]
+        # A twist goes to the plainer of the cases that reserved ranks push out of a default scan.
+        likely = {each.place for each in plain[: len(plain) // 3]}
+        pushed = sorted(pool[_KEPT:] + pool[:_KEPT], key=lambda each: each.place not in likely)
         filled: list[tuple[Reserved, Candidate]] = []
         for reserved in self._reserved:
+            extent, twist = reserved.kind
+            used = {(found.place or 0) % POOL for _, found in filled}
+            order = pushed if extent == "small" and twist != "plain" else plain
+            free = [each for each in order if each.place not in used]
             alike = [found for each, found in filled if each.kind == reserved.kind]
-            if found := self._fill(number, reserved, plain, alike):
+            if found := self._fill(number, reserved, free, alike):
                 filled.append((reserved, found))
         pool = [each for each in pool if all(each is not found for _, found in filled)]
         for reserved, found in filled:
@@ -121,13 +129,11 @@ class Candidates:
         self,
         number: int,
         reserved: Reserved,
-        plain: Sequence[Candidate],
+        free: list[Candidate],
         alike: Sequence[Candidate],
     ) -> Candidate | None:
         """If possible, a case that no known bug hides and, if it is large, of sizes of its own."""
         kind, shift = reserved.kind, POOL * self._kinds.index(reserved.kind)
-        used = {each.place - shift for each in alike if each.place is not None}
-        free = [each for each in plain if each.place not in used]
         if kind == Kind():  # a form, which the score tells
             free = [each for each in free if reserved.score(each.case)]
         free.sort(key=lambda each: reserved.score(each.case), reverse=True)

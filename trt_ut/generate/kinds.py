@@ -38,7 +38,7 @@ class Kind(NamedTuple):
 
 
 class Reserved(NamedTuple):
-    """A rank, which goes to the plainest of the ordinary cases with the highest score."""
+    """A rank, which goes to one of the ordinary cases with the highest score."""
 
     rank: int
     kind: Kind
@@ -122,8 +122,9 @@ def of_kind(settings: Settings, kind: Kind) -> Settings:
         settings = replace(settings, precision="int8", mix=mix)
     else:
         assume(kind == Kind() or settings.precision != "int8")  # it builds too slowly
+    assume(twist == "plain" or not settings.device)  # some backends would skip it
     if twist in USAGES:
-        assume(not settings.device and not (settings.static and twist.startswith("split")))
+        assume(not (settings.static and twist.startswith("split")))
         settings = replace(settings, usage=twist)
     return replace(settings, large=extent == "large", mix=twist if twist in MIXES else settings.mix)
 

@@ -122,9 +122,10 @@ class OpTarget(Target):
             program = near_miss(program, draw, drawing_reference().describe)
             settings = replace(settings, fetch=0, half_io=False, device=False)
         missed = program is not exact
-        if settings.precision == "int8" and test.quantized and twist != "calibrated":
+        if settings.precision == "int8" and test.quantized:
             assume(can_quantize(program, test.quantized))
-            program = quantize(program, test.quantized, draw)
+            if twist != "calibrated":
+                program = quantize(program, test.quantized, draw)
         if extent == "empty":
             dims = emptiable(program, draw.kept_filled)
             assume(dims and not settings.static)
