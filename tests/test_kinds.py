@@ -21,10 +21,12 @@ from trt_ut.backends.paddle.calibration import read_ranges, unfit_range
 from trt_ut.core.case import USAGES, ShapeRange
 from trt_ut.core.features import extent_of
 from trt_ut.core.files import dump_case, parse_case
+from trt_ut.core.options import Options
 from trt_ut.core.results import Finding
 from trt_ut.core.split import split
 from trt_ut.oracle.compare import Expectation
 from trt_ut.report.reproducer import reproducer_script
+from trt_ut.targets.op_module import OpTarget
 
 
 @pytest.fixture(scope="module")
@@ -126,10 +128,26 @@ def test_adaptive_pooling_has_a_height_and_a_width_that_vary(executor, op):
     assert all(executor.prepare(case).job for case in varying)
 
 
+def test_a_form_that_the_pool_lacks_is_searched_for_and_can_be_recalled():
+    class Rare(t.TrtLayerAutoScanTest):
+        op = "scale"
+        must_draw = [lambda case: case.attrs["bias"] == 7]
+
+        def sample_program(self, draw):
+            return self.program(X=t.TensorConfig((2,)), bias=float(draw.integer(0, 499)))
+
+    target = OpTarget(Rare, Options(seed=1))
+    ranked, later = target.candidates(), target.candidates()
+    assert not any(each.case.attrs["bias"] == 7 for each in ranked.unranked())
+    assert ranked.first_pool()[6].case.attrs["bias"] == 7
+    later.recalled = ranked.ranking
+    assert next(later.between(6, 7)).case.attrs["bias"] == 7
+
+
 def test_a_scan_of_stack_splits_scalars_and_one_of_reshape_a_shape_tensor(executor):
     (leaving,) = sample("stack", "split-after")
     assert leaving.input("X").rank == 0 and leaving.ops[0].type == "shape"
-    assert sample("stack", "split-before")[0].input("X").rank == 0
+    assert set(sample("stack", "split-before")[0].input_shapes.values()) == {()}
     jobs = [executor.prepare(case).job for case in sample("reshape2", "split-before")]
     assert any(span.min_value for job in jobs for span in job.crossing.values())
 

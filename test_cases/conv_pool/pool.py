@@ -10,11 +10,12 @@ from ..sizes import feature_map
 
 
 def _adapts_to_the_feed(case: t.Case, *, to_one: bool) -> bool:
-    """Whether adaptive windows follow a height and a width that both vary."""
+    """Whether adaptive windows follow a height and a width that both vary, in a usual case."""
     attrs = case.attrs
     if not attrs["adaptive"] or attrs["global_pooling"] or attrs["data_format"].endswith("C"):
         return False
-    return case.input("X").shape[-2:] == (-1, -1) and to_one == (max(attrs["ksize"]) == 1)
+    usual = case.precision != "int8" and not case.device_inputs and len(attrs["paddings"]) < 4
+    return usual and case.input("X").shape[-2:] == (-1, -1) and to_one == (max(attrs["ksize"]) == 1)
 
 
 class PoolTest(t.TrtLayerAutoScanTest):

@@ -16,6 +16,7 @@ from .selection import orders
 
 POOL = 300
 _KEPT = 15  # about so many of a pool's best cases are in any default scan
+_SEARCHED = 1200  # further draws for a form that the pool lacks
 _TRIES = 40  # ordinary cases that are drawn again for one reserved rank
 
 
@@ -101,6 +102,8 @@ class Candidates:
 
     def _tape(self, number: int, place: int) -> Tape:
         kind, ordinary = divmod(place, POOL)
+        if kind >= len(self._kinds):  # a further draw, in search of a form
+            kind, ordinary = 0, place
         prefix = self._kinds[kind].choices if self._reserved else []
         return Tape(prefix, random.Random(stable_seed(self._key, number, ordinary)))
 
@@ -134,8 +137,8 @@ class Candidates:
     ) -> Candidate | None:
         """If possible, a case that no known bug hides and, if it is large, of sizes of its own."""
         kind, shift = reserved.kind, POOL * self._kinds.index(reserved.kind)
-        if kind == Kind():  # a form, which the score tells
-            free = [each for each in free if reserved.score(each.case)]
+        if kind == Kind():
+            free = next(filter(None, self._with_form(number, reserved.score, free)), [])
         free.sort(key=lambda each: reserved.score(each.case), reverse=True)
         clear = (each for each in free if not self._is_known(each.case, kind))
         taken, first = [_largest_sizes(each.case) for each in alike], None
@@ -146,6 +149,15 @@ class Candidates:
                     return found
                 first = first or found
         return first
+
+    def _with_form(
+        self, number: int, form: Callable[[Case], object], drawn: Sequence[Candidate]
+    ) -> Iterator[list[Candidate]]:
+        """Those that have it: of the pool, and then of further draws, some at a time."""
+        start = POOL * len(self._kinds)
+        places = (range(n, n + _TRIES) for n in range(start, start + _SEARCHED, _TRIES))
+        for batch in itertools.chain([drawn], (self._draw(number, each) for each in places)):
+            yield [each for each in batch if form(each.case)]
 
 
 def _largest_sizes(case: Case) -> list[int]:

@@ -66,13 +66,13 @@ def _is_roomy(case: Case) -> bool:
     return all(min(each.span.opt, default=0) > 1 for each in _operands(case)[:1])
 
 
-def _passes(*wanted: Callable[[Operand], object]) -> Callable[[Case], tuple[bool, ...]]:
-    """A score for what crosses an engine's edge. Some cards cannot cast 64 bits there."""
+def _has(*wanted: Callable[[Operand], object], fed: bool = True) -> Callable[[Case], list[bool]]:
+    """A score for what is near an engine's edge. Some cards cannot cast 64 bits there."""
 
-    def score(case: Case) -> tuple[bool, ...]:
-        fed = [each for each in _operands(case) if not each.weight]
-        sound = not any(array.itemsize == 8 for array in case.feeds[0].values())
-        return case.dynamic, sound, *(any(map(each, fed)) for each in wanted)
+    def score(case: Case) -> list[bool]:
+        near = [each for each in _operands(case) if not (each.weight or (fed and each.computed))]
+        narrow = not any(array.itemsize == 8 for array in case.feeds[0].values())
+        return [case.dynamic, narrow, *(any(map(each, near)) for each in wanted)]
 
     return score
 
@@ -85,6 +85,10 @@ def _integer(operand: Operand) -> bool:
     return operand.dtype == "int32"
 
 
+def _computed(operand: Operand) -> bool:
+    return operand.computed
+
+
 def _shape_tensor(operand: Operand) -> bool:
     return bool(operand.span.min_value)
 
@@ -93,16 +97,16 @@ def _shape_tensor(operand: Operand) -> bool:
 RESERVED = (
     Reserved(3, Kind("large"), _in("fp32")),
     Reserved(4, Kind(twist="huge"), _has_floats_in("fp16")),
-    Reserved(5, Kind(twist="split-before"), _passes(_scalar, _integer)),
+    Reserved(5, Kind(twist="split-before"), _has(_scalar, _integer)),
     Reserved(7, Kind(twist="nan"), _has_floats_in("fp32")),
     Reserved(8, Kind(twist="calibrated"), lambda case: (not case.dynamic, _is_roomy(case))),
     Reserved(9, Kind("large"), _in("fp16")),
-    Reserved(10, Kind(twist="split-after"), _passes(_scalar, _integer, lambda x: x.computed)),
+    Reserved(10, Kind(twist="split-after"), _has(_scalar, _integer, _computed, fed=False)),
     Reserved(11, Kind(twist="clones"), lambda case: (case.dynamic, _is_roomy(case))),
     Reserved(13, Kind("large", "huge"), _has_floats_in("fp16")),
     Reserved(14, Kind(twist="infinite"), _has_floats_in("fp32")),
     Reserved(15, Kind("large"), _in("fp32")),
-    Reserved(17, Kind(twist="split-before"), _passes(_shape_tensor, _integer, lambda x: x.rank)),
+    Reserved(17, Kind(twist="split-before"), _has(_shape_tensor, _integer, lambda x: x.rank)),
     Reserved(18, Kind(twist="calibrated"), lambda case: (case.dynamic, _is_roomy(case))),
     Reserved(20, Kind("empty"), _in("fp32")),
 )
