@@ -109,7 +109,7 @@ def _huge(kind: str, unit: Array) -> Array:
         far = np.abs(signed) >= min(0.98, np.abs(signed).max(initial=0))
         return np.where(far, 3000 * signed, 2 * signed)
     centre, reach = {"wide": (0, 1000), "offset": (500, 250), "top": (0, 30_000)}[kind]
-    return centre + reach * signed
+    return np.asarray(centre + reach * signed)
 
 
 def _integers(feed: Feed, count: int, large: float | None) -> Array:
