@@ -104,15 +104,13 @@ def test_nan_and_infinities_are_drawn_and_the_reference_follows_ieee(executor, o
 
 
 def test_no_nan_or_infinity_is_cast_to_an_integer():
-    cases = [
-        c for seed in range(3) for mix in ("nan", "infinite") for c in sample("cast", mix, seed)
-    ]
-    assert len(cases) == 6 and {case.attrs["out_dtype"] for case in cases} <= {0, 4, 5, 6}
+    cases = [case for seed in range(4) for case in sample("cast", "non-finite", seed)]
+    assert len(cases) == 4 and {case.attrs["out_dtype"] for case in cases} <= {0, 4, 5, 6}
 
 
-@pytest.mark.parametrize("mix", ["nan", "infinite"])
-def test_a_converter_that_loses_a_nan_or_an_infinity_is_caught(executor, mix):
-    (case,) = sample("where", mix)
+@pytest.mark.parametrize(("op", "mix"), [("where", "non-finite"), ("relu", "infinite")])
+def test_a_converter_that_loses_a_nan_or_an_infinity_is_caught(executor, op, mix):
+    (case,) = sample(op, mix)
     prepared = executor.prepare(parse_case(dump_case(case)))
     right, dtypes = prepared.expected[0], prepared.job.output_dtypes
     compare = Expectation(case, 0, right, prepared.magnitudes[0], dtypes).compare
@@ -327,9 +325,9 @@ def test_calibration_with_a_profile_crashes_and_so_does_its_script(on_gpu, run):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize(("op", "mix"), [("where", "nan"), ("less_than", "infinite")])
-def test_tensorrt_compares_and_picks_non_finite_values(on_gpu, op, mix):
-    (case,) = sample(op, mix)
+@pytest.mark.parametrize("op", ["where", "less_than"])
+def test_tensorrt_compares_and_picks_non_finite_values(on_gpu, op):
+    (case,) = sample(op, "non-finite")
     verdict = on_gpu.judge(case, "paddle-trt")
     assert verdict.outcome == "pass", verdict.detail
 

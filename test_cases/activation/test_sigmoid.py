@@ -4,4 +4,4 @@ from ..unary.pointwise import PointwiseTest
 class TestSigmoid(PointwiseTest):
     op = "sigmoid"
     huge_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True

@@ -4,4 +4,4 @@ from ..unary.pointwise import PointwiseTest
 class TestTanh(PointwiseTest):
     op = "tanh"
     huge_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True

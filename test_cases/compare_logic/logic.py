@@ -27,7 +27,7 @@ def often_tied(feed: t.Feed) -> Any:
 
 
 class CompareTest(BinaryTest):
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     dtypes: Sequence[str] = (*NUMBERS, "bool", "bool", "bool")
     rare_dtypes = NARROW
     infers_from_last_dims = True
@@ -41,7 +41,7 @@ class CompareTest(BinaryTest):
 
 
 class LogicalTest(BinaryTest):
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     dtypes = TRUTHS
     rare_dtypes = ("int8",)
     has_axis = False

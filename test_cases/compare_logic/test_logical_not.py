@@ -5,7 +5,7 @@ from ..unary.pointwise import WIDE, PointwiseTest
 
 class TestLogicalNot(PointwiseTest):
     op = "logical_not"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     dtypes = ("bool",) * 60 + ("float32", "int32") * 15 + WIDE
     rare_dtypes = ("int8",)
 

@@ -6,7 +6,7 @@ from ..unary.pointwise import NUMBERS
 class TestWhere(t.TrtLayerAutoScanTest):
     op = "where"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     no_effect = {"negative values": "The first input is the condition, which has none."}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

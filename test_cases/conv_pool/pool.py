@@ -31,7 +31,7 @@ class PoolTest(t.TrtLayerAutoScanTest):
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         axes = range(self.spatial)
         # Selection evens out switches, so those that lead away from plain windows are drawn seldom.
-        adaptive = [*["adaptive"] * 11, *["adaptive to one"] * 7]  # the latter ends a classifier
+        adaptive = [*["adaptive"] * 7, *["adaptive to one"] * 3]  # the latter ends a classifier
         kind = draw.choice(*["window"] * 130, *adaptive, "global", "global", "global adaptive")
         pooling_type, exclusive = draw.choice("max", "avg"), not draw.flag()
         # Paddle's adaptive maximum slides plain windows, even past the input's end.
@@ -48,7 +48,7 @@ class PoolTest(t.TrtLayerAutoScanTest):
         # Models fix some sizes and leave others open, such as the length alone for a spectrogram.
         open_axes = draw.choice(axes, *[axes[:1]] * 6, axes[-1:])
         if kind.startswith("adaptive"):  # it serves images of any size, or a classifier's one
-            open_axes = draw.choice(axes[:0], axes[:0], open_axes, *[axes] * 5)
+            open_axes = draw.choice(axes[:0], axes[:0], open_axes, *[axes] * 3)
         if draw.large:
             open_axes = axes[:0]
         kernel, strides, paddings = [], [], []

@@ -11,7 +11,7 @@ class TestUnfold(t.TrtLayerAutoScanTest):
     op = "unfold"
     outputs = ("Y",)
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = [
         *export_bugs(
             "unfold-uneven",

@@ -5,7 +5,7 @@ import trt_ut as t
 
 class Identity(t.TrtLayerAutoScanTest):
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         inner = draw.flag(3)

@@ -16,7 +16,7 @@ def _fitting(target: str, feed: t.Feed) -> Any:
     """Values in the target's range: a float outside it converts to an undefined integer."""
     if target in ("int8", "uint8"):
         return t.Values(-100 if target == "int8" else 0, 100)(feed)
-    if "float16" in (target, feed.dtype) and feed.kind in ("nan", "infinite"):
+    if "float16" in (target, feed.dtype) and feed.kind in ("non-finite", "nan", "infinite"):
         return t.Values()(feed).astype(np.float16)
     if "float16" in (target, feed.dtype):
         return t.Values(-2048, 2048, gap=2.0**-12)(feed).astype(np.float16)
@@ -26,7 +26,7 @@ def _fitting(target: str, feed: t.Feed) -> Any:
 class TestCast(t.TrtLayerAutoScanTest):
     op = "cast"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     no_effect = {
         "in_dtype": "The kernel takes the type from the tensor.",
         "use_mkldnn": "Only oneDNN kernels read it.",

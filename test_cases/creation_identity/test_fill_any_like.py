@@ -12,7 +12,7 @@ def _result_dtype(case: t.Case) -> int:
 class TestFillAnyLike(t.TrtLayerAutoScanTest):
     op = "fill_any_like"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     no_effect = {"negative values": SHAPE_ONLY}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

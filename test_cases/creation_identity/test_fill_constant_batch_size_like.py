@@ -19,7 +19,7 @@ def _loses_digits(case: t.Case) -> bool:
 
 class TestFillConstantBatchSizeLike(t.TrtLayerAutoScanTest):
     op = "fill_constant_batch_size_like"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = trt_bugs(
         "fill_constant_batch_size_like-trt-six-decimals",
         "The converter passes `value` through text with six decimal places.",

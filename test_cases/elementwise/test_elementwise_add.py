@@ -5,6 +5,6 @@ from .trt_bugs import ADD
 
 class TestElementwiseAdd(BinaryTest):
     op = "elementwise_add"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     quantized = {"X": None, "Y": 0}
     known_bugs = axis_bug(op) + ADD

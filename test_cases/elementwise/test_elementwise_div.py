@@ -10,7 +10,7 @@ from .trt_bugs import DIV
 
 class TestElementwiseDiv(BinaryTest):
     op = "elementwise_div"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     rare_dtypes = ("bool",)
     known_bugs = axis_bug(op) + DIV
 

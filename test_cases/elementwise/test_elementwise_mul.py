@@ -7,7 +7,7 @@ from .operands import Recipe
 
 class TestElementwiseMul(BinaryTest):
     op = "elementwise_mul"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     rare_dtypes = ("bool",)
     known_bugs = axis_bug(op)
 

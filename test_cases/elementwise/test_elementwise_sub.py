@@ -4,5 +4,5 @@ from .exports import axis_bug
 
 class TestElementwiseSub(BinaryTest):
     op = "elementwise_sub"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = axis_bug(op)

@@ -20,7 +20,7 @@ def _loses_digits(case: t.Case) -> bool:
 class TestSum(t.TrtLayerAutoScanTest):
     op = "sum"
     empty_cases = not PADDLE_2
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     no_effect = dict.fromkeys(("use_mkldnn", "mkldnn_data_type"), "It only picks a oneDNN kernel.")
     known_bugs = export_bugs(
         "sum-large-integers",

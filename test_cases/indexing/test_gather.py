@@ -15,7 +15,7 @@ def _keeps_the_axis(case: t.Case) -> bool:
 class TestGather(t.TrtLayerAutoScanTest):
     op = "gather"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     no_effect = {"negative axis": "Paddle 2.6 itself reads out of bounds for a negative axis."}
     known_bugs = trt_bugs(
         "gather-trt-scalar-index",

@@ -15,7 +15,7 @@ from trt_ut import (
 class TestGatherNd(TrtLayerAutoScanTest):
     op = "gather_nd"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
 
     def sample_program(self, draw: Draw) -> ProgramConfig:
         x = draw(tensors(rank=(1, 5), dtypes=ANY_DTYPE))

@@ -6,7 +6,7 @@ from ..versions import PADDLE_2
 class TestIndexSelect(t.TrtLayerAutoScanTest):
     op = "index_select"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         x = draw(t.tensors(rank=(1, 5), dtypes=t.NUMERIC))

@@ -10,7 +10,7 @@ _TRAINING = """is_sparse is_distributed remote_prefetch entry_config entry table
 class TestLookupTable(t.TrtLayerAutoScanTest):
     op = "lookup_table"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = padding_bugs(op)
     no_effect = {
         **dict.fromkeys(_TRAINING.split(), "Only gradients and parameter servers use it."),

@@ -6,7 +6,7 @@ from .lookup_bugs import padding_bugs
 class TestLookupTableV2(t.TrtLayerAutoScanTest):
     op = "lookup_table_v2"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = padding_bugs(op)
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

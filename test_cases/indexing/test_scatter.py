@@ -18,7 +18,7 @@ def _updates_cancel(case: t.Case) -> bool:
 class TestScatter(t.TrtLayerAutoScanTest):
     op = "scatter"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = export_bugs(
         "scatter-zero-sum",
         "Without overwrite, Paddle2ONNX keeps X wherever the updates add up to zero.",

@@ -4,7 +4,7 @@ import trt_ut as t
 class TestScatterNdAdd(t.TrtLayerAutoScanTest):
     op = "scatter_nd_add"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         x = draw(t.tensors(rank=(1, 4), dtypes=t.NUMERIC))

@@ -62,7 +62,7 @@ def _misaligns(case: t.Case) -> bool:
 class TestSetValue(t.TrtLayerAutoScanTest):
     op = "set_value"
     empty_cases = not PADDLE_2
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     no_effect = {
         "negative axes": NEGATIVE_AXES,
         "dtype": "The kernel follows the dtype of the input.",

@@ -6,5 +6,5 @@ from .windows import SliceTest
 class TestSlice(SliceTest):
     op = "slice"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = [*list_priority_bugs(op), *SLICE_ON_TENSORRT, *SLICE]

@@ -15,7 +15,7 @@ def _ends_elsewhere(case: t.Case) -> bool:
 class TestStridedSlice(SliceTest):
     op = "strided_slice"
     empty_cases = not PADDLE_2
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     steps = (1, 2, 2, 3, -1, -2)
     attribute_odds = 9
     known_bugs = [

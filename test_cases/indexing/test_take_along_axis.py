@@ -5,7 +5,7 @@ class TestTakeAlongAxis(t.TrtLayerAutoScanTest):
     op = "take_along_axis"
     outputs = ("Result",)
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype, shape = draw(t.NUMERIC), list(draw(t.shapes(rank=(1, 5))))

@@ -8,7 +8,7 @@ from .draws import any_axis, integers
 class TestConcat(t.TrtLayerAutoScanTest):
     op = "concat"
     empty_cases = not PADDLE_2  # whose own kernel segfaults on an empty part
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = CONCAT
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

@@ -13,7 +13,7 @@ def _known_size_unlisted(case: t.Case) -> bool:
 
 class TestExpandAsV2(t.TrtLayerAutoScanTest):
     op = "expand_as_v2"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = [
         *export_bugs(
             "expand_as_v2-unknown-size",

@@ -8,7 +8,7 @@ from .expand_trt_bugs import EXPAND_V2
 class TestExpandV2(t.TrtLayerAutoScanTest):
     op = "expand_v2"
     empty_cases = not PADDLE_2
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = EXPAND_V2
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

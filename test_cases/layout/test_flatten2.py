@@ -6,7 +6,7 @@ from .draws import ONEDNN
 class TestFlatten2(t.TrtLayerAutoScanTest):
     op = "flatten2"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     no_effect = {
         "use_mkldnn": ONEDNN,
         "mkldnn_data_type": ONEDNN,

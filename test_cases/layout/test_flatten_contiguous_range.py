@@ -4,7 +4,7 @@ import trt_ut as t
 class TestFlattenContiguousRange(t.TrtLayerAutoScanTest):
     op = "flatten_contiguous_range"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         x = draw(t.tensors(rank=(0, 5), dtypes=t.NUMERIC))

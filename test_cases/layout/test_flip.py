@@ -4,7 +4,7 @@ import trt_ut as t
 class TestFlip(t.TrtLayerAutoScanTest):
     op = "flip"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         x = draw(t.tensors(rank=(1, 5), dtypes=t.ANY_DTYPE))

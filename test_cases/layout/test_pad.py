@@ -22,7 +22,7 @@ def _gives_layer_integers(case: t.Case) -> bool:
 class TestPad(t.TrtLayerAutoScanTest):
     op = "pad"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = [
         *trt_bugs(
             "pad-trt-low-rank",

@@ -19,7 +19,7 @@ def _reflects_into_a_crop(case: t.Case) -> bool:
 class TestPad3d(t.TrtLayerAutoScanTest):
     op = "pad3d"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = runtime_bugs(
         "pad3d-reflect-into-crop",
         "Paddle2ONNX emits one Pad, which crops before it reflects; Paddle reflects the whole dim.",

@@ -6,7 +6,7 @@ from .reshape import Reshape, scalar_item_bugs
 
 class TestReshape(Reshape):
     op = "reshape"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     dtypes = t.NUMERIC
     no_effect = {"use_mkldnn": ONEDNN}
     known_bugs = scalar_item_bugs(op)

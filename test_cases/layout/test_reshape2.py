@@ -14,7 +14,7 @@ def _reshapes_bool_at_run_time(case: t.Case) -> bool:
 
 class TestReshape2(Reshape):
     op = "reshape2"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     no_effect = dict.fromkeys(("use_mkldnn", "use_quantizer", "mkldnn_data_type"), ONEDNN)
     known_bugs = [
         *scalar_item_bugs(op),

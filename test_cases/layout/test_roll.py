@@ -30,7 +30,7 @@ def _flattens_dynamic(case: t.Case) -> bool:
 class TestRoll(t.TrtLayerAutoScanTest):
     op = "roll"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = [
         *export_bugs(
             "roll-long-shift",

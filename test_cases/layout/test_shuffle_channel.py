@@ -4,7 +4,7 @@ import trt_ut as t
 class TestShuffleChannel(t.TrtLayerAutoScanTest):
     op = "shuffle_channel"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         # Paddle's CPU kernel copies 4 bytes an element, and leaves half of a float64 output unset.

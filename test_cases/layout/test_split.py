@@ -7,7 +7,7 @@ from .split_bugs import SPLIT
 class TestSplit(t.TrtLayerAutoScanTest):
     op = "split"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = SPLIT
     no_effect = {"use_mkldnn": ONEDNN, "mkldnn_data_type": ONEDNN}
 

@@ -47,7 +47,7 @@ def _keeps_static_batch(case: t.Case) -> bool:
 class TestSqueeze2(t.TrtLayerAutoScanTest):
     op = "squeeze2"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = [
         *export_bugs(
             "squeeze2-dim-above-one",

@@ -7,7 +7,7 @@ class TestStack(t.TrtLayerAutoScanTest):
     op = "stack"
     outputs = ("Y",)
     empty_cases = not PADDLE_2
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         repeats = draw.flag(6)

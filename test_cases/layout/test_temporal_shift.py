@@ -6,7 +6,7 @@ from .draws import small_shape
 class TestTemporalShift(t.TrtLayerAutoScanTest):
     op = "temporal_shift"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         layout, dtype = draw.choice("NCHW", "NHWC"), draw(t.FLOAT)

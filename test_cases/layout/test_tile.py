@@ -17,7 +17,7 @@ def _from_tensor(case: t.Case) -> bool:
 class TestTile(t.TrtLayerAutoScanTest):
     op = "tile"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = [
         *export_bugs(
             "tile-unequal-ranks",

@@ -3,5 +3,5 @@ from .transpose import Transpose, static_bool_bugs
 
 class TestTranspose2(Transpose):
     op = "transpose2"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = static_bool_bugs(op)

@@ -4,7 +4,7 @@ import trt_ut as t
 class TestUnbind(t.TrtLayerAutoScanTest):
     op = "unbind"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         count = draw.choice(2, 3, 2, 3, 4, 1)

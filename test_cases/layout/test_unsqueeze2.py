@@ -7,7 +7,7 @@ from .unsqueeze_bugs import UNSQUEEZE2
 class TestUnsqueeze2(t.TrtLayerAutoScanTest):
     op = "unsqueeze2"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = UNSQUEEZE2
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

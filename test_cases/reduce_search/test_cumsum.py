@@ -28,7 +28,7 @@ def _needs_flattening(case: t.Case) -> bool:
 class TestCumsum(t.TrtLayerAutoScanTest):
     op = "cumsum"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = [
         *export_bugs(
             "cumsum-exclusive", "Paddle2ONNX ignores exclusive.", {"mismatch": _is_exclusive}

@@ -10,7 +10,7 @@ from .reduce_trt_bugs import large_integer_bugs, no_axes_bugs
 class TestReduceMean(ReduceTest):
     op = "reduce_mean"
     huge_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     # Paddle 3 averages integers in float32, so it is exact only while their sum is below 2^24.
     values = t.Values(large=None if PADDLE_2 else 2**19)
     known_bugs = [*large_integer_bugs(op, np.mean), *no_axes_bugs(op)]

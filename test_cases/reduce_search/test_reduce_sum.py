@@ -26,7 +26,7 @@ def _truncates_late(case: t.Case) -> bool:
 
 class TestReduceSum(ReduceTest):
     op = "reduce_sum"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     has_identity = True
     dtypes = t.ANY_DTYPE
     no_effect = {"in_dtype": "Only the gradient reads it."}

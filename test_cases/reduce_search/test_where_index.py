@@ -5,7 +5,7 @@ from .search import narrowed
 
 class TestWhereIndex(t.TrtLayerAutoScanTest):
     op = "where_index"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         cast = draw.flag()

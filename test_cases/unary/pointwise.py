@@ -1,6 +1,6 @@
 """What the ops that map each element of one tensor share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,7 +38,7 @@ class PointwiseTest(t.TrtLayerAutoScanTest):
     empty_cases = True
     dtypes: Sequence[str] = FLOATS
     rare_dtypes: Sequence[str] = ()
-    values: t.Values | ByPrecision = t.Values()
+    values: Callable[[t.Feed], Any] = t.Values()
     #: The values to draw for each attribute, the default first.
     attributes: Mapping[str, Sequence[Any]] = {}
 

@@ -16,7 +16,7 @@ def _loses_digits(case: t.Case) -> bool:
 
 class TestAbs(PointwiseTest):
     op = "abs"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     dtypes = NUMBERS
     known_bugs = trt_bugs(
         "abs-trt-large-integers",

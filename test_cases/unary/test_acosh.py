@@ -6,6 +6,6 @@ from .pointwise import PointwiseTest
 class TestAcosh(PointwiseTest):
     op = "acosh"
     huge_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     values = t.Values(low=1)
     no_effect = {"negative values": "They lie outside the domain."}

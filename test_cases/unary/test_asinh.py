@@ -4,4 +4,4 @@ from .pointwise import PointwiseTest
 class TestAsinh(PointwiseTest):
     op = "asinh"
     huge_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True

@@ -3,4 +3,4 @@ from .pointwise import PointwiseTest
 
 class TestCeil(PointwiseTest):
     op = "ceil"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True

@@ -6,7 +6,7 @@ from .pointwise import PointwiseTest
 
 class TestErf(PointwiseTest):
     op = "erf"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = runtime_bugs(
         "erf-nan",
         "Before 1.27, ONNX Runtime's Erf gives 1 for NaN.",

@@ -5,6 +5,6 @@ from .pointwise import NUMBERS, ByPrecision, PointwiseTest
 
 class TestExp(PointwiseTest):
     op = "exp"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     dtypes = NUMBERS
     values = ByPrecision(single=t.Values(high=85), half=t.Values(high=11))

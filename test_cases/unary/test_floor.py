@@ -3,4 +3,4 @@ from .pointwise import PointwiseTest
 
 class TestFloor(PointwiseTest):
     op = "floor"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True

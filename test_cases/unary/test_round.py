@@ -10,7 +10,7 @@ def _has_tie_above_even(case: t.Case) -> bool:
 
 class TestRound(PointwiseTest):
     op = "round"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     known_bugs = [
         *export_bugs(
             "round-ties",

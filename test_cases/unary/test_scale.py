@@ -44,7 +44,7 @@ def _differs_if_rounded(case: t.Case) -> bool:
 
 class TestScale(PointwiseTest):
     op = "scale"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     dtypes = NUMBERS
     rare_dtypes = (*NARROW, "bool")
     known_bugs = [

@@ -3,4 +3,4 @@ from .pointwise import PointwiseTest
 
 class TestSin(PointwiseTest):
     op = "sin"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True

@@ -5,6 +5,6 @@ from .pointwise import NUMBERS, PointwiseTest
 
 class TestSquare(PointwiseTest):
     op = "square"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     dtypes = NUMBERS
     values = t.Values(large=1 << 15)  # the square still fits int32

@@ -3,4 +3,4 @@ from .pointwise import PointwiseTest
 
 class TestTan(PointwiseTest):
     op = "tan"
-    nan_cases = infinite_cases = True
+    non_finite_cases = True

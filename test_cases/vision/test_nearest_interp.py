@@ -6,7 +6,7 @@ from .interpolate_trt_bugs import NEAREST
 class TestNearestInterp(InterpolateTest):
     op = "nearest_interp"
     empty_cases = True
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     one_scale = True
     aligned_one_in = 15
     no_effect = {

@@ -9,7 +9,7 @@ from .interpolate_trt_bugs import NEAREST_V2
 class TestNearestInterpV2(InterpolateTest):
     op = "nearest_interp_v2"
     empty_cases = not PADDLE_2
-    nan_cases = infinite_cases = True
+    non_finite_cases = True
     ranks = (*[4] * 44, 5)
     forms = (*InterpolateTest.forms, "SizeTensor")
     dtypes = st.sampled_from((*["float32"] * 90, "int32", "int32", "int64", "float64"))

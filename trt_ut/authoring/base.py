@@ -32,8 +32,8 @@ class TrtLayerAutoScanTest:
     empty_cases: bool = False
     #: Whether a step of the op's formula can overflow half where its result does not.
     huge_cases: bool = False
-    #: Whether the op defines a result for NaN, and for infinities.
-    nan_cases: bool = False
+    #: Whether the op defines a result for NaN and infinities, or for infinities alone.
+    non_finite_cases: bool = False
     infinite_cases: bool = False
     #: Forms that selection might pass over, as functions of a case. One of each comes early.
     must_draw: Sequence[Callable[[Case], object]] = ()

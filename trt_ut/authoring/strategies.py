@@ -38,7 +38,7 @@ class Draw:
         self._draw = draw
         #: Whether this is one of the large cases of a module that has `large_cases`.
         self.large = False
-        #: "huge", "nan" or "infinite" in such a case of a module that has them, else "plain".
+        #: "huge", "non-finite" or "infinite" in a module's cases of those kinds, else "plain".
         self.values = "plain"
         self.kept_filled: list[Size] = []
 

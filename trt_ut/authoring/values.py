@@ -21,7 +21,7 @@ MIXES = {
         "saturating",
     ),
     "huge": ("wide", "offset", "outliers", "top", "outliers", "offset", "wide", "signed"),
-    "nan": ("nan",) * 8,
+    "non-finite": ("non-finite", "infinite", "non-finite", "nan") * 2,
     "infinite": ("infinite",) * 8,
 }  # fmt: skip
 # A large case has fewer feeds, of values near 1: a sum of thousands of them still fits half.
@@ -31,7 +31,11 @@ LARGE_MIXES = {
     "hostile": ("signed", "negative", "signed", "ties"),
     "huge": MIXES["huge"][:4],
 }
-_NON_FINITE = {"nan": [math.nan], "infinite": [math.inf, -math.inf]}
+_NON_FINITE = {
+    "nan": [math.nan],
+    "infinite": [math.inf, -math.inf],
+    "non-finite": [math.nan, math.inf, -math.inf],
+}
 
 
 @dataclass(frozen=True)
@@ -72,9 +76,9 @@ class Values:
         values = np.clip(values, low, high)
         if feed.kind in _NON_FINITE and math.isinf(high - low):
             fitting = [each for each in _NON_FINITE[feed.kind] if not (each < low or each > high)]
-            # A third of the elements, in turn. Of one element, that is every second time.
+            # A third of the elements. Of one element, that is every second time.
             chosen = feed.rng.permutation(max(count, 2))[:count] < -(-count // 3)
-            values = np.where(chosen, np.resize(feed.rng.permutation(fitting), count), values)
+            values = np.where(chosen, feed.rng.choice(fitting, count), values)
         return values
 
 

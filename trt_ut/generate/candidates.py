@@ -16,7 +16,7 @@ from .selection import orders
 
 POOL = 300
 _KEPT = 15  # about so many of a pool's best cases are in any default scan
-_SEARCHED = 1200  # further draws for a form that the pool lacks
+_SEARCHED = 1500  # further draws for a form that the pool lacks
 _TRIES = 40  # ordinary cases that are drawn again for one reserved rank
 
 

@@ -24,7 +24,7 @@ from .assemble import Settings, free_symbols
 # first 16 options. So both lead to the ordinary case, and never to another kind.
 _FAR = 65
 _EXTENTS = (*["small"] * _FAR, "empty", "large")
-_TWISTS = (*["plain"] * _FAR, "huge", "nan", "infinite", *USAGES)
+_TWISTS = (*["plain"] * _FAR, "huge", "non-finite", "infinite", *USAGES)
 
 
 class Kind(NamedTuple):
@@ -98,13 +98,13 @@ RESERVED = (
     Reserved(3, Kind("large"), _in("fp32")),
     Reserved(4, Kind(twist="huge"), _has_floats_in("fp16")),
     Reserved(5, Kind(twist="split-before"), _has(_scalar, _integer)),
-    Reserved(7, Kind(twist="nan"), _has_floats_in("fp32")),
+    Reserved(7, Kind(twist="non-finite"), _has_floats_in("fp32")),
+    Reserved(7, Kind(twist="infinite"), _has_floats_in("fp32")),
     Reserved(8, Kind(twist="calibrated"), lambda case: (not case.dynamic, _is_roomy(case))),
     Reserved(9, Kind("large"), _in("fp16")),
     Reserved(10, Kind(twist="split-after"), _has(_scalar, _integer, _computed, fed=False)),
     Reserved(11, Kind(twist="clones"), lambda case: (case.dynamic, _is_roomy(case))),
     Reserved(13, Kind("large", "huge"), _has_floats_in("fp16")),
-    Reserved(14, Kind(twist="infinite"), _has_floats_in("fp32")),
     Reserved(15, Kind("large"), _in("fp32")),
     Reserved(17, Kind(twist="split-before"), _has(_shape_tensor, _integer, lambda x: x.rank)),
     Reserved(18, Kind(twist="calibrated"), lambda case: (case.dynamic, _is_roomy(case))),

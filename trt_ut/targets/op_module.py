@@ -84,8 +84,8 @@ class OpTarget(Target):
             "empty": test.empty_cases,
             "large": test.large_cases,
             "huge": test.huge_cases and "fp16" in self.precisions,
-            "nan": test.nan_cases,
-            "infinite": test.infinite_cases,
+            "non-finite": test.non_finite_cases,
+            "infinite": test.infinite_cases and not test.non_finite_cases,
         }
         forms = zip(FORM_RANKS, map(self._guarded, test.must_draw), strict=False)
         return [
@@ -158,7 +158,7 @@ def _holds(form: Callable[[Case], object], case: Case) -> bool:
 
 def _has_twist(case: Case, twist: str) -> bool:
     """A recipe may have no place for NaN or infinities, and a program nothing to pass on."""
-    if twist in ("nan", "infinite"):
+    if twist in ("non-finite", "infinite"):
         groups = itertools.chain([case.weights], case.feeds)
         return not all(np.isfinite(array).all() for each in groups for array in each.values())
     return bool(crossing(case)) or not twist.startswith("split")
