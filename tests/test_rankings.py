@@ -9,6 +9,7 @@ from helpers import built_in, results_in, trt_ut, write_module
 
 from trt_ut.core.files import dump_case
 from trt_ut.generate.candidates import POOL
+from trt_ut.generate.kinds import RESERVED
 
 
 def candidates(recalled=()):
@@ -75,7 +76,7 @@ def test_a_process_draws_a_pool_once_at_most_and_not_one_that_another_has_ranked
     arguments = ["--backend=faulty", "--time-budget=1h", "--examples=48", "--report=out"]
     assert trt_ut(module, *arguments, "-j", jobs, cwd=tmp_path).returncode == 0
     draws = Counter((tmp_path / "draws.log").read_text().splitlines()).values()  # by op and process
-    assert max(draws) <= POOL + 48
+    assert max(draws) <= POOL + len(RESERVED) + 48
     assert any(count < POOL for count in draws) == (jobs == "2")
     for op in results_in(tmp_path / "out")["ops"]:
         assert [tried["rank"] for tried in op["tried"]] == list(range(48))

@@ -44,7 +44,7 @@ class Cumsum(Backend):
     """Ignores `exclusive` and as a rule `reverse`, and is wrong for every input of rank 1."""
 
     def start(self):
-        return BackendInfo({"faulty": "1.0"}, device_inputs=True)
+        return BackendInfo({"faulty": "1.0"}, device_inputs=True, usages=tuple(USAGES))
 
     def build(self, job, folder):
         def run(feed):
@@ -68,7 +68,8 @@ class Faulty(Backend):
             libc = ctypes.CDLL(None)
             for number in (signal.SIGSEGV, signal.SIGABRT):
                 libc.signal(number, libc.pause)
-        return BackendInfo({"faulty": version}, device_inputs=True, machine_fault=r"no lib\w+")
+        info = BackendInfo({"faulty": version}, device_inputs=True, machine_fault=r"no lib\w+")
+        return replace(info, usages=tuple(USAGES))
 
     def build(self, job, folder):
         case = job.case
