@@ -35,7 +35,7 @@ def orders(cases: Sequence[Case]) -> tuple[list[int], list[int]]:
     # A pair that few cases have is most often a coincidence of two rare forms.
     pair_worth = np.triu(np.outer(worth, worth), 1) * np.sqrt(has.T @ has / len(cases))
     pair_worth *= _PAIRS_WEIGHT * 2 / (keys - 1)
-    chance = np.exp(has @ np.log(shown)) * [chance_of_verdict(case) for case in cases]
+    chance = _chances(cases, has, shown)
     appeal = chance * [_THRIFT[case.precision] for case in cases]
     tests = has / shown  # a form does not hide itself
     left = np.ones(len(cases), bool)
@@ -53,6 +53,10 @@ def orders(cases: Sequence[Case]) -> tuple[list[int], list[int]]:
         pair_worth[pairs] -= block
         pair_gain -= ((shared @ block) * shared).sum(1)
     return order, np.argsort(-chance.round(9), kind="stable").tolist()
+
+
+def _chances(cases: Sequence[Case], has: Array, shown: Array) -> Array:
+    return np.asarray(np.exp(has @ np.log(shown)) * [chance_of_verdict(case) for case in cases])
 
 
 def chance_of_verdict(case: Case) -> float:
