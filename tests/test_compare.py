@@ -52,6 +52,15 @@ def test_a_long_norm_may_be_exact_but_not_lose_a_term(executor):
     assert differs(executor, case, float(x[0]) * 999**2).kind == "values"
 
 
+def test_a_long_layer_norm_may_be_off_by_the_rounding_of_its_variance(executor):
+    """Over 8,192 values with many ties, Paddle 2.6's own result was 3.4e-5 of itself off."""
+    x = np.resize(np.float32([-3, 3]), (1, 8192))
+    case = unary_case("layer_norm", x, output="Y", begin_norm_axis=1, epsilon=1e-3)
+    exact = x / np.sqrt(9.001)
+    assert differs(executor, case, np.float32(exact * (1 + 3.4e-5))) is None
+    assert differs(executor, case, np.float32(exact * 1.0005)).kind == "values"
+
+
 def test_the_values_of_integers_are_not_taken_for_a_count_of_terms(executor):
     x = np.array([40_000, 50_000], np.int32)
     case = unary_case("reduce_sum", x, dim=[0], in_dtype=2, out_dtype=5)

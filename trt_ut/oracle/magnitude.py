@@ -141,7 +141,10 @@ def _tanh_terms(case: Case, arrays: Arrays) -> Arrays:
 
 
 def _centring(case: Case, feed: Arrays) -> Array:
-    """A group's largest value over its deviation, times the largest scale."""
+    """A group's largest value over its deviation, times the largest scale.
+
+    In a long group the deviation's own error counts for more: it is the root of a long sum.
+    """
     arrays, attrs = {**case.weights, **feed}, case.attrs
     channels = -1 if attrs.get("data_layout") == "NHWC" else 1
     x = np.moveaxis(arrays[case.input("X").name].astype(np.float64), channels, 1)
@@ -150,9 +153,8 @@ def _centring(case: Case, feed: Arrays) -> Array:
     else:
         groups = x.reshape(len(x), attrs.get("groups", x.shape[1]), -1)
     deviation = np.sqrt(groups.var(-1, keepdims=True) + attrs.get("epsilon", 1e-5))
-    ratio = np.broadcast_to(
-        np.abs(groups).max(-1, keepdims=True, initial=0) / deviation, groups.shape
-    )
+    centred = np.abs(groups - groups.mean(-1, keepdims=True)) * _growth(groups.shape[-1]) / 2
+    ratio = np.maximum(np.abs(groups).max(-1, keepdims=True, initial=0), centred) / deviation
     scale = np.abs(arrays[case.input("Scale").name]).max() if case.has("Scale") else 1.0
     return np.asarray(np.moveaxis(ratio.reshape(x.shape), 1, channels) * scale)
 

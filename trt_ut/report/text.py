@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..core.features import MODE, PRECISION, Aspect, Feature
+from ..core.features import MODE, PRECISION, USAGE, Aspect, Feature
 from ..core.outcomes import Outcome
 from ..core.results import Finding, OpReport, Results
 from .display import count
@@ -29,6 +29,7 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
         f"{key}={value}"
         for key, value in f.features.items()
         if key in (PRECISION, MODE)
+        or (key == USAGE and value != "plain")
         or (key.aspect is Aspect.ITSELF and Feature.of(key, Aspect.DTYPE) not in f.features)
         if not key.of_other_op
     ]
