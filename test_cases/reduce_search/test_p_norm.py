@@ -1,8 +1,10 @@
 import math
 
+from hypothesis import assume
+
 import trt_ut as t
 
-from ..bugs import export_bugs
+from ..bugs import export_bugs, overflow_bugs
 from ..sizes import with_long_axis
 from ..versions import PADDLE_2
 
@@ -19,10 +21,18 @@ def _spans_other_axes(case: t.Case) -> bool:
     return bool(case.attrs["asvector"] and (wider or (x.rank > 1 and not case.attrs["keepdim"])))
 
 
+def _sum_overflows(case: t.Case) -> bool:
+    if not 1 < (order := float(case.attrs["porder"])) < math.inf:
+        return False
+    sums = ((abs(x.astype(float)) ** order).sum(case.attrs["axis"]) for x in case.input("X").arrays)
+    return any(((each > 65504) & (each < 65504**order)).any() for each in sums)
+
+
 class TestPNorm(t.TrtLayerAutoScanTest):
     op = "p_norm"
     large_cases = True
     empty_cases = not PADDLE_2
+    huge_cases = True
     no_effect = {"epsilon": "Only the gradient reads it."}
     known_bugs = [
         *export_bugs(
@@ -33,14 +43,22 @@ class TestPNorm(t.TrtLayerAutoScanTest):
         *export_bugs(
             "p_norm-asvector", "Paddle2ONNX ignores asvector.", {"mismatch": _spans_other_axes}
         ),
+        *overflow_bugs(
+            op,
+            "The export takes the root last, and the sum of the powers overflows half before it.",
+            _sum_overflows,
+        ),
     ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         keepdim, asvector = draw.flag(), draw.flag(4) and not draw.large
         order = draw.choice(2.0, 2.0, 1.0, 3.0, 1.5, 0.5, 0.0, -1.0, math.inf, -math.inf)
+        assume(draw.values == "plain" or 1 < order < math.inf)  # where a root undoes the power
 
         def values(feed: t.Feed) -> object:
-            """Numbers whose powers neither overflow nor underflow."""
+            """Numbers whose powers neither overflow nor underflow, but in a huge case."""
+            if draw.values == "huge":
+                return t.Values(gap=0.125)(feed)
             away_from_zero = order == -1 or (feed.half and 1 < order < math.inf)
             return t.Values(-8, 8, gap=0.125 * away_from_zero)(feed)
 

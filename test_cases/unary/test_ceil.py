@@ -3,3 +3,4 @@ from .pointwise import PointwiseTest
 
 class TestCeil(PointwiseTest):
     op = "ceil"
+    non_finite_cases = True

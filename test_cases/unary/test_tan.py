@@ -3,3 +3,4 @@ from .pointwise import PointwiseTest
 
 class TestTan(PointwiseTest):
     op = "tan"
+    non_finite_cases = True

@@ -20,12 +20,21 @@ MIXES = {
         "signed", "ties", "signed", "saturating", "negative", "zeros", "tiny", "large", "ties",
         "saturating",
     ),
+    "huge": ("wide", "offset", "outliers", "top", "outliers", "offset", "wide", "signed"),
+    "non-finite": ("non-finite", "infinite", "non-finite", "nan") * 2,
+    "infinite": ("infinite",) * 8,
 }  # fmt: skip
 # A large case has fewer feeds, of values near 1: a sum of thousands of them still fits half.
 LARGE_MIXES = {
     "positive": ("positive",) * 4,
     "signed": ("signed", "negative", "signed", "signed"),
     "hostile": ("signed", "negative", "signed", "ties"),
+    "huge": MIXES["huge"][:4],
+}
+_NON_FINITE = {
+    "nan": [math.nan],
+    "infinite": [math.inf, -math.inf],
+    "non-finite": [math.nan, math.inf, -math.inf],
 }
 
 
@@ -34,7 +43,8 @@ class Values:
     """Numbers of the feed's kind, folded into the op's domain.
 
     The domain is `low` to `high`, less what lies nearer to zero than `gap`. Give bounds that
-    float16 holds exactly. `large` replaces the size of the "large" kind where that would overflow.
+    float16 holds exactly. `large` bounds the large and huge kinds where those would overflow.
+    NaN and infinities come only in a domain with an open end.
     """
 
     low: float = -math.inf
@@ -63,7 +73,13 @@ class Values:
             gap = self.gap if kind == "f" else math.ceil(self.gap)
             side = np.where((values < 0) | (high < gap), -1, 1)
             values = np.where(np.abs(values) < gap, values + side * gap, values)
-        return np.clip(values, low, high)
+        values = np.clip(values, low, high)
+        if feed.kind in _NON_FINITE and math.isinf(high - low):
+            fitting = [each for each in _NON_FINITE[feed.kind] if not (each < low or each > high)]
+            # A third of the elements. Of one element, that is every second time.
+            chosen = feed.rng.permutation(max(count, 2))[:count] < -(-count // 3)
+            values = np.where(chosen, feed.rng.choice(fitting, count), values)
+        return values
 
 
 def _spread(rng: np.random.Generator, count: int) -> Array:
@@ -85,7 +101,19 @@ def _floats(feed: Feed, count: int, large: float | None) -> Array:
         return signed / 2 * min(size, large or size)
     if feed.kind == "tiny":
         return signed * (2.0**-8 if feed.half else 1e-6)
+    if feed.kind in ("wide", "offset", "outliers", "top"):
+        return np.clip(_huge(feed.kind, unit), -(large or math.inf), large or math.inf)
     return {"positive": 2 * unit, "negative": -2 * unit}.get(feed.kind, signed)
+
+
+def _huge(kind: str, unit: Array) -> Array:
+    """Half holds each value, and the difference of any two. Their squares and sums it does not."""
+    signed: Array = 2 * unit - 1
+    if kind == "outliers":  # as in a transformer, whose few large activations dwarf the others
+        far = np.abs(signed) >= min(0.98, np.abs(signed).max(initial=0))
+        return np.where(far, 3000 * signed, 2 * signed)
+    centre, reach = {"wide": (0, 1000), "offset": (500, 250), "top": (0, 30_000)}[kind]
+    return np.asarray(centre + reach * signed)
 
 
 def _integers(feed: Feed, count: int, large: float | None) -> Array:

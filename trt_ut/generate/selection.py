@@ -23,8 +23,13 @@ _RARE, _SHOWN_BESIDE_RARE = 0.07, 0.6
 
 def rank(cases: Sequence[Case]) -> list[int]:
     """The indices of the cases, best first. The order does not depend on how many are used."""
+    return orders(cases)[0]
+
+
+def orders(cases: Sequence[Case]) -> tuple[list[int], list[int]]:
+    """`rank`, and the order of plainness: first those with no rare form, likely to be judged."""
     if not cases:
-        return []
+        return [], []
     has, worth, shown = _matrix(cases)
     keys = max(float(has.sum(1).mean()), 2.0)
     # A pair that few cases have is most often a coincidence of two rare forms.
@@ -47,14 +52,7 @@ def rank(cases: Sequence[Case]) -> list[int]:
         worth[own] *= 1 - spent * shared[best]
         pair_worth[pairs] -= block
         pair_gain -= ((shared @ block) * shared).sum(1)
-    return order
-
-
-def by_plainness(cases: Sequence[Case]) -> list[int]:
-    """The indices of the cases, first those that are likely to be judged and have no rare form."""
-    has, _, shown = _matrix(cases)
-    chances = _chances(cases, has, shown).round(9)
-    return sorted(range(len(cases)), key=lambda index: -chances[index])
+    return order, np.argsort(-chance.round(9), kind="stable").tolist()
 
 
 def _chances(cases: Sequence[Case], has: Array, shown: Array) -> Array:
