@@ -66,7 +66,6 @@ class _Graph:
         self._computed: list[Value] = []
         self._usable: list[Value] = []
         self._fits: list[Fit] = []
-        self._dtypes: dict[str, str] = {}  # that Paddle's own inference gets wrong
 
     def grown(self, kept: str) -> Case | None:
         rng = self._rng
@@ -226,8 +225,6 @@ class _Graph:
         constant = all(value.constant for value in values.values())
         of_shapes = step.op.type in ("shape", "size") or all(v.of_shapes for v in values.values())
         for tensor, traced in step.trace.items():
-            if traced.dtype != traced.arrays[0].dtype.name != "float16":
-                self._dtypes[names[tensor.name]] = traced.arrays[0].dtype.name
             if tensor in step.wiring.fetched:
                 maker = step.ops[tensor.writer].type
                 value = Value(names[tensor.name], traced.arrays, traced.shape, maker)
@@ -267,9 +264,7 @@ class _Graph:
         outputs = [name for name in outputs if any(name in op.output_names for op in ops)]
         read = {name for op in ops for name in op.input_names}
         case = self._assembled(ops, outputs, {v.name: v for v in self._given if v.name in read})
-        written = {name for op in ops for name in op.output_names}
-        dtypes = {name: dtype for name, dtype in self._dtypes.items() if name in written}
-        return replace(case, graph=True, output_dtypes=dtypes) if ops and case.feeds[0] else None
+        return replace(case, graph=True) if ops and case.feeds[0] else None
 
     def _writing_again(self, ops: list[OpConfig], outputs: Sequence[str]) -> list[OpConfig]:
         """One tensor takes the name of an earlier one of its type that nothing needs any more."""

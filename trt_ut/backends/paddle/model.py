@@ -50,8 +50,8 @@ def build_model(
 ) -> tuple[Model, dict[str, str]]:
     """Serialize a case, and return its outputs' dtypes too.
 
-    `single` declares float16 tensors as float32. `observed` holds outputs of a real run, which
-    mend the dtypes that Paddle's static inference leaves at their default.
+    `single` declares float16 tensors as float32. `observed` holds tensors of a real run, which
+    mend the dtypes that Paddle's static inference gets wrong or leaves at their default.
     """
     program, weights, dtypes, _ = _describe(case, single, observed)
     program._set_version()
@@ -130,14 +130,18 @@ def _describe(
     for name, array in weights.items():
         declare(name, dtype=array.dtype.name, shape=array.shape).set_persistable(True)
 
-    dtypes, ops = {}, []
+    given = {name: array.dtype.name for name, array in {**inputs, **weights}.items()}
+    dtypes, ops = dict(given), []
     for index, op in enumerate(case.ops):
         outputs = _all_outputs(op, index)
-        fresh = [n for names in outputs.values() for n in names if not block.has_var(n.encode())]
-        for name in fresh:
-            declare(name, dtype="float32")
+        names = [name for each in outputs.values() for name in each]
+        computed = [name for name in names if name not in given]
+        half = any(dtypes.get(name) == "float16" for name in op.input_names)
+        for name in computed:
+            if name not in dtypes:
+                declare(name, dtype="float16" if half else "float32")
         desc = _append_op(block, op, outputs)
-        for name in fresh:
+        for name in computed:
             var = block.find_var(name.encode())
             dtype = case.output_dtypes.get(name, DTYPE_NAMES.get(int(var.dtype()), "float32"))
             if observed and name in observed and {dtype, observed[name].dtype.name} != _HALVED:
@@ -146,13 +150,11 @@ def _describe(
             widened = single and (op.type != "cast" or name in case.outputs)
             dtypes[name] = "float32" if widened and dtype == "float16" else dtype
             var.set_dtype(core.VarDesc.VarType(DTYPE_CODES[dtypes[name]]))
-        names = [name for each in outputs.values() for name in each]
         shapes = {name: block.find_var(name.encode()).shape() for name in names}
-        ops.append(Inferred(desc.serialize_to_string(), shapes, {n: dtypes[n] for n in fresh}))
+        ops.append(Inferred(desc.serialize_to_string(), shapes, {n: dtypes[n] for n in names}))
     for column, name in enumerate(case.outputs):
         link("fetch", name, "fetch", column)
-    known = {name: array.dtype.name for name, array in {**inputs, **weights}.items()} | dtypes
-    return program, weights, known, ops
+    return program, weights, dtypes, ops
 
 
 _HALVED = {"float16", "float32"}

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from ...core.case import Arrays, Case
-from ...core.wiring import Tensor, Trace, Traced, results_of
+from ...core.wiring import GIVEN, Tensor, Trace, Traced, results_of
 from .model import framework, inferred, widen
 
 
@@ -73,5 +74,17 @@ class Steps:
 
     def _traced(self, tensor: Tensor, arrays: list[Any]) -> Traced:
         op = self._inferred[tensor.writer]
-        dtype = op.dtypes.get(tensor.name, arrays[0].dtype.name)
-        return Traced(arrays, tuple(op.shapes[tensor.name]), dtype)
+        return Traced(arrays, tuple(op.shapes[tensor.name]), op.dtypes[tensor.name])
+
+
+def to_mend(case: Case) -> Arrays:
+    """The tensors between the ops in the first feed, if Paddle infers a wrong dtype for any.
+
+    Those whose dtype the case declares are left out.
+    """
+    inner = [t for t in case.wiring.readers if t.writer != GIVEN]
+    if not (inner := [t for t in inner if t.name not in case.output_dtypes]):
+        return {}
+    trace = Steps(replace(case, feeds=case.feeds[:1])).trace(inner)
+    wrong = any(each.dtype != each.arrays[0].dtype.name for each in trace.values())
+    return {tensor.name: each.arrays[0] for tensor, each in trace.items() if wrong}
