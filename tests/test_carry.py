@@ -47,6 +47,34 @@ def test_only_the_elements_at_a_jump_go_unjudged_and_are_counted(executor, jump)
     assert (verdict.outcome, verdict.unstable) == (Outcome.PASS, 1)
 
 
+ROOTS, WHOLE = ("sqrt", {}), ("cast", {"in_dtype": 5, "out_dtype": 2})
+ROWS = {"dim": [1]}
+
+
+@pytest.mark.parametrize(
+    ("steps", "unjudged"),
+    [
+        ([("reduce_sum", ROWS | {"in_dtype": 5, "out_dtype": 2})], [0, 1, 1]),
+        ([WHOLE, ("reduce_sum", ROWS)], [0, 1, 1]),
+        ([WHOLE, ("reduce_max", ROWS)], [0, 0, 1]),
+        ([WHOLE, ("reduce_prod", ROWS)], [0, 1, 1]),
+        ([WHOLE, ("cumsum", {"axis": 1})], [[0, 0], [0, 1], [1, 1]]),
+        ([("scale", {"bias": -2.0}), ("reduce_all", ROWS)], [0, 1, 1]),
+        ([("scale", {"bias": -2.0}), ("reduce_any", ROWS)], [0, 0, 1]),
+    ],
+)
+def test_a_whole_result_goes_unjudged_only_where_rounding_decides(executor, steps, unjudged):
+    """Of the roots, only that of 4 is near a step."""
+    case = chain([[2.0, 7.0], [11.0, 4.0], [4.0, 4.0]], ROOTS, *steps)
+    (sizes,) = executor.prepare(case).magnitudes
+    assert np.isinf(sizes[case.outputs[0]]).tolist() == unjudged
+
+
+def test_many_roundings_that_must_all_fall_one_way_still_decide(executor):
+    case = chain(np.full((1, 40), 4, np.float32), ROOTS, WHOLE, ("reduce_max", ROWS))
+    assert accepts(executor, case, lambda a: a - 1)
+
+
 def test_a_jump_on_exact_values_is_judged(executor):
     case = chain([2.5, 3.0], ("relu", {}), ("floor", {}), ("abs", {}))
     assert not accepts(executor, case, lambda a: a - np.float32([0, 1]))

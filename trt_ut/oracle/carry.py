@@ -35,6 +35,10 @@ _EXACT = frozenset(
 )
 # Their terms near 1 are multiplied by the input, so a small input has a small error.
 _GATED = frozenset({"gelu", "hard_swish", "mish"})
+# They never fall as an input grows.
+_MONOTONE = frozenset("reduce_all reduce_any reduce_max reduce_mean reduce_min reduce_sum".split())
+_COMBINING = _MONOTONE | {"reduce_prod"} | ACCUMULATING - {"elementwise_add"}
+_TERM_SLOTS = ("X", "Y", "Updates", "Operands", "Inputs")
 _SOFTMAX_FLOOR = 2e-23  # Paddle's kernel floors the exponent at -64, which gives 1.6e-28
 
 
@@ -95,8 +99,8 @@ class _Carrier:
             if [name] == op.outputs.get(INDEX_SLOTS.get(op.type, "")):
                 x = np.array(inputs[op.inputs["X"][0]], np.float64)
                 runs[-2] = other_picks(op, x[0], np.abs(x - x[0]).max(0), result)
-            if result.dtype.kind != "f" and _combines_unstable(op, inputs):
-                runs[-1] = np.asarray(result ^ result.dtype.type(1))
+            if result.dtype.kind != "f" and len(runs) > 1 and op.type in _COMBINING:
+                runs[-2:] = _whole_ends(op, run, inputs, name, result)
             if name in typical:
                 runs = self._with_errors(runs, typical[name])
             found[tensor] = runs = self.stored(name, runs, typical.get(name))
@@ -179,11 +183,7 @@ class _Carrier:
         ]
 
     def _size(self, runs: list[Array], own: Array | None) -> Array:
-        exact = runs[0].astype(np.float64)
-        drift = np.zeros(exact.shape)
-        for other in runs[1:]:
-            same = (other == exact) | (np.isnan(other) & np.isnan(exact))
-            drift = np.maximum(drift, np.where(same, 0, np.abs(other - exact)))
+        exact, drift = runs[0].astype(np.float64), _drift(runs)
         if runs[0].dtype.kind != "f":
             return np.where(drift == 0, 0, np.inf)
         tolerance, size = self._tolerance, np.nan_to_num(np.abs(exact), posinf=0)
@@ -200,10 +200,49 @@ def _has_any_order(op: OpConfig, results: Arrays) -> bool:
     return unsorted and any(each.ndim and each.shape[axis] > 1 for each in results.values())
 
 
-def _combines_unstable(op: OpConfig, inputs: dict[str, list[Array]]) -> bool:
-    """Eight runs may miss the one way of many for several elements to change a whole number."""
-    reduces = op.type.startswith("reduce_") or op.type in ACCUMULATING - {"elementwise_add"}
-    return reduces and any((a != runs[0]).any() for runs in inputs.values() for a in runs[1:])
+def _drift(runs: list[Array]) -> Array:
+    exact = runs[0].astype(np.float64)
+    drift = np.zeros(exact.shape)
+    for other in runs[1:]:
+        same = (other == exact) | (np.isnan(other) & np.isnan(exact))
+        drift = np.maximum(drift, np.where(same, 0, np.abs(other - exact)))
+    return drift
+
+
+def _whole_ends(
+    op: OpConfig, run: Run, inputs: dict[str, list[Array]], name: str, result: Array
+) -> list[Array]:
+    """The least and the most that rounding can make of whole numbers which combine many others.
+
+    Eight runs may miss the one way of many for several elements to change such a number.
+    """
+    exact = {n: runs[0] for n, runs in inputs.items()}
+    terms = [n for slot in _TERM_SLOTS for n in op.inputs.get(slot, ())]
+    if any(_drift(runs).any() for n, runs in inputs.items() if n not in terms):  # such as indices
+        return [result, np.asarray(result ^ result.dtype.type(1))]
+    spans = {n: _whole_span(inputs[n], result) for n in terms}
+
+    def at(values: Arrays) -> Array:
+        return run(exact | {n: np.asarray(a, exact[n].dtype) for n, a in values.items()})[name]
+
+    if op.type in _MONOTONE or result.dtype.kind == "b":
+        return [at({n: span[end] for n, span in spans.items()}) for end in (0, 1)]
+    least = {n: np.maximum(np.maximum(low, -high), 0) for n, (low, high) in spans.items()}
+    # A sum of products changes by no more than it does on absolute values.
+    bound = at({n: least[n] + high - low for n, (low, high) in spans.items()}) - at(least)
+    return [np.asarray(result - bound), np.asarray(result + bound)]
+
+
+def _whole_span(runs: list[Array], like: Array) -> tuple[Array, Array]:
+    """Each element's ends, as the op sees them: it casts to the result's type first."""
+    if runs[0].dtype.kind == "f":
+        reach = np.nan_to_num(_SAFETY * _drift(runs), nan=HALF_MAX, posinf=HALF_MAX)
+        low, high = runs[0] - reach, runs[0] + reach
+    else:
+        low, high = np.min(runs, 0).astype(np.int64), np.max(runs, 0).astype(np.int64)
+    if like.dtype.kind == "b":
+        return ~((low <= 0) & (high >= 0)), (low != 0) | (high != 0)
+    return (np.trunc(low), np.trunc(high)) if low.dtype.kind == "f" else (low, high)
 
 
 def _cross(op: OpConfig, inputs: dict[str, list[Array]], run: int, shape: tuple[int, ...]) -> Array:
