@@ -36,6 +36,7 @@ class Aspect(Enum):
     SHAPE = "shape"
     VALUES = "values"
     SHARED = "shared"  # true if an input of a chain's op is read elsewhere too, or fetched
+    OVERWRITTEN = "overwritten"  # true if a later op writes to its name
     SETTING = "setting"  # it belongs to neither, but to the whole case
     # These follow from the others.
     LENGTH = "length"  # of a list
@@ -72,9 +73,13 @@ class Feature(str):
         return self.aspect in (Aspect.RANK, Aspect.DYNAMIC, Aspect.SHAPE) or self == EXTENT
 
     @property
+    def of_wiring(self) -> bool:
+        return self.aspect in (Aspect.SHARED, Aspect.OVERWRITTEN)
+
+    @property
     def derived(self) -> bool:
         """Whether it only helps a trigger to tell cases apart, and is no choice of its own."""
-        follows = self.of_other_op and self.aspect not in (Aspect.ITSELF, Aspect.SHARED)
+        follows = self.of_other_op and self.aspect is not Aspect.ITSELF and not self.of_wiring
         return self.aspect in _DERIVED or self == CASE or follows
 
     @property
@@ -191,6 +196,8 @@ def _input_facts(case: Case, index: int, prefix: str) -> dict[Feature, Any]:
             }
         if case.is_chain and any(map(case.wiring.is_shared, tensors)):
             aspects[Aspect.SHARED] = True
+        if case.is_chain and any(map(case.wiring.is_overwritten, tensors)):
+            aspects[Aspect.OVERWRITTEN] = True
         facts |= {Feature.of(prefix + slot, a): v for a, v in aspects.items() if v is not None}
     return facts
 

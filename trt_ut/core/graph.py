@@ -35,7 +35,7 @@ def cut(case: Case, kept: Sequence[int], outputs: Sequence[Tensor], trace: Trace
     wiring, outside = case.wiring, needed_from_others(case, kept)
     read = dict.fromkeys(tensor for index in kept for tensor in wiring.reads[index].values())
     written = [tensor for index in kept for tensor in wiring.writes[index]]
-    names = _names([*read, *written], {*outside, *outputs})
+    names = _names([*read, *written], outputs, outside)
     given = [tensor.name for tensor in read if tensor.writer == GIVEN]
     inputs = [name for name in case.feeds[0] if name in given]
     constant = _constant_ops(case) if inputs or len(outside) > 1 else set()
@@ -74,13 +74,16 @@ def cut(case: Case, kept: Sequence[int], outputs: Sequence[Tensor], trace: Trace
     )
 
 
-def _names(tensors: Iterable[Tensor], at_edges: Collection[Tensor]) -> dict[Tensor, str]:
-    """A name that is written again stays so, unless an earlier tensor must now be told apart."""
+def _names(
+    tensors: Iterable[Tensor], outputs: Collection[Tensor], outside: Collection[Tensor]
+) -> dict[Tensor, str]:
+    """A name that is written again stays so, unless a tensor at an edge must be told apart."""
     ordered = sorted(set(tensors), key=lambda each: each.writer)
     later, names = Counter(each.name for each in ordered), {}
+    repeated = {name for name, count in later.items() if count > 1}
     for each in ordered:
         later[each.name] -= 1
-        apart = later[each.name] and each in at_edges
+        apart = each.name in repeated if each in outside else later[each.name] and each in outputs
         names[each] = f"{each.name}.{each.writer}" if apart else each.name
     return names
 

@@ -52,6 +52,7 @@ class Wiring:
             self.reads.append(reads)
             self.writes.append([Tensor(name, index) for name in results_of(op)])
             latest |= {tensor.name: tensor for tensor in self.writes[-1]}
+        self.latest = latest  # by name, what the ops leave behind
         self.fetched = [latest.get(name, Tensor(name, GIVEN)) for name in outputs]
 
     def needed_for(self, tensors: Iterable[Tensor], among: Iterable[int]) -> list[int]:
@@ -66,6 +67,9 @@ class Wiring:
     def is_shared(self, tensor: Tensor) -> bool:
         """Whether it has a second use, which a rewrite of its reader must respect."""
         return len(set(self.readers.get(tensor, ()))) + (tensor in self.fetched) > 1
+
+    def is_overwritten(self, tensor: Tensor) -> bool:
+        return self.latest.get(tensor.name, tensor) != tensor
 
 
 def results_of(op: OpConfig) -> list[str]:

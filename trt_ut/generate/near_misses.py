@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -16,8 +17,8 @@ from ..authoring.strategies import Draw
 from ..authoring.values import constant
 from ..core.dims import resolve
 from ..core.features import AXIS_ATTRIBUTES
-from ..core.program import OpConfig, ProgramConfig
-from ..core.wiring import Traced, results_of
+from ..core.program import OpConfig, ProgramConfig, TensorConfig
+from ..core.wiring import Trace, results_of
 
 
 class _Proto(Protocol):
@@ -28,6 +29,7 @@ class _Proto(Protocol):
 Describe = Callable[[str], _Proto]
 # To change these would describe the tensors wrongly, or ask for training.
 _KEPT = ("dtype", "is_test", "use_", "trainable", "infer_flags", "force_cpu", "str_value", "groups")
+_OVERRULING = "given"  # how the name of a tensor that stands for an attribute starts
 _WORDS = (
     ("NCHW", "NHWC"), ("max", "avg"), ("EXPLICIT", "SAME", "VALID"),
     ("upscale_in_train", "downgrade_in_infer"),
@@ -35,18 +37,23 @@ _WORDS = (
 
 
 def near_miss(program: ProgramConfig, draw: Draw, describe: Describe) -> ProgramConfig:
-    """One time in six, the program itself."""
+    """One time in eight, the program itself."""
+    as_tensor = partial(_attribute_as_tensor, describe=describe)
     rule = draw.choice(
-        None, None, _feed_a_weight, _share_a_weight, _fetch_inside, _read_twice, _read_twice,
-        _change_an_attribute, _change_an_attribute, _change_a_broadcast, _repeat, "tensor",
+        None, None, _feed_a_weight, _share_a_weight, _share_a_weight, _fetch_inside, _read_twice,
+        _read_twice, _change_an_attribute, _change_an_attribute, _change_a_broadcast, _repeat,
+        as_tensor, as_tensor, _write_again, _write_again,
     )  # fmt: skip
-    if rule is None:
-        return program
-    return rule(program, draw) if callable(rule) else _attribute_as_tensor(program, draw, describe)
+    return rule(program, draw) if rule else program
 
 
-def is_sound(traced: Traced) -> bool:
-    return traced.fits and all(a.size and np.isfinite(a).all() for a in traced.arrays)
+def is_sound(program: ProgramConfig, trace: Trace | None) -> bool:
+    """Paddle infers shapes from an attribute, even where a tensor overrules it."""
+    overruled = any(name.startswith(_OVERRULING) for name in program.tensors)
+    return trace is not None and all(
+        (each.fits or overruled) and all(a.size and np.isfinite(a).all() for a in each.arrays)
+        for each in trace.values()
+    )
 
 
 def _one_of(draw: Draw, options: Collection[Any]) -> Any:
@@ -79,8 +86,15 @@ def _feed_a_weight(program: ProgramConfig, draw: Draw) -> ProgramConfig:
 
 
 def _share_a_weight(program: ProgramConfig, draw: Draw) -> ProgramConfig:
-    """A second op reads it, outside the pattern."""
-    return _read_again(program, _one_of(draw, _weights(program)))
+    """An op before the pattern or after it reads it too, with an input, so that none folds it."""
+    name = _one_of(draw, _weights(program))
+    reader = OpConfig("elementwise_sub", {"X": ["other"], "Y": [name]}, {"Out": ["less"]})
+    ops = [reader, *program.ops] if draw.flag() else [*program.ops, reader]
+    return ProgramConfig(ops, _with_another(program, name), [*program.outputs, "less"])
+
+
+def _with_another(program: ProgramConfig, like: str) -> dict[str, TensorConfig]:
+    return {**program.tensors, "other": replace(program.tensors[like], weight=False)}
 
 
 def _read_twice(program: ProgramConfig, draw: Draw) -> ProgramConfig:
@@ -88,16 +102,22 @@ def _read_twice(program: ProgramConfig, draw: Draw) -> ProgramConfig:
 
 
 def _read_again(program: ProgramConfig, name: str) -> ProgramConfig:
-    """A weight's second reader is like its first, on inputs of its own: no pass folds that away."""
-    tensors = dict(program.tensors)
+    again = OpConfig("scale", {"X": [name]}, {"Out": [f"{name}_2"]}, {"scale": 2.0})
+    return ProgramConfig([*program.ops, again], program.tensors, [*program.outputs, f"{name}_2"])
+
+
+def _write_again(program: ProgramConfig, draw: Draw) -> ProgramConfig:
+    """After its last reader or after the pattern. A weight keeps that value for the next feed."""
+    name = _one_of(draw, [*program.tensors, *_inner(program)])
+    ops, tensors = list(program.ops), program.tensors
     if name in tensors:
-        first = next(op for op in program.ops if name in op.input_names)
-        own = [n for n in first.input_names if n in tensors and not tensors[n].weight]
-        tensors |= {f"{n}_2": replace(tensors[n]) for n in own}
-        again = first.renamed(_second([*own, *results_of(first)]))
+        writer = OpConfig("assign", {"X": ["other"]}, {"Out": [name]})
+        tensors = _with_another(program, name)
     else:
-        again = OpConfig("scale", {"X": [name]}, {"Out": [f"{name}_2"]}, {"scale": 2.0})
-    return ProgramConfig([*program.ops, again], tensors, [*program.outputs, results_of(again)[0]])
+        writer = OpConfig("scale", {"X": [name]}, {"Out": [name]}, {"scale": -1.0})
+    last = max(index for index, op in enumerate(ops) if name in op.input_names)
+    ops.insert(draw.choice(len(ops), last + 1), writer)
+    return _read_again(ProgramConfig(ops, tensors, program.outputs), name)
 
 
 def _fetch_inside(program: ProgramConfig, draw: Draw) -> ProgramConfig:
@@ -161,19 +181,27 @@ def _repeat(program: ProgramConfig, draw: Draw) -> ProgramConfig:
 
 
 def _attribute_as_tensor(program: ProgramConfig, draw: Draw, describe: Describe) -> ProgramConfig:
-    """The tensor wins over the attribute, so a float's tensor holds another number."""
+    """The tensor wins, and disagrees: one of the two keeps the pattern's value."""
     forms = [
-        (index, slot, value)
+        (index, name, slot)
         for index, op in enumerate(program.ops)
-        for name, value in op.attrs.items()
+        for name in op.attrs
         for slot in describe(op.type).optional_inputs
-        if slot.lower() in (name, f"{name}tensor") and not op.inputs.get(slot)
+        if slot.lower() in (name, f"{name}tensor", f"{name}tensorlist") and not op.inputs.get(slot)
     ]
-    index, slot, value = _one_of(draw, forms)
+    index, name, slot = _one_of(draw, forms)
     op, weight = program.ops[index], draw.flag()
-    if isinstance(value, float):
-        tensor = constant(value + 1, "float32", weight=weight)
-    else:
-        tensor = constant(value, weight=weight)
-    changed = _with_op(program, index, replace(op, inputs={**op.inputs, slot: ["given"]}))
-    return replace(changed, tensors={**program.tensors, "given": tensor})
+    own = resolve(op.attrs[name], {})
+    others = _other_values(name, own)
+    pairs = [*((own, other) for other in others), *((other, own) for other in others)]
+    if isinstance(own, list):  # exporters write -1 for what only the tensor knows
+        pairs += [([-1] * len(own), own)]
+    stated, value = _one_of(draw, pairs)
+    apart = slot.endswith("List") or (op.type, slot) == ("reshape2", "ShapeTensor")
+    dtype = "float32" if isinstance(value, float) else "int32"
+    tensors = {
+        f"{_OVERRULING}{number}": constant(each, dtype, weight=weight)
+        for number, each in enumerate(value if apart else [value])
+    }
+    op = replace(op, inputs={**op.inputs, slot: list(tensors)}, attrs={**op.attrs, name: stated})
+    return replace(_with_op(program, index, op), tensors={**program.tensors, **tensors})

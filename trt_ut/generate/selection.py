@@ -71,7 +71,7 @@ def chance_of_verdict(case: Case) -> float:
         chance *= 0.6
     if case.device_inputs:
         chance *= 0.85
-    if not case.dynamic:
+    if not (case.dynamic or case.pattern):  # a pass should turn that mode down, but may not
         chance *= 0.85 if all(len(shape) > 1 for shape in case.input_shapes.values()) else 0.4
     if all(np.prod(span.max) <= 1 for span in case.ranges.values()):
         chance *= 0.7

@@ -112,7 +112,7 @@ class OpTarget(Target):
         case = replace(case, feeds=feeds, graph=test.pattern, pattern=self.op * test.pattern)
         if case.needs_trace or missed:
             trace = drawing_reference().trace(case)
-            assume(not missed or (trace and all(map(is_sound, trace.values()))))
+            assume(not missed or is_sound(program, trace))
             case.trace.update(trace or {})
         return case
 

@@ -242,7 +242,7 @@ class Shrinker:
         evidence.smallest, others = features_of(case), list(variants(case))
         self._probe(others)
         evidence.probed = evidence.reduced = True
-        evidence.unusual = {key for key in evidence.smallest if key.aspect is Aspect.SHARED}
+        evidence.unusual = {key for key in evidence.smallest if key.of_wiring}
         for other in others:
             verdict = self._trials.verdicts.get(other.fingerprint)
             if verdict and (verdict.outcome is Outcome.PASS or (verdict.excused and other.passes)):

@@ -109,7 +109,7 @@ def decisive_features(evidence: Evidence) -> set[Feature]:
 
 
 def _is_sharing(key: Feature, smallest: Features) -> bool:
-    return key.aspect is Aspect.SHARED and key in smallest
+    return key.of_wiring and key in smallest
 
 
 def _is_negative(values: Sequence[Value]) -> bool:

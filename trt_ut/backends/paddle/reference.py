@@ -170,17 +170,16 @@ def _of_pir_ops(case: Case, sized: bool) -> Prepared:
 
 
 def _op_by_op(case: Case, steps: Steps, sized: bool) -> Prepared:
-    feeds, weights = [*map(widen, case.feeds)], widen(case.weights)
     if not sized:
         trace = steps.trace(case.wiring.fetched)
         plain: list[Arrays] = [
             {each.name: trace[each].arrays[number] for each in case.wiring.fetched}
-            for number in range(len(feeds))
+            for number in range(len(case.feeds))
         ]
-        return Prepared(case, expected=plain, magnitudes=[{} for _ in feeds])
+        return Prepared(case, expected=plain, magnitudes=[{} for _ in plain])
     try:
         known = under_older_names(case)
-        carried = [carry(known, {**weights, **feed}, steps.run) for feed in feeds]
+        carried = [carry(known, given, steps.run) for given in steps.starts()]
     except UnstableShapeError as error:
         return Prepared(case, detail=str(error))
     return Prepared(

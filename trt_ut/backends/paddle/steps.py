@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...core.case import Arrays, Case
+from ...core.program import Array
 from ...core.wiring import GIVEN, Tensor, Trace, Traced, results_of
 from .model import framework, inferred, widen
 
@@ -52,25 +53,32 @@ class Steps:
             results = ((name, tensors[name]) for name in results_of(self._case.ops[index]))
             return {name: np.array(each) for name, each in results if each._is_initialized()}
 
+    def starts(self) -> Iterator[Arrays]:
+        """Each feed with the weights. What an op writes to a weight is there for the next feed."""
+        case, weights = self._case, widen(self._case.weights)
+        written = {tensor for name, tensor in case.wiring.latest.items() if name in weights}
+        for feed in case.feeds:
+            yield (given := {**weights, **widen(feed)})
+            weights |= {tensor.name: array for tensor, array in self._computed(given, written)}
+
     def trace(self, wanted: Collection[Tensor] | None = None) -> Trace:
         """By default, of every tensor that is read or fetched."""
-        case, wiring = self._case, self._case.wiring
+        wiring = self._case.wiring
         wanted = {*wiring.readers, *wiring.fetched} if wanted is None else set(wanted)
-        needed, weights = wiring.needed_for(wanted, range(len(case.ops))), widen(case.weights)
         found: dict[Tensor, list[Any]] = {}
-        for feed in case.feeds:
-            live = {**weights, **widen(feed)}
-            for index in needed:
-                live |= self.run(index, {name: live[name] for name in wiring.reads[index]})
-                for tensor in filter(wanted.__contains__, wiring.writes[index]):
-                    found.setdefault(tensor, []).append(live[tensor.name])
-                for name, tensor in wiring.reads[index].items():
-                    if (
-                        wiring.readers[tensor][-1] == index
-                        and name not in case.ops[index].output_names
-                    ):
-                        del live[name]
+        for given in self.starts():
+            for tensor, array in self._computed(given, wanted):
+                found.setdefault(tensor, []).append(array)
         return {tensor: self._traced(tensor, arrays) for tensor, arrays in found.items()}
+
+    def _computed(self, given: Arrays, wanted: Set[Tensor]) -> Iterator[tuple[Tensor, Array]]:
+        ops, wiring, live = self._case.ops, self._case.wiring, dict(given)
+        for index in wiring.needed_for(wanted, range(len(ops))):
+            live |= self.run(index, {name: live[name] for name in wiring.reads[index]})
+            yield from ((each, live[each.name]) for each in wiring.writes[index] if each in wanted)
+            for name, tensor in wiring.reads[index].items():
+                if wiring.readers[tensor][-1] == index and name not in ops[index].output_names:
+                    del live[name]
 
     def _traced(self, tensor: Tensor, arrays: list[Any]) -> Traced:
         op = self._inferred[tensor.writer]
