@@ -18,7 +18,7 @@ from ..authoring.values import constant
 from ..core.dims import resolve
 from ..core.features import AXIS_ATTRIBUTES
 from ..core.program import OpConfig, ProgramConfig, TensorConfig
-from ..core.wiring import Trace, results_of
+from ..core.wiring import GIVEN, Tensor, Trace, Wiring, results_of
 
 
 class _Proto(Protocol):
@@ -37,12 +37,12 @@ _WORDS = (
 
 
 def near_miss(program: ProgramConfig, draw: Draw, describe: Describe) -> ProgramConfig:
-    """One time in eight, the program itself."""
+    """One time in nine, the program itself."""
     as_tensor = partial(_attribute_as_tensor, describe=describe)
     rule = draw.choice(
-        None, None, _feed_a_weight, _share_a_weight, _share_a_weight, _fetch_inside, _read_twice,
-        _read_twice, _change_an_attribute, _change_an_attribute, _change_a_broadcast, _repeat,
-        as_tensor, as_tensor, _write_again, _write_again,
+        None, None, _feed_a_weight, _share_a_weight, _share_with_a_twin, _share_with_a_twin,
+        _fetch_inside, _read_twice, _read_twice, _change_an_attribute, _change_an_attribute,
+        _change_a_broadcast, _repeat, as_tensor, as_tensor, as_tensor, _write_again, _write_again,
     )  # fmt: skip
     return rule(program, draw) if rule else program
 
@@ -86,11 +86,28 @@ def _feed_a_weight(program: ProgramConfig, draw: Draw) -> ProgramConfig:
 
 
 def _share_a_weight(program: ProgramConfig, draw: Draw) -> ProgramConfig:
-    """An op before the pattern or after it reads it too, with an input, so that none folds it."""
+    """Another kind of op reads it too, beside an input, so that no pass folds that op away."""
     name = _one_of(draw, _weights(program))
     reader = OpConfig("elementwise_sub", {"X": ["other"], "Y": [name]}, {"Out": ["less"]})
-    ops = [reader, *program.ops] if draw.flag() else [*program.ops, reader]
-    return ProgramConfig(ops, _with_another(program, name), [*program.outputs, "less"])
+    return _beside(program, ProgramConfig([reader], _with_another(program, name), ["less"]), draw)
+
+
+def _share_with_a_twin(program: ProgramConfig, draw: Draw) -> ProgramConfig:
+    """A copy of its reader, and of the ops that lead there, has every other tensor to itself."""
+    name, wiring = _one_of(draw, _weights(program)), Wiring(program.ops, ())
+    results = wiring.writes[wiring.readers[Tensor(name, GIVEN)][0]]
+    ops = [program.ops[index] for index in wiring.needed_for(results, range(len(program.ops)))]
+    names = _second([n for op in ops for n in (*op.input_names, *op.output_names) if n != name])
+    tensors = {names[n]: tensor for n, tensor in program.tensors.items() if n in names}
+    twin = ProgramConfig([op.renamed(names) for op in ops], tensors, [names[results[0].name]])
+    return _beside(program, twin, draw)
+
+
+def _beside(program: ProgramConfig, other: ProgramConfig, draw: Draw) -> ProgramConfig:
+    """The other's ops come after the program's, or before them."""
+    ops = [*other.ops, *program.ops] if draw.flag() else [*program.ops, *other.ops]
+    tensors = {**program.tensors, **other.tensors}
+    return ProgramConfig(ops, tensors, [*program.outputs, *other.outputs])
 
 
 def _with_another(program: ProgramConfig, like: str) -> dict[str, TensorConfig]:

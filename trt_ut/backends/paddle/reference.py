@@ -30,7 +30,7 @@ from .pir.importer import read_pir_model
 from .pir.source import digest
 from .pir.steps import PirSteps
 from .predictor import gpu_kernel_fault, native_predictor
-from .steps import Steps, to_mend
+from .steps import Steps
 
 BUILT_WITH_TENSORRT = "paddle-built-with-tensorrt"
 PYTHON_CONVERTERS = "converters"
@@ -104,8 +104,9 @@ class Reference:
                 prepared = _agreeing(prepared, _op_by_op(case, Steps(case), True))
         if prepared.detail:
             return prepared
-        on_cpu = _gpu_only_ops().isdisjoint(op.type for op in case.ops)
-        observed = {**(to_mend(case) if on_cpu else {}), **prepared.expected[0]}
+        observed = prepared.expected[0]
+        if len(case.ops) > 1 and _gpu_only_ops().isdisjoint(op.type for op in case.ops):
+            observed = {**Steps(case).to_mend(), **observed}
         if dtypes != {name: array.dtype.name for name, array in observed.items()}:
             single, dtypes = build_model(case, single=True, observed=observed)
         model = single

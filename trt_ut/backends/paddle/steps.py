@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Collection, Iterator, Set
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -71,6 +70,17 @@ class Steps:
                 found.setdefault(tensor, []).append(array)
         return {tensor: self._traced(tensor, arrays) for tensor, arrays in found.items()}
 
+    def to_mend(self) -> Arrays:
+        """The tensors between the ops in the first feed, if Paddle infers any one's dtype wrongly.
+
+        Those whose dtype the case declares are left out.
+        """
+        declared, read = self._case.output_dtypes, self._case.wiring.readers
+        inner = {each for each in read if each.writer != GIVEN and each.name not in declared}
+        found = dict(self._computed(next(self.starts()), inner))
+        wrong = any(self._traced(each, [a]).dtype != a.dtype.name for each, a in found.items())
+        return {each.name: array for each, array in found.items() if wrong}
+
     def _computed(self, given: Arrays, wanted: Set[Tensor]) -> Iterator[tuple[Tensor, Array]]:
         ops, wiring, live = self._case.ops, self._case.wiring, dict(given)
         for index in wiring.needed_for(wanted, range(len(ops))):
@@ -83,16 +93,3 @@ class Steps:
     def _traced(self, tensor: Tensor, arrays: list[Any]) -> Traced:
         op = self._inferred[tensor.writer]
         return Traced(arrays, tuple(op.shapes[tensor.name]), op.dtypes[tensor.name])
-
-
-def to_mend(case: Case) -> Arrays:
-    """The tensors between the ops in the first feed, if Paddle infers a wrong dtype for any.
-
-    Those whose dtype the case declares are left out.
-    """
-    inner = [t for t in case.wiring.readers if t.writer != GIVEN]
-    if not (inner := [t for t in inner if t.name not in case.output_dtypes]):
-        return {}
-    trace = Steps(replace(case, feeds=case.feeds[:1])).trace(inner)
-    wrong = any(each.dtype != each.arrays[0].dtype.name for each in trace.values())
-    return {tensor.name: each.arrays[0] for tensor, each in trace.items() if wrong}
