@@ -1,11 +1,15 @@
 """The trace, and the allowance of a chain of ops."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import chain, start
 
-from trt_ut import Outcome
+from trt_ut import OpConfig, Outcome
 from trt_ut.core.features import features_of
+from trt_ut.core.files import dump_case, parse_case
+from trt_ut.core.graph import cut
 from trt_ut.oracle.compare import Expectation
 
 X = np.linspace(0.5, 1.5, 12, dtype=np.float32).astype(np.float16).astype(np.float32)
@@ -127,6 +131,27 @@ def test_an_overflow_of_half_is_named_and_not_blamed(executor):
     steps = ("scale", {"scale": 4096.0}), ("scale", {"scale": 2.0**-12})
     verdict = executor.judge(chain([1.0, 32.0], *steps, precision="fp16"), "onnxruntime")
     assert (verdict.outcome, verdict.unstable, verdict.overflow) == (Outcome.PASS, 1, "t0")
+
+
+def written_again():
+    """x + w; then w becomes x, and is doubled."""
+    case = chain([1.0], ("elementwise_add", {}, {"Y": ["w"]}), weights={"w": np.float32([10])})
+    write = OpConfig("assign", {"X": ["x"]}, {"Out": ["w"]})
+    read = OpConfig("scale", {"X": ["w"]}, {"Out": ["twice"]}, {"scale": 2.0})
+    feeds = [{"x": np.float32([value])} for value in (1, 2, 4)]
+    return replace(case, ops=[*case.ops, write, read], outputs=["t0", "twice"], feeds=feeds)
+
+
+def test_a_weight_that_is_written_keeps_its_value_for_the_next_feed(executor):
+    expected = executor.prepare(written_again()).expected
+    assert [each["t0"].item() for each in expected] == [11, 3, 6]
+
+
+def test_a_part_tells_a_weight_from_what_a_dropped_op_wrote_to_it(executor):
+    case = written_again()
+    part = cut(case, [0, 2], case.wiring.fetched, executor.trace(case))
+    (*_, last) = executor.prepare(parse_case(dump_case(part))).expected
+    assert (last["t0"].item(), last["twice"].item()) == (14, 8)
 
 
 def test_a_subject_sees_what_reaches_it_and_each_op_has_features(executor):

@@ -3,13 +3,15 @@
 import subprocess
 import sys
 from dataclasses import replace
+from functools import cache
+from itertools import islice
 
 import pytest
 from helpers import CASES, built_in, results_in, start, trt_ut, unary_case
 from trt_ut.test_cases.uncovered import REACHED_BY_PATTERNS, WITHOUT_PATTERN
 
 from trt_ut import DeclinedError, Outcome, load_case
-from trt_ut.authoring.loading import suite_classes
+from trt_ut.authoring.loading import built_in_entries, suite_classes
 from trt_ut.backends.paddle.passes import PASSES
 from trt_ut.backends.paddle.trt import _check_converted
 from trt_ut.core.features import features_of
@@ -19,6 +21,7 @@ from trt_ut.triage.attribution import attribute
 from trt_ut.triage.reduce import Reducer
 
 GRAPHS = CASES / "graphs"
+SHUFFLE = "shuffle_channel_detect_pass"
 
 
 @pytest.fixture(scope="module")
@@ -72,11 +75,47 @@ def test_a_default_scan_finds_the_real_bugs_by_itself(tmp_path, name, outcome):
     assert (name, outcome) in [(each["op"], each["outcome"]) for each in findings]
 
 
+@cache
+def ranked(name):
+    return [each.case for each in built_in(name).candidates().first_pool()]
+
+
+@pytest.mark.parametrize(
+    "bug",
+    [
+        "conv_bn_fuse_pass-shared-variance",
+        "conv_bn_fuse_pass-overwritten-weight",
+        "shuffle_channel_detect_pass-first-shape",
+        "shuffle_channel_detect_pass-last-shape",
+        "shuffle_channel_detect_pass-overwritten-input",
+    ],
+)
+def test_a_default_scan_draws_the_bugs_of_each_general_rule(executor, bug):
+    name = bug.split("-")[0]
+    (entry,) = (each for each in built_in_entries(name) if each.path.stem == bug)
+    verdicts = (executor.judge(case, "paddle-passes") for case in ranked(name)[:100])
+    judged = islice((each for each in verdicts if each.outcome.judged), 25)
+    assert any(each.outcome is Outcome.MISMATCH and entry.when(each.case) for each in judged)
+
+
+def test_each_weight_is_shared_with_an_op_before_the_pattern_and_after_it():
+    sides = {
+        (op.inputs["Y"][0], index == 0)
+        for case in ranked("conv_bn_fuse_pass")
+        for index, op in enumerate(case.ops)
+        if op.type == "elementwise_sub"
+    }
+    assert {before for _, before in sides} == {True, False}
+    assert len({name for name, _ in sides}) == 5
+
+
+def test_static_cases_are_not_put_last():
+    first = [case for name in ("conv_bn_fuse_pass", SHUFFLE) for case in ranked(name)[:25]]
+    assert sum(not case.dynamic for case in first) >= 15
+
+
 def test_near_misses_of_each_kind_come_from_the_general_rules():
-    cases = [
-        each.case for each in built_in("shuffle_channel_detect_pass").candidates().first_pool()
-    ]
-    cases += [each.case for each in built_in("conv_bn_fuse_pass").candidates().first_pool()]
+    cases = [*ranked(SHUFFLE), *ranked("conv_bn_fuse_pass")]
     seen = {pair for case in cases for pair in features_of(case).items()}
     assert {
         ("conv2d:Filter", "input"),
