@@ -69,7 +69,7 @@ def test_a_file_says_format_2_only_if_it_chooses_passes(executor):
     ("name", "outcome"), [("conv_bn_fuse_pass", "mismatch"), ("identity_op_clean_pass", "crash")]
 )
 def test_a_default_scan_finds_the_real_bugs_by_itself(tmp_path, name, outcome):
-    options = ("--backend=paddle-passes", "--no-known-bugs", "--examples=6")
+    options = ("--backend=paddle-passes", "--no-known-bugs", "--examples=12")
     assert trt_ut("--op", name, *options, cwd=tmp_path).returncode == 1
     findings = results_in(tmp_path / "trt-ut-report")["findings"]
     assert (name, outcome) in [(each["op"], each["outcome"]) for each in findings]

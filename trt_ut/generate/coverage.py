@@ -63,6 +63,8 @@ def _second_uses(case: Case) -> Coverage:
         writer = "" if tensor.writer == GIVEN else case.ops[tensor.writer].type
         readers = [case.ops[index].type for index in wiring.readers[tensor]]
         found[f"{writer} {readers} {tensor in wiring.fetched}", ""] = "yes"
+    if case.pattern:  # so is each set of them: a second may keep the pass from meeting the first
+        found[" ".join(each for each in features_of(case) if each.of_wiring), ""] = "yes"
     return found
 
 

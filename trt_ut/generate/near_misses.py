@@ -37,12 +37,12 @@ _WORDS = (
 
 
 def near_miss(program: ProgramConfig, draw: Draw, describe: Describe) -> ProgramConfig:
-    """One time in nine, the program itself."""
+    """One time in ten, the program itself."""
     as_tensor = partial(_attribute_as_tensor, describe=describe)
     rule = draw.choice(
-        None, None, _feed_a_weight, _share_a_weight, _share_with_a_twin, _share_with_a_twin,
-        _fetch_inside, _read_twice, _read_twice, _change_an_attribute, _change_an_attribute,
-        _change_a_broadcast, _repeat, as_tensor, as_tensor, as_tensor, _write_again, _write_again,
+        None, None, *[_feed_a_weight, _share_with_a_twin, _read_twice, _write_again] * 2,
+        *[_change_an_attribute, _change_a_broadcast] * 2, *[as_tensor] * 3,
+        _share_a_weight, _fetch_inside, _repeat,
     )  # fmt: skip
     return rule(program, draw) if rule else program
 
@@ -124,7 +124,7 @@ def _read_again(program: ProgramConfig, name: str) -> ProgramConfig:
 
 
 def _write_again(program: ProgramConfig, draw: Draw) -> ProgramConfig:
-    """After its last reader or after the pattern. A weight keeps that value for the next feed."""
+    """Right after its last reader. A weight keeps that value for the next feed."""
     name = _one_of(draw, [*program.tensors, *_inner(program)])
     ops, tensors = list(program.ops), program.tensors
     if name in tensors:
@@ -133,7 +133,7 @@ def _write_again(program: ProgramConfig, draw: Draw) -> ProgramConfig:
     else:
         writer = OpConfig("scale", {"X": [name]}, {"Out": [name]}, {"scale": -1.0})
     last = max(index for index, op in enumerate(ops) if name in op.input_names)
-    ops.insert(draw.choice(len(ops), last + 1), writer)
+    ops.insert(last + 1, writer)
     return _read_again(ProgramConfig(ops, tensors, program.outputs), name)
 
 
@@ -198,7 +198,7 @@ def _repeat(program: ProgramConfig, draw: Draw) -> ProgramConfig:
 
 
 def _attribute_as_tensor(program: ProgramConfig, draw: Draw, describe: Describe) -> ProgramConfig:
-    """The tensor wins, and disagrees: one of the two keeps the pattern's value."""
+    """The tensor wins over the attribute, which a pass reads, and disagrees with it."""
     forms = [
         (index, name, slot)
         for index, op in enumerate(program.ops)
@@ -209,8 +209,7 @@ def _attribute_as_tensor(program: ProgramConfig, draw: Draw, describe: Describe)
     index, name, slot = _one_of(draw, forms)
     op, weight = program.ops[index], draw.flag()
     own = resolve(op.attrs[name], {})
-    others = _other_values(name, own)
-    pairs = [*((own, other) for other in others), *((other, own) for other in others)]
+    pairs = [(own, other) for other in _other_values(name, own)]
     if isinstance(own, list):  # exporters write -1 for what only the tensor knows
         pairs += [([-1] * len(own), own)]
     stated, value = _one_of(draw, pairs)

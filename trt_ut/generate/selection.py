@@ -29,7 +29,8 @@ def rank(cases: Sequence[Case]) -> list[int]:
     keys = max(float(has.sum(1).mean()), 2.0)
     # A pair that few cases have is most often a coincidence of two rare forms.
     pair_worth = np.triu(np.outer(worth, worth), 1) * np.sqrt(has.T @ has / len(cases))
-    pair_worth *= _PAIRS_WEIGHT * 2 / (keys - 1)
+    # A case has one near miss, so pairs would only repeat some before others are tried.
+    pair_worth *= 0 if cases[0].pattern else _PAIRS_WEIGHT * 2 / (keys - 1)
     chance = _chances(cases, has, shown)
     appeal = chance * [_THRIFT[case.precision] for case in cases]
     tests = has / shown  # a form does not hide itself
@@ -97,4 +98,7 @@ def _matrix(cases: Sequence[Case]) -> tuple[Array, Array, Array]:
     has = has.reshape(len(features), len(columns))
     is_form = np.array([key[1] in ("", "dtype") for key, _ in columns], bool)
     shown = np.interp(has.mean(0), (0, _RARE), (_SHOWN_BESIDE_RARE, 1))
+    if cases[0].pattern:  # each near miss is rare, and counts once however many features it has
+        _, group, sizes = np.unique(has, axis=1, return_inverse=True, return_counts=True)
+        return has, worth / sizes[group.ravel()], np.ones(len(columns))
     return has, np.array(worth, np.float64), np.where(is_form, shown, 1)
