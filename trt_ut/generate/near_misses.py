@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -16,8 +17,8 @@ from ..authoring.strategies import Draw
 from ..authoring.values import constant
 from ..core.dims import resolve
 from ..core.features import AXIS_ATTRIBUTES
-from ..core.program import OpConfig, ProgramConfig
-from ..core.wiring import Traced, results_of
+from ..core.program import OpConfig, ProgramConfig, TensorConfig
+from ..core.wiring import GIVEN, Tensor, Trace, Wiring, results_of
 
 
 class _Proto(Protocol):
@@ -28,6 +29,7 @@ class _Proto(Protocol):
 Describe = Callable[[str], _Proto]
 # To change these would describe the tensors wrongly, or ask for training.
 _KEPT = ("dtype", "is_test", "use_", "trainable", "infer_flags", "force_cpu", "str_value", "groups")
+_OVERRULING = "given"  # how the name of a tensor that stands for an attribute starts
 _WORDS = (
     ("NCHW", "NHWC"), ("max", "avg"), ("EXPLICIT", "SAME", "VALID"),
     ("upscale_in_train", "downgrade_in_infer"),
@@ -35,18 +37,23 @@ _WORDS = (
 
 
 def near_miss(program: ProgramConfig, draw: Draw, describe: Describe) -> ProgramConfig:
-    """One time in six, the program itself."""
+    """One time in ten, the program itself."""
+    as_tensor = partial(_attribute_as_tensor, describe=describe)
     rule = draw.choice(
-        None, None, _feed_a_weight, _share_a_weight, _fetch_inside, _read_twice, _read_twice,
-        _change_an_attribute, _change_an_attribute, _change_a_broadcast, _repeat, "tensor",
+        None, None, *[_feed_a_weight, _share_with_a_twin, _read_twice, _write_again] * 2,
+        *[_change_an_attribute, _change_a_broadcast] * 2, *[as_tensor] * 3,
+        _share_a_weight, _fetch_inside, _repeat,
     )  # fmt: skip
-    if rule is None:
-        return program
-    return rule(program, draw) if callable(rule) else _attribute_as_tensor(program, draw, describe)
+    return rule(program, draw) if rule else program
 
 
-def is_sound(traced: Traced) -> bool:
-    return traced.fits and all(a.size and np.isfinite(a).all() for a in traced.arrays)
+def is_sound(program: ProgramConfig, trace: Trace | None) -> bool:
+    """Paddle infers shapes from an attribute, even where a tensor overrules it."""
+    overruled = any(name.startswith(_OVERRULING) for name in program.tensors)
+    return trace is not None and all(
+        (each.fits or overruled) and all(a.size and np.isfinite(a).all() for a in each.arrays)
+        for each in trace.values()
+    )
 
 
 def _one_of(draw: Draw, options: Collection[Any]) -> Any:
@@ -79,8 +86,32 @@ def _feed_a_weight(program: ProgramConfig, draw: Draw) -> ProgramConfig:
 
 
 def _share_a_weight(program: ProgramConfig, draw: Draw) -> ProgramConfig:
-    """A second op reads it, outside the pattern."""
-    return _read_again(program, _one_of(draw, _weights(program)))
+    """Another kind of op reads it too, beside an input, so that no pass folds that op away."""
+    name = _one_of(draw, _weights(program))
+    reader = OpConfig("elementwise_sub", {"X": ["other"], "Y": [name]}, {"Out": ["less"]})
+    return _beside(program, ProgramConfig([reader], _with_another(program, name), ["less"]), draw)
+
+
+def _share_with_a_twin(program: ProgramConfig, draw: Draw) -> ProgramConfig:
+    """A copy of its reader, and of the ops that lead there, has every other tensor to itself."""
+    name, wiring = _one_of(draw, _weights(program)), Wiring(program.ops, ())
+    results = wiring.writes[wiring.readers[Tensor(name, GIVEN)][0]]
+    ops = [program.ops[index] for index in wiring.needed_for(results, range(len(program.ops)))]
+    names = _second([n for op in ops for n in (*op.input_names, *op.output_names) if n != name])
+    tensors = {names[n]: tensor for n, tensor in program.tensors.items() if n in names}
+    twin = ProgramConfig([op.renamed(names) for op in ops], tensors, [names[results[0].name]])
+    return _beside(program, twin, draw)
+
+
+def _beside(program: ProgramConfig, other: ProgramConfig, draw: Draw) -> ProgramConfig:
+    """The other's ops come after the program's, or before them."""
+    ops = [*other.ops, *program.ops] if draw.flag() else [*program.ops, *other.ops]
+    tensors = {**program.tensors, **other.tensors}
+    return ProgramConfig(ops, tensors, [*program.outputs, *other.outputs])
+
+
+def _with_another(program: ProgramConfig, like: str) -> dict[str, TensorConfig]:
+    return {**program.tensors, "other": replace(program.tensors[like], weight=False)}
 
 
 def _read_twice(program: ProgramConfig, draw: Draw) -> ProgramConfig:
@@ -88,16 +119,22 @@ def _read_twice(program: ProgramConfig, draw: Draw) -> ProgramConfig:
 
 
 def _read_again(program: ProgramConfig, name: str) -> ProgramConfig:
-    """A weight's second reader is like its first, on inputs of its own: no pass folds that away."""
-    tensors = dict(program.tensors)
+    again = OpConfig("scale", {"X": [name]}, {"Out": [f"{name}_2"]}, {"scale": 2.0})
+    return ProgramConfig([*program.ops, again], program.tensors, [*program.outputs, f"{name}_2"])
+
+
+def _write_again(program: ProgramConfig, draw: Draw) -> ProgramConfig:
+    """Right after its last reader. A weight keeps that value for the next feed."""
+    name = _one_of(draw, [*program.tensors, *_inner(program)])
+    ops, tensors = list(program.ops), program.tensors
     if name in tensors:
-        first = next(op for op in program.ops if name in op.input_names)
-        own = [n for n in first.input_names if n in tensors and not tensors[n].weight]
-        tensors |= {f"{n}_2": replace(tensors[n]) for n in own}
-        again = first.renamed(_second([*own, *results_of(first)]))
+        writer = OpConfig("assign", {"X": ["other"]}, {"Out": [name]})
+        tensors = _with_another(program, name)
     else:
-        again = OpConfig("scale", {"X": [name]}, {"Out": [f"{name}_2"]}, {"scale": 2.0})
-    return ProgramConfig([*program.ops, again], tensors, [*program.outputs, results_of(again)[0]])
+        writer = OpConfig("scale", {"X": [name]}, {"Out": [name]}, {"scale": -1.0})
+    last = max(index for index, op in enumerate(ops) if name in op.input_names)
+    ops.insert(last + 1, writer)
+    return _read_again(ProgramConfig(ops, tensors, program.outputs), name)
 
 
 def _fetch_inside(program: ProgramConfig, draw: Draw) -> ProgramConfig:
@@ -161,19 +198,26 @@ def _repeat(program: ProgramConfig, draw: Draw) -> ProgramConfig:
 
 
 def _attribute_as_tensor(program: ProgramConfig, draw: Draw, describe: Describe) -> ProgramConfig:
-    """The tensor wins over the attribute, so a float's tensor holds another number."""
+    """The tensor wins over the attribute, which a pass reads, and disagrees with it."""
     forms = [
-        (index, slot, value)
+        (index, name, slot)
         for index, op in enumerate(program.ops)
-        for name, value in op.attrs.items()
+        for name in op.attrs
         for slot in describe(op.type).optional_inputs
-        if slot.lower() in (name, f"{name}tensor") and not op.inputs.get(slot)
+        if slot.lower() in (name, f"{name}tensor", f"{name}tensorlist") and not op.inputs.get(slot)
     ]
-    index, slot, value = _one_of(draw, forms)
+    index, name, slot = _one_of(draw, forms)
     op, weight = program.ops[index], draw.flag()
-    if isinstance(value, float):
-        tensor = constant(value + 1, "float32", weight=weight)
-    else:
-        tensor = constant(value, weight=weight)
-    changed = _with_op(program, index, replace(op, inputs={**op.inputs, slot: ["given"]}))
-    return replace(changed, tensors={**program.tensors, "given": tensor})
+    own = resolve(op.attrs[name], {})
+    pairs = [(own, other) for other in _other_values(name, own)]
+    if isinstance(own, list):  # exporters write -1 for what only the tensor knows
+        pairs += [([-1] * len(own), own)]
+    stated, value = _one_of(draw, pairs)
+    apart = slot.endswith("List") or (op.type, slot) == ("reshape2", "ShapeTensor")
+    dtype = "float32" if isinstance(value, float) else "int32"
+    tensors = {
+        f"{_OVERRULING}{number}": constant(each, dtype, weight=weight)
+        for number, each in enumerate(value if apart else [value])
+    }
+    op = replace(op, inputs={**op.inputs, slot: list(tensors)}, attrs={**op.attrs, name: stated})
+    return replace(_with_op(program, index, op), tensors={**program.tensors, **tensors})

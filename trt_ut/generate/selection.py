@@ -34,7 +34,8 @@ def orders(cases: Sequence[Case]) -> tuple[list[int], list[int]]:
     keys = max(float(has.sum(1).mean()), 2.0)
     # A pair that few cases have is most often a coincidence of two rare forms.
     pair_worth = np.triu(np.outer(worth, worth), 1) * np.sqrt(has.T @ has / len(cases))
-    pair_worth *= _PAIRS_WEIGHT * 2 / (keys - 1)
+    # A case has one near miss, so pairs would only repeat some before others are tried.
+    pair_worth *= 0 if cases[0].pattern else _PAIRS_WEIGHT * 2 / (keys - 1)
     chance = _chances(cases, has, shown)
     appeal = chance * [_THRIFT[case.precision] for case in cases]
     tests = has / shown  # a form does not hide itself
@@ -69,7 +70,7 @@ def chance_of_verdict(case: Case) -> float:
         chance *= 0.6
     if case.device_inputs:
         chance *= 0.85
-    if not case.dynamic:
+    if not (case.dynamic or case.pattern):  # a pass should turn that mode down, but may not
         chance *= 0.85 if all(len(shape) > 1 for shape in case.input_shapes.values()) else 0.4
     if all(np.prod(span.max) <= 1 for span in case.ranges.values()):
         chance *= 0.7
@@ -95,4 +96,7 @@ def _matrix(cases: Sequence[Case]) -> tuple[Array, Array, Array]:
     has = has.reshape(len(features), len(columns))
     is_form = np.array([key[1] in ("", "dtype") for key, _ in columns], bool)
     shown = np.interp(has.mean(0), (0, _RARE), (_SHOWN_BESIDE_RARE, 1))
+    if cases[0].pattern:  # each near miss is rare, and counts once however many features it has
+        _, group, sizes = np.unique(has, axis=1, return_inverse=True, return_counts=True)
+        return has, worth / sizes[group.ravel()], np.ones(len(columns))
     return has, np.array(worth, np.float64), np.where(is_form, shown, 1)

@@ -140,7 +140,7 @@ class OpTarget(Target):
         assume(_has_twist(case, twist))
         if case.needs_trace or missed:
             trace = drawing_reference().trace(case)
-            assume(not missed or (trace and all(map(is_sound, trace.values()))))
+            assume(not missed or is_sound(program, trace))
             case.trace.update(trace or {})
         return case
 
