@@ -3,38 +3,44 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import importlib
 import importlib.util
 import logging
 import os
 import sys
 import traceback
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ....core.case import Case
 from ....core.errors import UnavailableError
 from ....core.host_tensors import value_ranges
+from ....network.data import Network, UnsupportedError
+from ....network.logger import logger
+from ....network.read import read
 from ...base import DeclinedError
 from ...packages import PIR_REMEDY, require
 from ...timing import TimingCache
 from ..model import framework
 from .errors import NAME, BlockedError, explained
+from .reach import ConverterReach
 from .translation import Translation, operand_names
 
+T = TypeVar("T")
 _ENDS = ("min", "opt", "max")
 
 
-class _Built(Exception):
-    """Stops Paddle's driver once the plan exists: the rest needs a Paddle built with TensorRT."""
+class _Stopped(Exception):
+    """Stops Paddle's driver at the build: the rest needs a Paddle built with TensorRT."""
 
-    def __init__(self, plan: bytes, outputs: list[str]) -> None:
-        self.plan, self.outputs = plan, outputs
+    def __init__(self, result: Any, outputs: list[str]) -> None:
+        self.result, self.outputs = result, outputs
 
 
 class _Group:
@@ -51,28 +57,52 @@ class _Group:
 
 
 class Driver:
-    def __init__(self, package: Path, timing: TimingCache, *, whole: bool) -> None:
-        """`whole` says that this Paddle has the marker pass and the engine op."""
-        self._trt = trt = require("tensorrt", PIR_REMEDY)
+    def __init__(self, trt: Any, package: Path, timing: TimingCache) -> None:
+        self._trt, self._timing, self._logger = trt, timing, logger(trt)
         self._package = _load(package)
         self._module = module = importlib.import_module(f"{NAME}.converter")
-        self._registry = module.converter_registry
-        self._logger = logger = _logger(trt)
-        trt.init_libnvinfer_plugins(logger, "")
-        # While one builder lives, TensorRT keeps its kernel library loaded for the others.
-        self._builder = trt.Builder(logger)
+        self._registry, self.reach = module.converter_registry, ConverterReach(package)
+        self._network: Any = None
+        self._profile: Any = None
+        self._in_place_of_build: Callable[[Any], Any] | None = None
+        trt.init_libnvinfer_plugins(self._logger, "")
+        # One builder serves every case, so TensorRT keeps its kernel library loaded.
+        self._builder = builder = trt.Builder(self._logger)
+        hooks = {
+            "create_network": self._create_network,
+            "create_optimization_profile": self._create_profile,
+            "build_serialized_network": self._on_build,
+            "__getattr__": builder.__getattribute__,
+        }
+        hooked = type("Builder", (), hooks)()
+        vars(module)["trt"] = SimpleNamespace(**{**vars(trt), "Builder": lambda _: hooked})
+        plugins = SimpleNamespace(initLibNvInferPlugins=lambda *_: True)  # as was done above
+        vars(module)["ctypes"] = SimpleNamespace(**{**vars(ctypes), "CDLL": lambda *_: plugins})
 
-        def build(builder: Any, network: Any, config: Any) -> Any:
-            with timing.used_by(config):
-                plan = trt.Builder.build_serialized_network(builder, network, config)
-            if whole or plan is None:
-                return plan
-            ends = [network.get_output(index).name for index in range(network.num_outputs)]
-            raise _Built(bytes(plan), ends)
+    def _create_network(self, flags: int = 0) -> Any:
+        self._network = self._builder.create_network(flags)
+        return self._network
 
-        builder = type("Builder", (trt.Builder,), {"build_serialized_network": build})
-        own = {"Builder": lambda _: builder(logger)}
-        vars(module)["trt"] = SimpleNamespace(**{**vars(trt), **own})
+    def _create_profile(self) -> Any:
+        self._profile = self._builder.create_optimization_profile()
+        return self._profile
+
+    def _on_build(self, network: Any, config: Any) -> Any:
+        sys.settrace(None)  # no converter runs in here
+        if not self._in_place_of_build:
+            return self._build(config)
+        ends = [network.get_output(index).name for index in range(network.num_outputs)]
+        raise _Stopped(self._in_place_of_build(config), ends)
+
+    def _build(self, config: Any) -> bytes:
+        with self._timing.used_by(config):
+            plan = self._builder.build_serialized_network(self._network, config)
+        if plan is None:
+            raise RuntimeError("TensorRT built no engine")
+        return bytes(plan)
+
+    def _read(self, config: Any) -> Network:
+        return read(self._trt, self._network, config, self._profile, self.reach.stacks)
 
     def has_converter(self, op: str) -> bool:
         try:
@@ -83,6 +113,22 @@ class Driver:
 
     def plan(self, translation: Translation, folder: Path) -> tuple[bytes, dict[str, str]]:
         """The serialized engine of the whole program, and its outputs' names by the case's."""
+        return self._convert(translation, folder, self._build)
+
+    def network(self, translation: Translation, folder: Path) -> Network:
+        """Of the whole program, with the case's names for its inputs and outputs."""
+        network, outputs = self._convert(translation, folder, self._read)
+        fed = engine_inputs(translation).items()
+        return replace(
+            network,
+            inputs={name: network.inputs[own] for own, name in fed if own in network.inputs},
+            outputs={name: network.outputs[own] for name, own in outputs.items()},
+        )
+
+    def _convert(
+        self, translation: Translation, folder: Path, finish: Callable[[Any], T]
+    ) -> tuple[T, dict[str, str]]:
+        self._in_place_of_build = finish
         case, outputs = translation.case, translation.outputs
         names = engine_inputs(translation)
         values = value_ranges(case)
@@ -105,17 +151,17 @@ class Driver:
             order = [value.id for value in driver.find_graph_inputs_outputs(group)[1]]
             try:
                 driver.convert_subgraph_to_trt(translation.program, group)
-            except _Built as built:
-                if len(built.outputs) != len(order):
+            except _Stopped as stopped:
+                if len(stopped.outputs) != len(order):
                     raise RuntimeError("the converter returns no tensor for an output") from None
-                by_id = dict(zip(order, built.outputs, strict=True))
+                by_id = dict(zip(order, stopped.outputs, strict=True))
                 pairs = zip(case.outputs, outputs, strict=True)
-                return built.plan, {name: by_id[value.id] for name, value in pairs}
+                return stopped.result, {name: by_id[value.id] for name, value in pairs}
         raise BlockedError("Paddle's driver built no engine through TensorRT's builder")
 
     def program(self, translation: Translation, folder: Path) -> Any:
         """The program with engine ops, from Paddle's public conversion."""
-        config = self._config(translation.case)
+        config, self._in_place_of_build = self._config(translation.case), None
         config.inputs = [self._input(translation.case, name) for name in translation.inputs]
         with self._converting(translation, folder):
             convert = self._package.export.convert_to_trt
@@ -147,9 +193,13 @@ class Driver:
         self._logger.errors.clear()
         # It would hold on to the first case's precision.
         getattr(self._module, "TensorRTConfigManager", SimpleNamespace())._instance = None
+        self._network = None
         try:
-            yield
-        except (BlockedError, DeclinedError):
+            with self.reach.measuring(
+                lambda: self._network.num_layers if self._network is not None else 0
+            ):
+                yield
+        except (BlockedError, DeclinedError, UnsupportedError):
             raise
         except Exception as error:
             logged = "".join(self._logger.errors[:1])
@@ -161,18 +211,6 @@ class Driver:
 def engine_inputs(translation: Translation) -> dict[str, str]:
     """The case's name for each input, by the name that Paddle's driver gives it."""
     return {f"input_{value.id}": name for name, value in translation.inputs.items()}
-
-
-@cache
-def _logger(trt: Any) -> Any:
-    """It prints TensorRT's errors, and keeps them. TensorRT takes one logger a process."""
-
-    def log(self: Any, severity: Any, message: str) -> None:
-        if int(severity) <= int(trt.ILogger.ERROR):
-            print(f"[TRT] [E] {message}", file=sys.stderr)
-            self.errors.append(message)
-
-    return type("Logger", (trt.ILogger,), {"log": log, "errors": []})()
 
 
 def _load(folder: Path) -> Any:

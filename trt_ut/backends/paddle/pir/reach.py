@@ -1,14 +1,22 @@
-"""The lines and branches of each converter that a conversion reaches."""
+"""Follows a conversion line by line: what it reaches, and which line adds each layer."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from pathlib import Path
+from types import FrameType
+from typing import Any
 
 from ....core.results import Converter
+from ....network.data import CodeLine
 from ...packages import PIR_REMEDY, require
-from .source import functions
+from .source import PACKAGE, functions
+
+Stack = tuple[CodeLine, ...]
+_Arc = tuple[int, int]  # from a line to the next. A function's negated first line is its outside.
 
 
 class ConverterReach:
@@ -16,13 +24,15 @@ class ConverterReach:
 
     def __init__(self, package: Path) -> None:
         self._functions = functions(package)
-        files = {each.file: str(package.resolve() / each.file) for each in self._functions}
-        self._coverage = require("coverage", PIR_REMEDY).Coverage(
-            data_file=None, config_file=False, branch=True, include=list(files.values())
-        )
+        self._files = {str(package / each.file): each.file for each in self._functions}
+        coverage = require("coverage", PIR_REMEDY).Coverage(data_file=None, config_file=False)
         reporter = require("coverage.python", PIR_REMEDY).PythonFileReporter
-        self._reporters = {name: reporter(path, self._coverage) for name, path in files.items()}
-        self._taken: dict[str, set[str]] = {}
+        self._reporters = {name: reporter(path, coverage) for path, name in self._files.items()}
+        self._points = lru_cache(1024)(self._translated)
+        self._arcs: dict[str, set[_Arc]] = {}
+        #: Of the last conversion: the calls behind each layer, and the converters that it called.
+        self.stacks: list[Stack] = []
+        self.called: list[CodeLine] = []
 
     def converters(self) -> dict[str, Converter]:
         """With nothing reached."""
@@ -37,22 +47,55 @@ class ConverterReach:
         return found
 
     @contextlib.contextmanager
-    def measuring(self) -> Iterator[None]:
-        self._coverage.erase()
-        self._coverage.start()
+    def measuring(self, count_layers: Callable[[], int] = int) -> Iterator[None]:
+        self._arcs, self.stacks, self.called = {}, [], []
+        stacks, calls = self.stacks, list[tuple[str, int, str]]()
+
+        def note_new_layers() -> None:
+            if new := count_layers() - len(stacks):
+                stacks.extend([tuple(_code_line(*call) for call in calls)] * new)
+
+        def on_call(frame: FrameType, *_: object) -> Any:
+            code = frame.f_code
+            if not (file := self._files.get(code.co_filename)):
+                return None
+            note_new_layers()
+            if not calls:
+                self.called.append(_code_line(file, code.co_firstlineno, code.co_name))
+            calls.append((file, -code.co_firstlineno, code.co_name))
+            return on_step
+
+        def on_step(frame: FrameType, event: str, _: object) -> Any:
+            note_new_layers()
+            file, last, function = calls[-1]
+            if event == "line":
+                calls[-1] = file, frame.f_lineno, function
+                self._arcs.setdefault(file, set()).add((last, frame.f_lineno))
+            elif event == "return":
+                self._arcs.setdefault(file, set()).add((last, -frame.f_code.co_firstlineno))
+                calls.pop()
+            return on_step
+
+        before = sys.gettrace()
+        sys.settrace(on_call)
         try:
             yield
         finally:
-            self._coverage.stop()
-            data = self._coverage.get_data()
-            for file, reporter in self._reporters.items():
-                arcs = reporter.translate_arcs(data.arcs(reporter.filename) or ())
-                self._taken[file] = {str(end) for _, end in arcs} | {_branch(*arc) for arc in arcs}
+            sys.settrace(before)
 
-    def take(self) -> dict[str, set[str]]:
+    def take(self) -> dict[str, frozenset[str]]:
         """By file, what the last conversion reached."""
-        taken, self._taken = self._taken, {}
-        return {file: points for file, points in taken.items() if points}
+        arcs, self._arcs = self._arcs, {}
+        return {file: self._points(file, frozenset(each)) for file, each in arcs.items()}
+
+    def _translated(self, file: str, taken: frozenset[_Arc]) -> frozenset[str]:
+        """A statement of several lines goes by its first."""
+        arcs = self._reporters[file].translate_arcs(taken)
+        return frozenset({str(end) for _, end in arcs if end > 0} | {_branch(*a) for a in arcs})
+
+
+def _code_line(file: str, line: int, function: str) -> CodeLine:
+    return CodeLine(f"{PACKAGE}/{file}", abs(line), function)
 
 
 def _branch(start: int, end: int) -> str:

@@ -20,7 +20,6 @@ from ...timing import TimingCache
 from ..model import framework
 from .driver import Driver, engine_inputs
 from .errors import BlockedError
-from .reach import ConverterReach
 from .source import PACKAGE, Marker, digest
 from .translation import Translation, check_translation
 
@@ -53,8 +52,8 @@ class PirTrt(Backend):
             raise UnavailableError("TensorRT 8 misreads NumPy 2's arrays: pip install 'numpy<2'")
         self._whole = any(framework().core.get_trt_compile_version())
         timing = TimingCache.chosen(self._scan_options, gpus[0].name, tensorrt)
-        self._driver = Driver(package, timing, whole=self._whole)
-        self._marker, self._reach = Marker(Path(source or package)), ConverterReach(package)
+        self._driver = Driver(require("tensorrt", PIR_REMEDY), package, timing)
+        self._marker, self._reach = Marker(Path(source or package)), self._driver.reach
         return BackendInfo(
             {"paddle": paddle.__version__, "converters": digest(package), "tensorrt": tensorrt},
             gpu=gpus[0].name,
@@ -80,8 +79,7 @@ class PirTrt(Backend):
                 raise DeclinedError(f"the marker pass never takes {op}", excused=True)
         check_translation(job)
         print(self._marker.remark(translation.op_names), file=sys.stderr)  # for a finding's log
-        with self._reach.measuring():
-            plan, outputs = self._driver.plan(translation, folder)
+        plan, outputs = self._driver.plan(translation, folder)
         runners = [_Runner(plan, translation, outputs, job)]
 
         def reload() -> Callable[[Arrays], Arrays]:
@@ -96,8 +94,7 @@ class PirTrt(Backend):
         return Engine(runners[0].run, reload, close=close)
 
     def _through_engine_op(self, translation: Translation, folder: Path) -> Engine:
-        with self._reach.measuring():
-            program = self._driver.program(translation, folder)
+        program = self._driver.program(translation, folder)
         ops = [op.name() for op in program.global_block().ops]
         left = [op for op in ops if op.startswith("pd_op.") and op not in _ALLOWED_OUTSIDE]
         if left or _ALLOWED_OUTSIDE[0] not in ops:
