@@ -58,6 +58,7 @@ class Maker:
     def made(self, name):
         outputs = NETWORKS[name](self, self.trt)
         for tensor in outputs if isinstance(outputs, list) else [outputs]:
+            tensor.dtype = tensor.dtype  # or TensorRT 8.5 may keep its first guess
             self.network.mark_output(tensor)
         return self.network
 

@@ -71,8 +71,17 @@ class Network:
     #: By input tensor, its min, opt and max: of its shape or, for a shape tensor, of its values.
     profile: Mapping[int, Sequence[Sequence[int]]] = field(default_factory=dict)
     shape_inputs: frozenset[int] = frozenset()
-    flags: tuple[str, ...] = ()  # of the builder
+    #: Those of the builder that are set. None if it has no FP16 flag, and so takes any type.
+    flags: tuple[str, ...] | None = None
+    #: What TensorRT said, if it could not work out the shapes.
+    refusal: str = ""
 
     @cached_property
     def makers(self) -> dict[int, Layer]:
         return {tensor: layer for layer in self.layers for tensor in layer.outputs}
+
+    def owned(self, owner: str, number: int, kind: str) -> list[Layer]:
+        """The layers of a kind that belong to a "loop" or to a "conditional"."""
+        return [
+            each for each in self.layers if each.kind == kind and each.settings[owner] == number
+        ]

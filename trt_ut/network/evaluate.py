@@ -25,6 +25,17 @@ class Evaluator:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._constants: Values = {}
+        if network.refusal:
+            named = (each for each in network.layers[::-1] if each.name in network.refusal)
+            raise NetworkError(network.refusal, next(named, None))
+        for layer in (
+            network.layers
+            if "FP16" not in (["FP16"] if network.flags is None else network.flags)
+            else ()
+        ):
+            dtypes = {network.tensors[tensor].dtype for tensor in layer.outputs}
+            if layer.kind in ("CAST", "IDENTITY") and "float16" in dtypes:
+                raise NetworkError("a layer gives half, but the builder has no FP16 flag", layer)
 
     def run(self, feed: Mapping[str, Array]) -> dict[str, Array]:
         values = self.trace(feed)
@@ -102,13 +113,15 @@ class Evaluator:
                 raise NetworkError(f"{layer.kind} gives more than {_MAX_RANK} dims", layer)
 
     def _run_branch(self, layer: Layer, values: Values) -> None:
-        (condition,) = self._owned("conditional", layer.settings["conditional"], "CONDITION")
+        (condition,) = self._network.owned(
+            "conditional", layer.settings["conditional"], "CONDITION"
+        )
         taken = 0 if self._input(condition, 0, values) else 1
         values[layer.outputs[0]] = self._input(layer, taken, values)
 
     def _run_loop(self, loop: int, values: Values) -> None:
         limits, states, iterators, ends = (
-            self._owned("loop", loop, kind)
+            self._network.owned("loop", loop, kind)
             for kind in ("TRIP_LIMIT", "RECURRENCE", "ITERATOR", "LOOP_OUTPUT")
         )
         limit = {each.settings["kind"]: each for each in limits}
@@ -161,10 +174,6 @@ class Evaluator:
             raise NetworkError(f"{layer.kind}: its input {index} is not set", layer)
         self._compute([tensor], values)
         return np.asarray(values[tensor])
-
-    def _owned(self, owner: str, number: int, kind: str) -> list[Layer]:
-        layers = self._network.layers
-        return [each for each in layers if each.kind == kind and each.settings[owner] == number]
 
     @cached_property
     def _varying(self) -> set[int]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .data import TENSOR_SETTINGS, CodeLine, Layer, Network, Tensor
+from .logger import logger
 
 _DTYPES = {"FLOAT": "float32", "HALF": "float16"}
 _IRREGULAR = {
@@ -53,22 +54,36 @@ def read(
         position(t): (profile.get_shape_input if t in shape_inputs else profile.get_shape)(t.name)
         for t in (starts if profile is not None else ())
     }
-    flags = trt.BuilderFlag.__members__.items() if config else ()
+    flags = trt.BuilderFlag.__members__
+    errors, earlier = logger(trt).errors, len(logger(trt).errors)
+    # TensorRT dies when it works out the shape of a transpose with a negative axis.
+    fatal = next(filter(_transposes_backwards, layers), None)
+    errors += [f"{fatal.name}: its transpose has a negative axis"] if fatal else []
+    tensors = [_tensor(each, shaped=not fatal or each in starts) for each in positions]
+    refused = any(each.shape is None for each in tensors)
     return Network(
-        [*map(_tensor, positions)],
+        tensors,
         layers,
         inputs,
         outputs,
         {tensor: _plain(ends) for tensor, ends in ranges.items()},
         frozenset(map(position, shape_inputs)),
-        tuple(name for name, flag in flags if config.flags >> int(flag) & 1),
+        tuple(name for name in flags if config.flags >> int(flags[name]) & 1)
+        if config and "FP16" in flags
+        else None,
+        next(iter(errors[earlier:] or errors), "a tensor has no shape") if refused else "",
     )
 
 
-def _tensor(tensor: Any) -> Tensor:
+def _transposes_backwards(layer: Layer) -> bool:
+    orders = (layer.settings.get(f"{which}_transpose") or [0] for which in ("first", "second"))
+    return layer.kind == "SHUFFLE" and min(map(min, orders)) < 0
+
+
+def _tensor(tensor: Any, *, shaped: bool) -> Tensor:
     shape = None
     with contextlib.suppress(RuntimeError, ValueError):  # TensorRT has logged why
-        shape = tuple(tensor.shape)
+        shape = tuple(tensor.shape) if shaped else None
     return Tensor(_dtype(tensor.dtype), shape)
 
 

@@ -39,7 +39,7 @@ def as_tensorrt_8(rtx: Any) -> Any:
     )
     rtx.Builder.platform_has_fast_fp16 = True
     rtx.INetworkDefinition.has_implicit_batch_dimension = False
-    rtx.ILayer.precision = rtx.INormalizationLayer.compute_precision = property(None, lambda *_: 0)
+    rtx.ILayer.precision = rtx.ILayer.compute_precision = property(None, lambda *_: None)
     rtx.ILayer.reset_precision = lambda _: None
     _WeakTyping(rtx)
     return trt
@@ -56,7 +56,7 @@ class _WeakTyping:
         self._casts: dict[Any, Any] = {}  # by their outputs
         self._real_dtype, network = rtx.ITensor.dtype.fget, rtx.INetworkDefinition
         rtx.ITensor.dtype = property(self._dtype, self._set_dtype)
-        rtx.ILayer.set_output_type = lambda layer, n, to: self._set_dtype(layer.get_output(n), to)
+        rtx.ILayer.set_output_type = lambda layer, n, to: self._cast(layer.get_output(n), to)
         rtx.IBuilderConfig.flags = property(lambda _: self._flags)
         rtx.IBuilderConfig.set_flag = lambda _, flag: self._set_flag(flag)
         for name in ("constant", "convolution_nd", "deconvolution_nd", "scale", "scale_nd"):
@@ -79,29 +79,37 @@ class _WeakTyping:
         return self._rtx.float16 if tensor in self._halves else self._real_dtype(tensor)
 
     def _set_dtype(self, tensor: Any, dtype: Any) -> None:
-        half = dtype == self._rtx.float16
-        (self._halves.add if half else self._halves.discard)(tensor)
-        real = self._rtx.float32 if half else dtype
+        """Only a tensor at the network's edge keeps it. Any other has its layer's."""
+        if tensor.is_network_input or tensor.is_network_output:
+            if self._real(dtype) != self._real_dtype(tensor):
+                raise UnsupportedError("a new dtype for an input or an output")
+            self._declare(tensor, dtype)
+
+    def _declare(self, tensor: Any, dtype: Any) -> None:
+        (self._halves.add if dtype == self._rtx.float16 else self._halves.discard)(tensor)
+
+    def _real(self, dtype: Any) -> Any:
+        return self._rtx.float32 if dtype == self._rtx.float16 else dtype
+
+    def _cast(self, tensor: Any, dtype: Any) -> None:
+        """For any layer but an identity, a type only hints at a precision."""
         if tensor in self._casts:
-            self._casts[tensor].to_type = real
-        elif real != self._real_dtype(tensor):
-            raise UnsupportedError("a layer that casts its result, which TensorRT-RTX lacks")
+            self._casts[tensor].to_type = self._real(dtype)
+            self._declare(tensor, dtype)
 
     def _add_input(self, real: Any, network: Any, name: str, dtype: Any, shape: Any) -> Any:
-        tensor = real(
-            network, name, self._rtx.float32 if dtype == self._rtx.float16 else dtype, shape
-        )
-        self._set_dtype(tensor, dtype)
+        tensor = real(network, name, self._real(dtype), shape)
+        self._declare(tensor, dtype)
         return tensor
 
     def _add_cast(self, real: Any, network: Any, input: Any, to_type: Any) -> Any:
         layer = real(network, input, to_type)
         self._casts[layer.get_output(0)] = layer
-        self._set_dtype(layer.get_output(0), to_type)
+        self._cast(layer.get_output(0), to_type)
         return layer
 
     def _add_identity(self, real: Any, network: Any, input: Any) -> Any:
-        return network.add_cast(input, input.dtype)
+        return network.add_cast(input, self._real_dtype(input))
 
     def _add_shape(self, real: Any, network: Any, input: Any) -> Any:
         return network.add_cast(real(network, input).get_output(0), self._rtx.int32)

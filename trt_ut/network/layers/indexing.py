@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..data import Array, Settings, UnsupportedError
@@ -11,26 +13,25 @@ _MAX_K = 3840
 
 
 def gather(s: Settings, x: Array, indices: Array) -> Array:
-    of_kind("i", indices)
+    """An index may count from the end. One that is out of bounds gives 0."""
     if s["num_elementwise_dims"]:
         raise UnsupportedError("elementwise dims")
-    if s["mode"] == "ND":
-        return np.asarray(x[_places(x, indices)])
-    axis = axis_in(s["axis"], x.ndim)
-    _within(indices, x.shape[axis])
-    if s["mode"] == "ELEMENT":
-        return np.asarray(x[_places_along(x, indices, axis)])
-    return np.asarray(x.take(indices, axis))
+    if s["mode"] == "DEFAULT":
+        axis = axis_in(s["axis"], x.ndim)
+        places, inside = _bounded([indices], x.shape[axis:])
+        values, later = x.take(places[0], axis), x.ndim - axis - 1
+    else:
+        places, inside = _places(s, x, indices)
+        values, later = x[places], x.ndim - len(places)
+    if inside.all():
+        return np.asarray(values)
+    return np.where(inside.reshape(inside.shape + (1,) * later), values, x.dtype.type(0))
 
 
 def scatter(s: Settings, x: Array, indices: Array, updates: Array) -> Array:
-    of_kind("i", indices)
     of_kind("fib", x, updates)
-    if s["mode"] == "ND":
-        places = _places(x, indices)
-    else:
-        _within(indices, x.shape[axis_in(s["axis"], x.ndim)])
-        places = _places_along(x, indices, s["axis"])
+    places, inside = _places(s, x, indices)
+    need(inside.all(), "an index is out of bounds")
     need(x[places].shape == updates.shape, "its updates do not fit its indices")
     result = x.copy()
     result[places] = updates
@@ -39,24 +40,25 @@ def scatter(s: Settings, x: Array, indices: Array, updates: Array) -> Array:
     return result
 
 
-def _within(indices: Array, length: int) -> None:
-    need(((-length <= indices) & (indices < length)).all(), "an index is out of bounds")
-
-
-def _places(x: Array, indices: Array) -> tuple[Array, ...]:
-    need(indices.ndim and indices.shape[-1] <= x.ndim, "its indices have more dims than its input")
-    places = tuple(np.moveaxis(indices, -1, 0))
-    for each, length in zip(places, x.shape, strict=False):
-        _within(each, length)
-    return places
-
-
-def _places_along(x: Array, indices: Array, axis: int) -> tuple[Array, ...]:
+def _places(s: Settings, x: Array, indices: Array) -> tuple[tuple[Array, ...], Array]:
+    """For NumPy's indexing, and which of them lie in the tensor."""
+    if s["mode"] == "ND":
+        need(indices.ndim and indices.shape[-1] <= x.ndim, "its indices are too long for its input")
+        return _bounded([indices[..., axis] for axis in range(indices.shape[-1])], x.shape)
+    axis = axis_in(s["axis"], x.ndim)
     need(indices.ndim == x.ndim, "its indices and its input differ in rank")
     longer = np.delete(np.greater(indices.shape, x.shape), axis).any()
     need(not longer, "its indices are larger than its input outside its axis")
     others = np.indices(indices.shape, sparse=True)
-    return (*others[:axis], indices, *others[axis + 1 :])
+    return _bounded([*others[:axis], indices, *others[axis + 1 :]], x.shape)
+
+
+def _bounded(places: Sequence[Array], shape: Sequence[int]) -> tuple[tuple[Array, ...], Array]:
+    of_kind("i", *places)
+    inside = np.True_
+    for each, length in zip(places, shape, strict=False):
+        inside = inside & (-length <= each) & (each < length)
+    return tuple(each * inside for each in places), np.asarray(inside)
 
 
 def top_k(s: Settings, x: Array) -> tuple[Array, Array]:

@@ -45,6 +45,8 @@ def single(x: Array) -> Array:
 def of_kind(kinds: str, *arrays: Array) -> None:
     """All are of one of NumPy's kinds of dtype, and that is among `kinds`."""
     first = arrays[0].dtype
+    if any(each.dtype == np.int8 for each in arrays):  # TensorRT 8 takes it for a rounded float
+        raise UnsupportedError("int8")
     if first.kind not in kinds:
         raise NetworkError(f"it takes {' or '.join(map(_KINDS.__getitem__, kinds))}, not {first}")
     for other in arrays[1:]:

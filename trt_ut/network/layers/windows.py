@@ -61,12 +61,11 @@ def pooling(s: Settings, x: Array) -> Array:
     if chosen({"MAX": True, "AVERAGE": False}, s["type"]):
         padded = _padded(images, before, after + beyond, -np.inf)
         return _like(x, operator("MaxPool", padded, **window))
-    counted = np.ones((1, 1, *images.shape[2:]), np.float32)
-    counted = _padded(counted, before, after, not s["average_count_excludes_padding"])
-    sums = operator("AveragePool", _padded(images, before, after + beyond, 0), **window)
-    return _like(
-        x, sums / operator("AveragePool", _padded(counted, 0 * before, beyond, 0), **window)
-    )
+    means = operator("AveragePool", _padded(images, before, after + beyond, 0), **window)
+    if s["average_count_excludes_padding"]:
+        inside = _padded(np.ones((1, 1, *images.shape[2:]), np.float32), before, after + beyond, 0)
+        means = means / operator("AveragePool", inside, **window)
+    return _like(x, means)
 
 
 def _images(x: Array, window: Sequence[int]) -> Array:
