@@ -25,6 +25,10 @@ PIR_REMEDY = (
     "On a machine with an NVIDIA GPU and Python 3.10, run in the trt_ut checkout: "
     'pip install ".[pir]", and pass --paddle-source with the root of Paddle 3\'s source.'
 )
+RTX_REMEDY = (
+    'In the trt_ut checkout, run: pip install ".[cpu,rtx]". '
+    "For Paddle 3's converters, also pass --paddle-source with the root of its source."
+)
 
 
 def require(module: str, remedy: str) -> Any:

@@ -114,7 +114,7 @@ class Listing:
                 shape = self._network.tensors[tensor or 0].shape
                 value = value[: None if shape is None else len(shape)]
                 value = None if value == [*range(len(value))] else value
-            if text := _value(value):
+            if name != "to_type" and (text := _value(value)):  # its output's dtype says that
                 yield name, text
 
     def _type(self, tensor: int, with_shape: bool = False) -> str:

@@ -19,16 +19,18 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ....core.case import Case
+from ....core.conversion import Conversion
 from ....core.errors import UnavailableError
 from ....core.host_tensors import value_ranges
+from ....core.pir import pir_ops
 from ....network.data import Network, UnsupportedError
 from ....network.logger import logger
 from ....network.read import read
-from ...base import DeclinedError
+from ...base import BlockedError, DeclinedError
 from ...packages import PIR_REMEDY, require
 from ...timing import TimingCache
 from ..model import framework
-from .errors import NAME, BlockedError, explained
+from .errors import NAME, explained
 from .reach import ConverterReach
 from .translation import Translation, operand_names
 
@@ -111,13 +113,15 @@ class Driver:
             version = self._trt.__version__
             raise BlockedError(f"the converter of {op} is not for TensorRT {version}") from None
 
-    def plan(self, translation: Translation, folder: Path) -> tuple[bytes, dict[str, str]]:
+    def plan(
+        self, translation: Translation, folder: Path, noted: Conversion
+    ) -> tuple[bytes, dict[str, str]]:
         """The serialized engine of the whole program, and its outputs' names by the case's."""
-        return self._convert(translation, folder, self._build)
+        return self._convert(translation, folder, noted, self._build)
 
-    def network(self, translation: Translation, folder: Path) -> Network:
+    def network(self, translation: Translation, folder: Path, noted: Conversion) -> Network:
         """Of the whole program, with the case's names for its inputs and outputs."""
-        network, outputs = self._convert(translation, folder, self._read)
+        network, outputs = self._convert(translation, folder, noted, self._read)
         fed = engine_inputs(translation).items()
         return replace(
             network,
@@ -126,7 +130,7 @@ class Driver:
         )
 
     def _convert(
-        self, translation: Translation, folder: Path, finish: Callable[[Any], T]
+        self, translation: Translation, folder: Path, noted: Conversion, finish: Callable[[Any], T]
     ) -> tuple[T, dict[str, str]]:
         self._in_place_of_build = finish
         case, outputs = translation.case, translation.outputs
@@ -141,7 +145,7 @@ class Driver:
             return values[name][end] if of_values else list(getattr(case.ranges[name], end)) or [1]
 
         vars(self._module)["get_value_shape_range_info"] = profile
-        with translation.editing() as pir, self._converting(translation, folder):
+        with translation.editing() as pir, self._converting(translation, folder, noted):
             pir.set_insertion_point_to_block_end(translation.program.global_block())
             pir.cf_yield(outputs)
             driver = self._module.PaddleToTensorRTConverter(
@@ -159,11 +163,11 @@ class Driver:
                 return stopped.result, {name: by_id[value.id] for name, value in pairs}
         raise BlockedError("Paddle's driver built no engine through TensorRT's builder")
 
-    def program(self, translation: Translation, folder: Path) -> Any:
+    def program(self, translation: Translation, folder: Path, noted: Conversion) -> Any:
         """The program with engine ops, from Paddle's public conversion."""
         config, self._in_place_of_build = self._config(translation.case), None
         config.inputs = [self._input(translation.case, name) for name in translation.inputs]
-        with self._converting(translation, folder):
+        with self._converting(translation, folder, noted):
             convert = self._package.export.convert_to_trt
             return convert(translation.program, config, translation.scope)
 
@@ -185,10 +189,13 @@ class Driver:
         return self._package.TensorRTConfig(inputs=[], min_subgraph_size=1, precision_mode=mode)
 
     @contextlib.contextmanager
-    def _converting(self, translation: Translation, folder: Path) -> Iterator[None]:
+    def _converting(
+        self, translation: Translation, folder: Path, noted: Conversion
+    ) -> Iterator[None]:
         """Paddle's driver keeps its engines under the home folder."""
         operands = {name for op in translation.body for name in operand_names(op)}
-        home = os.path.expanduser("~")
+        home, op = os.path.expanduser("~"), translation.case.op
+        subject = {op.type} if op.signature else pir_ops(op.type)
         os.environ["HOME"] = str(folder)
         self._logger.errors.clear()
         # It would hold on to the first case's precision.
@@ -202,10 +209,11 @@ class Driver:
         except (BlockedError, DeclinedError, UnsupportedError):
             raise
         except Exception as error:
-            logged = "".join(self._logger.errors[:1])
+            logged, noted.raised = "".join(self._logger.errors[:1]), self.reach.calls_of(error)
             raise explained(error, operands, self._trt.__version__, logged) from None
         finally:
             os.environ["HOME"] = home
+            noted.reached, noted.converter = self.reach.take(), self.reach.converter(subject)
 
 
 def engine_inputs(translation: Translation) -> dict[str, str]:

@@ -5,18 +5,16 @@ from __future__ import annotations
 import inspect
 import re
 import traceback
+from functools import lru_cache
 from pathlib import Path
 
-from ...base import DeclinedError
+from ...base import BlockedError, DeclinedError
 
 NAME = "paddle.tensorrt"
 # A converter that asks one of these for what the other has was handed the wrong one.
 _OPERANDS = ("ITensor", "Weights")
 _NO_FLOAT64 = "Could not implicitly convert NumPy data type: f64"
-
-
-class BlockedError(Exception):
-    """This install cannot run the converter, which is no fault of the converter's."""
+_source_of = lru_cache(256)(inspect.getsource)
 
 
 class ConversionError(Exception):
@@ -47,7 +45,7 @@ def explained(error: Exception, operands: set[str], tensorrt: str, logged: str =
         return DeclinedError(f"Paddle's driver takes no {said.split()[-1].lower()}", excused=True)
     if _NO_FLOAT64 in said:
         return DeclinedError("Paddle's driver takes no float64", excused=True)
-    code = "".join(map(inspect.getsource, frames))
+    code = "".join(_source_of(frame.f_code) for frame in frames)
     moved = operands.intersection(re.findall(r"""attrs(?:\(\))?(?:\.get\(|\[)["'](\w+)""", code))
     if moved and ("NoneType" in said or said.strip("'") in moved):
         return BlockedError(

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterator
+import traceback
+from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache
 from pathlib import Path
 from types import FrameType
@@ -13,7 +14,7 @@ from typing import Any
 from ....core.results import Converter
 from ....network.data import CodeLine
 from ...packages import PIR_REMEDY, require
-from .source import PACKAGE, functions
+from .source import PACKAGE, Function, functions
 
 Stack = tuple[CodeLine, ...]
 _Arc = tuple[int, int]  # from a line to the next. A function's negated first line is its outside.
@@ -30,9 +31,10 @@ class ConverterReach:
         self._reporters = {name: reporter(path, coverage) for path, name in self._files.items()}
         self._points = lru_cache(1024)(self._translated)
         self._arcs: dict[str, set[_Arc]] = {}
-        #: Of the last conversion: the calls behind each layer, and the converters that it called.
+        self._registered = {(each.file, each.name): each for each in self._functions if each.ops}
+        self._called: list[Function] = []
+        #: Of the last conversion, the calls behind each layer.
         self.stacks: list[Stack] = []
-        self.called: list[CodeLine] = []
 
     def converters(self) -> dict[str, Converter]:
         """With nothing reached."""
@@ -48,7 +50,7 @@ class ConverterReach:
 
     @contextlib.contextmanager
     def measuring(self, count_layers: Callable[[], int] = int) -> Iterator[None]:
-        self._arcs, self.stacks, self.called = {}, [], []
+        self._arcs, self.stacks, self._called = {}, [], []
         stacks, calls = self.stacks, list[tuple[str, int, str]]()
 
         def note_new_layers() -> None:
@@ -60,8 +62,8 @@ class ConverterReach:
             if not (file := self._files.get(code.co_filename)):
                 return None
             note_new_layers()
-            if not calls:
-                self.called.append(_code_line(file, code.co_firstlineno, code.co_name))
+            if converter := self._registered.get((file, code.co_name)):
+                self._called.append(converter)
             calls.append((file, -code.co_firstlineno, code.co_name))
             return on_step
 
@@ -87,6 +89,24 @@ class ConverterReach:
         """By file, what the last conversion reached."""
         arcs, self._arcs = self._arcs, {}
         return {file: self._points(file, frozenset(each)) for file, each in arcs.items()}
+
+    def converter(self, ops: Collection[str]) -> CodeLine | None:
+        """Of the converters that the last conversion called, the last that is for one of the ops."""
+        own = [
+            each
+            for each in self._called
+            if any(op.rstrip("_") in ops or op in ops for op in each.ops)
+        ]
+        last = (own or self._called)[-1:]
+        return next((_code_line(each.file, each.first_line, each.name) for each in last), None)
+
+    def calls_of(self, error: Exception) -> Stack:
+        steps = ((frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__))
+        return tuple(
+            _code_line(self._files[code.co_filename], line, code.co_name)
+            for code, line in steps
+            if code.co_filename in self._files
+        )
 
     def _translated(self, file: str, taken: frozenset[_Arc]) -> frozenset[str]:
         """A statement of several lines goes by its first."""

@@ -6,6 +6,7 @@ import ast
 import hashlib
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from ....core.errors import UsageError
@@ -18,6 +19,7 @@ MARKER = Path("paddle/fluid/pir/transforms/tensorrt/trt_op_marker_pass.cc")
 class Function:
     name: str
     file: str  # within the package
+    first_line: int  # that of `def`
     lines: range
     body: range  # without the signature and decorators, which run on import
     ops: tuple[str, ...]  # the PIR ops that it is registered for; none for a helper
@@ -63,6 +65,7 @@ def _functions_in(file: Path, package: Path) -> list[Function]:
         Function(
             node.name,
             file.relative_to(package).as_posix(),
+            node.lineno,
             range(
                 min([node.lineno, *(each.lineno for each in node.decorator_list)]),
                 (node.end_lineno or node.lineno) + 1,
@@ -94,19 +97,20 @@ class Marker:
     def __init__(self, source: Path) -> None:
         file = source / MARKER
         self._text = file.read_text(errors="replace").lower() if file.is_file() else ""
+        self._has = cache(lambda pattern: bool(re.search(pattern, self._text)))
 
     def _class(self, op: str) -> str:
         name = re.sub("_(?!$)", "", op.partition(".")[2])
         return rf"paddle::dialect::{re.escape(name)}op\b"
 
     def refuses(self, op: str) -> bool:
-        return bool(self._text) and not re.search(self._class(op), self._text)
+        return bool(self._text) and not self._has(self._class(op))
 
     def remark(self, ops: list[str]) -> str:
         if not self._text:
             return "Paddle's marker pass is not in this source: it may keep the op out of TensorRT."
         general = r"define_general_pattern\(\s*\w+,\s*"
-        unsure = [op for op in ops if not re.search(general + self._class(op), self._text)]
+        unsure = [op for op in ops if not self._has(general + self._class(op))]
         named = ", ".join(dict.fromkeys(unsure or ops))
         when = "only on conditions that could not be checked here" if unsure else "always"
         return f"Paddle's marker pass takes {named} {when}."

@@ -109,24 +109,24 @@ def _translated(text: bytes) -> Any:
         raise DeclinedError("the op does not translate to PIR", excused=True) from None
 
 
-def check_translation(job: Job) -> None:
+def check_translation(job: Job, feed_number: int) -> None:
     """Both programs run on the same kernels, so any difference is the translator's."""
     if job.case.is_pir:
         return
     translation = Translation(job, single=True)
     legacy = native_predictor(job.case, job.single, gpu=False)
-    for feed in map(widen, job.case.feeds):
-        try:
-            outputs = translation.run(feed)
-        except Exception as error:
-            said = str(error).replace("In user code:", "").strip()
-            raise TranslationError(f"the program translated to PIR does not run: {said}") from None
-        for name, wanted in legacy.run(feed).items():
-            got = outputs[name]
-            if (got.shape, got.dtype) != (wanted.shape, wanted.dtype):
-                change = f"{wanted.dtype} {list(wanted.shape)} into {got.dtype} {list(got.shape)}"
-            elif not np.allclose(got, wanted, 1e-5, 1e-30, equal_nan=True):
-                change = "the values of an output"
-            else:
-                continue
-            raise TranslationError(f"before any converter, translation to PIR changes {change}")
+    feed = widen(job.case.feeds[feed_number])
+    try:
+        outputs = translation.run(feed)
+    except Exception as error:
+        said = str(error).replace("In user code:", "").strip()
+        raise TranslationError(f"the program translated to PIR does not run: {said}") from None
+    for name, wanted in legacy.run(feed).items():
+        got = outputs[name]
+        if (got.shape, got.dtype) != (wanted.shape, wanted.dtype):
+            change = f"{wanted.dtype} {list(wanted.shape)} into {got.dtype} {list(got.shape)}"
+        elif not np.allclose(got, wanted, 1e-5, 1e-30, equal_nan=True):
+            change = "the values of an output"
+        else:
+            continue
+        raise TranslationError(f"before any converter, translation to PIR changes {change}")

@@ -1,0 +1,58 @@
+"""Paddle2ONNX, then TensorRT's ONNX parser. The network is evaluated, and no engine is built."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from ...core.case import Arrays
+from ...network.data import UnsupportedError
+from ...network.logger import logger
+from ...network.read import read
+from ..base import Backend, BackendInfo, DeclinedError, Engine, Job
+from ..screening import NO_ENGINE, evaluated, tensorrt_rtx
+from .export import REFUSAL, converter_version, export, under_paddle_names
+
+_TAKES_NO_SUCH_NODE = ("UNSUPPORTED_NODE", "UNSUPPORTED_GRAPH")
+
+
+class OnnxNetwork(Backend):
+    route = ("Paddle2ONNX", "TensorRT's ONNX parser")
+    converter_packages = ("paddle2onnx",)
+    _screens, _builds = True, False
+    _shares_bugs_of = ("onnxruntime", "onnx-trt")
+
+    def start(self) -> BackendInfo:
+        self._trt = trt = tensorrt_rtx()
+        self._builder = trt.Builder(logger(trt))
+        return BackendInfo(
+            {**converter_version(), "tensorrt_rtx": trt.__version__},
+            notes=(NO_ENGINE.format("onnx-network"),),
+            precisions=("fp32",),  # half is a flag of the builder, and changes no layer
+            refusal=REFUSAL,
+            refused_dtypes=("float64",),
+        )
+
+    def build(self, job: Job, folder: Path) -> Engine:
+        if "float64" in job.output_dtypes.values():
+            raise DeclinedError("TensorRT has no float64", excused=True)
+        model, trt = export(job, folder, "tensorrt"), self._trt
+        logger(trt).errors.clear()
+        parser = trt.OnnxParser(network := self._builder.create_network(0), logger(trt))
+        if not parser.parse(model):
+            error = parser.get_error(0)
+            if "plugin" in error.desc().lower():
+                raise UnsupportedError("a plugin, of which TensorRT-RTX has none")
+            if error.code().name.startswith(_TAKES_NO_SUCH_NODE):
+                reason = f"TensorRT's parser does not take this {error.node_operator()}"
+                raise DeclinedError(reason, excused=True)
+            raise RuntimeError(next(iter(logger(trt).errors), error.desc()))
+        evaluate = evaluated(read(trt, network), self._conversion)
+
+        def run(feed: Arrays) -> Arrays:
+            outputs = under_paddle_names(evaluate(feed), job.case)
+            halves = [name for name in outputs if job.output_dtypes.get(name) == "float16"]
+            return {**outputs, **{name: outputs[name].astype(np.float16) for name in halves}}
+
+        return Engine(run)

@@ -1,0 +1,131 @@
+"""Paddle 3's Python converters, judged by the network that they make."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ....core.case import Arrays
+from ....core.errors import UnavailableError
+from ....core.pir import pir_ops
+from ....core.program import Array
+from ....network.rtx import as_tensorrt_8
+from ...base import Backend, BackendInfo, DeclinedError, Engine, Job
+from ...packages import RTX_REMEDY, require
+from ...screening import NO_ENGINE, evaluated, tensorrt_rtx
+from ...timing import TimingCache
+from ..model import build_model
+from ..predictor import CANARY
+from .driver import Driver
+from .source import PACKAGE, Marker, digest
+from .translation import Translation, check_translation
+
+NO_MARKER = (
+    "This Paddle has no marker pass, so each op with a converter was converted. "
+    "A finding's log says whether the marker would let its op through."
+)
+
+
+class PirNetwork(Backend):
+    route: tuple[str, ...] = ("Paddle's translator to PIR", "Paddle's Python converter")
+    converter_packages = ("paddle",)
+    _takes_pir = True
+    _screens, _builds = True, False
+    _shares_bugs_of: tuple[str, ...] = ("pir-trt",)
+    _check_route = staticmethod(check_translation)
+
+    @staticmethod
+    def _workaround(passes: Sequence[str], op: str, outputs: Sequence[str]) -> str:
+        names = [op] if op.startswith("pd_op.") else sorted(pir_ops(op))
+        return f"trt_config.disable_ops = {names!r}"
+
+    def start(self) -> BackendInfo:
+        rtx = tensorrt_rtx()
+        sys.modules["tensorrt"] = trt = as_tensorrt_8(rtx)
+        info = self._load(trt, TimingCache(None), RTX_REMEDY)
+        return replace(
+            info,
+            versions={**info.versions, "tensorrt_rtx": rtx.__version__},
+            notes=(NO_ENGINE.format("pir-network"), NO_MARKER),
+        )
+
+    def _load(self, trt: Any, timing: TimingCache, remedy: str) -> BackendInfo:
+        self._paddle = paddle = require("paddle", remedy)
+        if paddle.__version__.startswith("2."):
+            raise UnavailableError(f"Paddle {paddle.__version__} is too old. {remedy}")
+        source = self._scan_options.paddle_source
+        package = Path(source, PACKAGE) if source else Path(paddle.__file__).with_name("tensorrt")
+        if not package.is_dir():
+            raise UnavailableError(f"This Paddle has no converters of its own. {remedy}")
+        self._driver, self._marker = Driver(trt, package, timing), Marker(Path(source or package))
+        return BackendInfo(
+            {"paddle": paddle.__version__, "converters": digest(package)},
+            converters=self._driver.reach.converters(),
+            refused_dtypes=("float64",) * self._refuses("float64"),
+        )
+
+    def _refuses(self, dtype: str) -> bool:
+        """Whether the driver declines any input of this dtype, which a later source may take."""
+        feed = {name: array.astype(dtype) for name, array in CANARY.feeds[0].items()}
+        model, dtypes = build_model(case := replace(CANARY, feeds=[feed]), single=False)
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                translation = Translation(Job(case, model, model, dtypes), single=False)
+                self._driver.network(translation, Path(folder), self._conversion)
+            except Exception as error:
+                return isinstance(error, DeclinedError)
+        return False
+
+    def build(self, job: Job, folder: Path) -> Engine:
+        return self._screen(job, folder)
+
+    def _screen(self, job: Job, folder: Path) -> Engine:
+        translation = self._whole_program(job)
+        network = self._driver.network(translation, folder, self._conversion)
+        return Engine(at_the_edges(evaluated(network, self._conversion), translation, job))
+
+    def _translation(self, job: Job) -> Translation:
+        if any(not array.size for feed in job.case.feeds for array in feed.values()):
+            raise DeclinedError("Paddle's engine op refuses an empty input", excused=True)
+        return Translation(job, single=False)
+
+    def _whole_program(self, job: Job) -> Translation:
+        """For want of the marker pass: one in which each op has a converter."""
+        names = (translation := self._translation(job)).op_names
+        for op in names:
+            if not self._driver.has_converter(op):
+                raise DeclinedError(f"there is no converter for {op}", excused=True)
+            if self._marker.refuses(op):
+                raise DeclinedError(f"the marker pass never takes {op}", excused=True)
+        print(self._marker.remark(names), file=sys.stderr)  # for a finding's log
+        return translation
+
+
+def at_the_edges(
+    run: Callable[[Arrays], Arrays], translation: Translation, job: Job
+) -> Callable[[Arrays], Arrays]:
+    """Around a network or an engine, what Paddle's engine op does: a scalar becomes a vector."""
+    ends = {
+        name: partial(at_the_edge, rank=len(value.shape), dtype=job.output_dtypes[name])
+        for name, value in zip(job.case.outputs, translation.outputs, strict=True)
+    }
+
+    def run_as_paddle_does(feed: Arrays) -> Arrays:
+        outputs = run({name: np.ascontiguousarray(array) for name, array in feed.items()})
+        return {name: end(outputs[name]) for name, end in ends.items()}
+
+    return run_as_paddle_does
+
+
+def at_the_edge(array: Array, rank: int, dtype: str) -> Array:
+    """Trailing dims of 1 are dropped until the rank is the program's, and 32 bits are widened."""
+    while array.ndim not in (0, rank) and array.shape[-1] == 1:
+        array = array.reshape(array.shape[:-1])
+    return array.astype(dtype) if array.dtype == dtype.replace("64", "32") else array

@@ -1,0 +1,23 @@
+"""What the converters did with one case."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..network.data import CodeLine, Layer, Network
+
+
+@dataclass
+class Conversion:
+    #: By the converters' file, the lines and branches that ran.
+    reached: dict[str, frozenset[str]] = field(default_factory=dict)
+    #: The converter of the op under test, at its first line.
+    converter: CodeLine | None = None
+    #: The calls that raised, from the converter down to its innermost helper.
+    raised: tuple[CodeLine, ...] = ()
+    #: Only of a case that was screened.
+    network: Network | None = None
+    digest: str = ""
+    traits: frozenset[str] = frozenset()
+    #: The layer that TensorRT refuses, or that cannot run on a feed.
+    failing_layer: Layer | None = None
