@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core.case import Arrays, Case, ShapeRange
+from ..core.conversion import Conversion
 from ..core.options import Options
 from ..core.program import Array
 from ..core.results import Converter
@@ -29,6 +30,10 @@ class DeclinedError(Exception):
         self.excused, self.nodes = excused, nodes
 
 
+class BlockedError(Exception):
+    """This install cannot run the converter, which is no fault of the converter's."""
+
+
 @dataclass(frozen=True)
 class BackendInfo:
     """What a started backend says about itself."""
@@ -42,6 +47,8 @@ class BackendInfo:
     usages: tuple[str, ...] = ()
     # Input dtypes whose values this machine cannot judge, with the reason.
     blocked_dtypes: Mapping[str, str] = field(default_factory=dict)
+    # Input dtypes that it declines whatever the op, so that a scan tries no such case.
+    refused_dtypes: tuple[str, ...] = ()
     # A regular expression: a log line that matches it is the converter's refusal.
     refusal: str | None = None
     # A regular expression: a failure whose log matches it is this machine's, not the converter's.
@@ -122,7 +129,13 @@ class Backend(ABC):
     # Part of the last line that `build` logs before a segfault which its process can outlive.
     _harmless_segfault = ""
     _takes_pir = False  # cases of PIR ops, whose models are JSON
+    _screens = False  # whether it can judge a case by its network, with `_screen`
+    _builds = True  # if not, `build` screens too
+    _shares_bugs_of: tuple[str, ...] = ()  # backends with the same converters
+    # Given a failing job and its feed, it raises if a step before the converters is at fault.
+    _check_route: Callable[[Job, int], None] | None = None
     _scan_options = Options()  # set before `start`
+    _conversion = Conversion()  # a new one is set before each job, for the backend to fill in
 
     @abstractmethod
     def start(self) -> BackendInfo:
@@ -142,6 +155,6 @@ class Backend(ABC):
         """Whether Paddle runs the ops of a model that it declines. An export has left Paddle."""
         return "Paddle2ONNX" not in cls.route
 
-    def _reached(self) -> dict[str, set[str]]:
-        """By file, the lines and branches of its converters that the last build reached."""
-        return {}
+    def _screen(self, job: Job, folder: Path) -> Engine:
+        """In place of an engine, what evaluates the job's network."""
+        return self.build(job, folder)

@@ -7,14 +7,17 @@ from importlib.metadata import EntryPoint, entry_points
 from ..core.errors import UsageError
 from ..core.options import Options
 from .base import Backend
+from .gpus import visible_gpus
 from .paddle.reference import BUILT_WITH_TENSORRT, PYTHON_CONVERTERS
 
 _GROUP = "trt_ut.backends"
 _BUILT_IN = {
     "paddle-trt": "trt_ut.backends.paddle.trt:PaddleTrt",
     "pir-trt": "trt_ut.backends.paddle.pir.trt:PirTrt",
+    "pir-network": "trt_ut.backends.paddle.pir.network:PirNetwork",
     "paddle-passes": "trt_ut.backends.paddle.passes:PaddlePasses",
     "onnx-trt": "trt_ut.backends.onnx.trt:OnnxTrt",
+    "onnx-network": "trt_ut.backends.onnx.network:OnnxNetwork",
     "onnxruntime": "trt_ut.backends.onnx.runtime:OnnxRuntime",
 }
 AUTO = "auto"
@@ -25,7 +28,10 @@ MAIN_BACKEND = "paddle-trt"
 def automatic_backends(reference_versions: Mapping[str, str], options: Options) -> list[str]:
     old = BUILT_WITH_TENSORRT in reference_versions
     if options.paddle_source or PYTHON_CONVERTERS in reference_versions:
-        return ["pir-trt", *[MAIN_BACKEND] * (old and options.old_route)]
+        return [
+            "pir-trt" if visible_gpus() else "pir-network",
+            *[MAIN_BACKEND] * (old and options.old_route),
+        ]
     return [MAIN_BACKEND if old else "onnxruntime"]
 
 
@@ -52,4 +58,4 @@ def backend_class(name: str) -> type[Backend]:
 def pir_refusal(name: str) -> str:
     """Empty for a backend that takes cases of PIR ops."""
     able = [each for each in (*_BUILT_IN, name) if backend_class(each)._takes_pir]
-    return "" if name in able else f"{name} takes no PIR; {', '.join(able)} does"
+    return "" if name in able else f"{name} takes no PIR; {' and '.join(dict.fromkeys(able))} do"

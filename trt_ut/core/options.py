@@ -19,6 +19,7 @@ class Options:
     backend: tuple[str, ...] = ("auto",)
     precision: tuple[str, ...] = ()
     examples: int | None = None
+    screen: int | None = None
     seed: int = 0
     report: str | None = None
     no_known_bugs: bool = False
@@ -48,7 +49,7 @@ class Options:
     size: tuple[int, int] | None = None
 
 
-DEFAULT_EXAMPLES = 25
+DEFAULT_EXAMPLES, DEFAULT_SCREEN = 25, 1000
 BASELINE = "trt-ut-baseline"
 
 
@@ -68,6 +69,12 @@ def _one_of(*choices: str) -> Callable[[str], str]:
 def positive_integer(text: str) -> int:
     if not re.fullmatch(r"0*[1-9][0-9]*", text):
         raise ValueError("give a whole number of at least 1")
+    return int(text)
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,7}", text):
+        raise ValueError("give a whole number from 0 to 9999999")
     return int(text)
 
 
@@ -141,6 +148,12 @@ FLAGS = (
         repeats=True,
     ),
     Flag("examples", f"judged cases an op (default {DEFAULT_EXAMPLES})", "N", positive_integer),
+    Flag(
+        "screen",
+        f"cases an op to judge by their networks (default {DEFAULT_SCREEN}; 0 for none)",
+        "N",
+        _count,
+    ),
     Flag("seed", 'a number (default 0) or "random"', "S", _seed),
     Flag("report", "the folder for index.html, results.json and the findings", "DIR"),
     Flag("against", "fail only on what this Python, source or revision gets right", "BASE", _path),

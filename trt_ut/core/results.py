@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
+from ..network.data import CodeLine
 from .features import Feature, Features, Value
 from .outcomes import FINITE, NON_FINITE, VALUES, Fault, Outcome
 from .trigger import Trigger
@@ -167,6 +169,12 @@ class Finding(Struct, kw_only=True):
     others: list[Finding] = []
     target: str = ""  # what was scanned, if the fault lies in another op, a pair or a pass
     culprit: Culprit | None = None
+    source: CodeLine | None = None  # the line of the converters that is most likely at fault
+    source_reason: str = ""
+    converter: CodeLine | None = None  # the op's, at its first line
+    calls: list[CodeLine] = []  # that raised or added the first wrong layer, outermost first
+    network: str = ""  # a listing of the case's
+    network_diff: str = ""  # from the base's
 
     def __post_init__(self) -> None:
         if self.known and self.status == "new":  # release 0.1 wrote no status
@@ -214,6 +222,11 @@ class OpResult(Struct, kw_only=True):
     op: str
     backend: str = ""
     engines: int = 0
+    networks: int = 0  # the cases that were judged by their network
+    network_outcomes: dict[Outcome, int] = {}  # the part of `outcomes` that screening gave
+    unconfirmed: int = 0  # network failures that their engine did not show
+    networks_changed: int | None = None  # from the base's
+    network_diff: str = ""  # of the smallest that changed
     comparisons: int = 0
     unstable: int = 0  # output elements that rounding decides, and that were not judged
     outcomes: dict[Outcome, int] = {}
@@ -232,6 +245,10 @@ class OpResult(Struct, kw_only=True):
     cut_short: bool = False  # by the time budget or an interrupt
     seconds: float = 0.0
 
+    @property
+    def engine_outcomes(self) -> Counter[Outcome]:
+        return Counter(self.outcomes) - Counter(self.network_outcomes)
+
 
 class Base(Struct):
     """The install that a run was set against."""
@@ -249,6 +266,8 @@ class Converter(Struct):
     lines: int
     branches: int
     missed: list[str]  # lines, as "12", and branches, as "12>15"
+    changed: list[str] = []  # the lines that differ from the base's
+    unjudged: list[str] = []  # those of them that no judged case reached
 
     @property
     def lines_reached(self) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from .case import Arrays, Case
+from .conversion import Conversion
 from .outcomes import Fault, Outcome
 from .results import Culprit, Difference
 
@@ -38,12 +39,21 @@ class Verdict:
     warnings: list[str] = field(default_factory=list)  # about names that were ignored
     base: Verdict | None = None  # of the same case on the base install, if it ran there
     nodes: tuple[int, int] | None = None
-    reached: dict[str, set[str]] = field(default_factory=dict, repr=False)  # by converters' file
+    screened: bool = False  # judged by its network, so that no engine was built
+    conversion: Conversion = field(default_factory=Conversion, repr=False)
     expected: list[Arrays] = field(default_factory=list, repr=False)  # kept for failures only
 
     @property
     def failed(self) -> bool:
         return self.outcome.failure or self.unwanted
+
+    @property
+    def changed(self) -> bool:
+        """Whether the base makes another network or, where neither makes one, ends otherwise."""
+        if not (self.screened and self.base):
+            return False
+        own, other = (e.conversion.digest or (e.outcome, e.said) for e in (self, self.base))
+        return own != other
 
     @property
     def engines(self) -> int:

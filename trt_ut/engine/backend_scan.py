@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from pathlib import Path
 
 from ..backends.paddle.reference import Prepared
 from ..core.case import Case
 from ..core.entry import Entry, Source
-from ..core.features import MODE, PRECISION, Features, features_of
+from ..core.features import MODE, PRECISION, features_of
 from ..core.options import Options
 from ..core.outcomes import Fault, Outcome
 from ..core.results import Finding, cell
 from ..core.verdict import Verdict
 from ..execute.classify import skip_reason
 from ..generate.candidates import Candidate, Candidates
+from ..triage.shrink import Allowance
 from .budget import Budget, Spent
 from .culprits import Culprits
 from .events import Finished, Found, Judged
 from .judge import Judge
-from .reach import reach
+from .reach import Tally, reach
 
 _OTHER_INSTALL = (
     "The known bugs in the op modules were seen on other versions than these, so their cases all "
@@ -36,9 +38,13 @@ class BackendScan:
         self._info = judge.executor.info(self.backend)
         self.culprits, self.spent = Culprits(judge, options, candidates.build), Spent(budget)
         self.triage, self.known = self.culprits.own, self.culprits.own.known
+        installs = filter(None, (judge.executor, judge.executor.base))
+        self._refused = set.intersection(
+            *({*e.info(self.backend).refused_dtypes} for e in installs)
+        )
         self._problems: list[str] = []
         self._resolved: list[str] = []
-        self._judged: list[Features] = []
+        self._judged = Tally()
         self._failed: list[tuple[int | None, Fault, str]] = []  # with the rank and the cell
         self.warnings = [judge.target.warning] if judge.target.warning else []
 
@@ -59,10 +65,10 @@ class BackendScan:
                 verdict = self.culprits.add(Candidate(case), verdict)
             yield self._event(verdict)
 
-    def run_pinned(self) -> Iterator[Judged]:
-        for known in self.known:
+    def run_pinned(self, paths: Container[Path]) -> Iterator[Judged]:
+        for known in (each for each in self.known if each.entry.path in paths):
             entry, case = known.entry, known.entry.pinned_case()
-            if not self._has_precision(case):
+            if self.backend not in entry.backends or not self._has_precision(case):
                 continue
             self.warnings += [f"{entry.path.name}: {warning}" for warning in case.warnings]
             verdict = known.run_pinned(0)
@@ -82,12 +88,14 @@ class BackendScan:
 
     def would_build(self, case: Case) -> bool:
         """Whether `offer` is likely to need the reference for this case."""
-        return not (skip_reason(case, self.backend, self._info) or self._is_masked(case))
+        return not (skip_reason(case, self.backend, self._info) or self._is_left_out(case))
 
     def _may_be_masked(self, case: Case) -> bool:
         return any(k.entry.when(case) for k in self.known if k.binding or self._budget.skip_known)
 
-    def _is_masked(self, case: Case) -> bool:
+    def _is_left_out(self, case: Case) -> bool:
+        if any(array.dtype.name in self._refused for array in case.feeds[0].values()):
+            return True
         if self._budget.skip_known:
             return self._may_be_masked(case)
         return any(known.tried >= self._budget.known for known in self.known.masking(case))
@@ -103,11 +111,11 @@ class BackendScan:
         return next((blocked[dtype] for dtype in dtypes if dtype in blocked), None)
 
     def offer(
-        self, rank: int, candidate: Candidate, prepared: Prepared, verdict: Verdict | None
+        self, rank: int | None, candidate: Candidate, prepared: Prepared, verdict: Verdict | None
     ) -> Iterator[Judged]:
         """`verdict` is given if the case was judged before its turn."""
         case = candidate.case
-        if self._is_masked(case):
+        if self._is_left_out(case):
             return
         foreseen = self.foreseen_block(prepared)
         if foreseen and self.spent.foreseen_blocked >= self._budget.foreseen_blocked:
@@ -121,10 +129,13 @@ class BackendScan:
     def _event(self, verdict: Verdict, rank: int | None = None) -> Judged:
         case = verdict.case
         if verdict.outcome.judged and case.has_siblings:
-            self._judged.append(features_of(case))
+            self._judged.add(features_of(case))
         if verdict.failed:
             self._failed.append((rank, verdict.fault, cell(case.precision, case.mode)))
         return Judged(self.backend, verdict, rank)
+
+    def group(self, allowance: Allowance | None) -> None:
+        self.culprits.group(allowance)
 
     def findings(self) -> Iterator[Found]:
         for found in self.culprits.findings():
@@ -148,7 +159,9 @@ class BackendScan:
             if known.too_wide
         ]
         foreign = not self.judge.executor.base and any(
-            known.entry.source is Source.MODULE and not known.binding for known in self.known
+            known.entry.source is Source.MODULE and not known.binding
+            for known in self.known
+            if self.backend in known.entry.backends
         )
         return Finished(
             self.backend,
@@ -161,5 +174,5 @@ class BackendScan:
             notes=[_OTHER_INSTALL] if foreign else [],
             resolved=self._resolved,
             passed=self.triage.grouper.trials.passed,
-            reach=reach(self._judged, [features_of(c) for c in drawn if c.has_siblings]),
+            reach=reach(self._judged, Tally(features_of(c) for c in drawn if c.has_siblings)),
         )

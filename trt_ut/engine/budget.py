@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ..core.options import DEFAULT_EXAMPLES, Options
+from ..core.options import DEFAULT_EXAMPLES, DEFAULT_SCREEN, Options
 from ..core.outcomes import Outcome
 from ..core.verdict import Verdict
 from ..triage.shrink import Allowance
+from ..triage.standing import is_preexisting
 
 _KNOWN_CASES = 2
 # The rank at which each round of a time budget ends. The first is short, so that a GPU which builds
@@ -30,6 +31,16 @@ class Budget:
     shrinking: Allowance
     pinned: bool  # whether the pinned case of each known bug is run
     skip_known: bool  # whether no case of a listed bug is
+    screened: range  # the ranks to begin with, and so the number of networks to judge
+
+    def screening(self) -> Budget:
+        """For networks, which are so cheap that a known bug stands in for none."""
+        start, n = self.screened.start, len(self.screened)
+        stop = self.screened.stop if self.stop - self.start == self.examples else 300 + 3 * n
+        known = self.known and stop
+        return replace(
+            self, start=start, stop=stop, examples=n, tries=2 * n, blocked=50, known=known
+        )
 
 
 @dataclass
@@ -43,7 +54,7 @@ class Spent:
     def add(self, verdict: Verdict, *, foreseen: bool) -> None:
         outcome = verdict.outcome
         self.tries += verdict.built or outcome is not Outcome.SKIPPED
-        self.judged += outcome.judged
+        self.judged += outcome.judged and (verdict.screened or not is_preexisting(verdict))
         if outcome is Outcome.BLOCKED:
             self.foreseen_blocked += foreseen
             self.blocked += not foreseen
@@ -62,6 +73,7 @@ class Spent:
 def budgets(options: Options) -> list[Budget]:
     """One budget, or under a time budget one for each round."""
     known = 0 if options.skip_known_bugs else _KNOWN_CASES
+    screen = DEFAULT_SCREEN if options.screen is None else options.screen
     if options.time_budget is None:
         n = options.examples or DEFAULT_EXAMPLES
         return [
@@ -76,6 +88,7 @@ def budgets(options: Options) -> list[Budget]:
                 shrinking=Allowance(options.shrink_runs, options.shrink_budget),
                 pinned=not options.skip_known_bugs,
                 skip_known=options.skip_known_bugs,
+                screened=range(screen),
             )
         ]
     stops = sorted({min(end, options.examples or end) for end in _ROUND_ENDS})
@@ -93,6 +106,7 @@ def budgets(options: Options) -> list[Budget]:
             shrinking=Allowance(options.shrink_runs, shrink if start else 0.0),
             pinned=not options.skip_known_bugs and stop == max(stops[:2]),
             skip_known=options.skip_known_bugs,
+            screened=range(*(-(-end * screen // DEFAULT_EXAMPLES) for end in (start, stop))),
         )
         for start, stop in itertools.pairwise([0, *stops])
     ]

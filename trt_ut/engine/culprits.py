@@ -8,15 +8,18 @@ from dataclasses import replace
 from functools import partial
 
 from ..authoring.strategies import Draw
+from ..backends.registry import backend_class
 from ..core.case import Case
 from ..core.entry import Entry, Source
 from ..core.options import Options
 from ..core.outcomes import Outcome
+from ..core.results import Finding
 from ..core.verdict import Verdict
 from ..generate.candidates import Candidate
 from ..triage.baseline import entries_by_op
 from ..triage.grouping import Grouper
 from ..triage.known import Known, KnownBugs
+from ..triage.locating import locate
 from ..triage.reduce import Reduced, Reducer
 from ..triage.shrink import Allowance
 from ..triage.sorting import Triage
@@ -59,11 +62,13 @@ class Culprits:
         return self._triages[op]
 
     def applies(self, entry: Entry) -> bool:
-        return any(entry.applies(self._judge.backend, install) for install in self._installs)
+        backends = (self._judge.backend, *backend_class(self._judge.backend)._shares_bugs_of)
+        return any(entry.applies(name, install) for name in backends for install in self._installs)
 
     def _binds(self, entry: Entry) -> bool:
         """Beside a base, on another install and in a baseline, an entry only names failures."""
         own = entry.source is Source.MODULE and entry.made_for(self._versions)
+        own = own and self._judge.backend in entry.backends and not self._judge.screen
         return own and entry.op == self._op and not self._judge.executor.base
 
     def add(self, candidate: Candidate, verdict: Verdict, rank: int | None = None) -> Verdict:
@@ -105,7 +110,15 @@ class Culprits:
                 finding.target = "" if triage is self.own else self._op
                 if self._judge.target.given and not finding.cause:
                     finding.cause = self._known_cause(finding.op, verdict)
+                self._locate(finding, verdict)
                 yield Found(finding, verdict, failed)
+
+    def _locate(self, finding: Finding, verdict: Verdict) -> None:
+        judge = replace(self._judge, screen=True)
+        if backend_class(judge.backend)._screens and (verdict.screened or not finding.known):
+            with contextlib.suppress(HaltedError):
+                network = verdict if verdict.screened else judge(verdict.case)
+                locate(finding, verdict, network, judge.executor.info(judge.backend).converters)
 
     def _known_cause(self, op: str, verdict: Verdict) -> str:
         """A user's own case is wrong even if the bug is known, which only names the finding."""

@@ -1,4 +1,4 @@
-"""What a scan yields: `Started` first, and a `Finished` last for each backend."""
+"""What a scan yields: `Started` first, and last a `Finished` for each backend and screen."""
 
 from __future__ import annotations
 
@@ -57,6 +57,8 @@ class Finished:
     resolved: list[str] = field(default_factory=list)  # earlier findings that it has replaced
     reach: Reach = field(default_factory=dict)
     depths: list[Depth] = field(default_factory=list)
+    network_diff: str = ""  # of the smallest network that differs from the base's
+    unconfirmed: int = 0  # network failures that their engine did not show
 
 
 Event = Started | Harvested | Judged | Found | Finished

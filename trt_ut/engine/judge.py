@@ -21,24 +21,31 @@ class Judge:
     target: Target
     executor: Executor
     backend: str
+    screen: bool = False  # whether it judges networks, and builds no engine
 
     def __call__(
         self, case: Case, prepared: Prepared | None = None, *, timeout: float | None = None
     ) -> Verdict:
-        """Only a case that fails here, or is declined, runs on the base too.
+        """The base makes the network of every case, but builds only one that fails or is declined.
 
-        There it has the base's own reference, which the change may have touched as well.
+        Another install has its own reference, which the change may have touched as well.
         """
-        verdict = self._on(self.executor, case, prepared, timeout=timeout)
-        if self.executor.base and (verdict.failed or verdict.outcome is Outcome.DECLINED):
-            verdict.base = base = self._on(self.executor.base, case, timeout=timeout)
+        executor = self.executor
+        verdict = self._on(executor, case, prepared, timeout=timeout)
+        if executor.base and (
+            verdict.screened or verdict.failed or verdict.outcome is Outcome.DECLINED
+        ):
+            alike = executor.only_converters_differ
+            shared, like = (prepared, verdict) if alike else (None, None)
+            base = self._on(executor.base, case, shared, timeout=timeout, like=like)
+            verdict.base = base
             if worse := worsening(verdict, base):
                 point_at(verdict, worse[0])
                 base.detail += worse[1] and f"; {worse[1]}"
-            converts = base.built and not base.failed and base.outcome is not verdict.outcome
-            if converts and not verdict.failed:
+            converts = (base.built or base.conversion.network) and not base.failed
+            if converts and verdict.outcome is Outcome.DECLINED is not base.outcome:
+                verdict.detail += ", but the base converts it" * (not verdict.unwanted)
                 verdict.unwanted = True
-                verdict.detail += ", but the base converts it"
         return verdict
 
     def repeat(self, verdict: Verdict) -> Standing:
@@ -56,6 +63,8 @@ class Judge:
 
         An error of the build, or a dtype, is settled before any memory of the card is read.
         """
+        if verdict.screened:
+            return False
         settled = verdict.outcome is Outcome.BUILD_ERROR or verdict.fault.kind == "dtype"
         return not settled or self.executor.pool(self.backend).outlived_a_crash
 
@@ -83,13 +92,21 @@ class Judge:
         *,
         timeout: float | None = None,
         fresh: bool = False,
+        like: Verdict | None = None,
     ) -> Verdict:
         check = self.target.own_check(case)
         verdict = executor.judge(
-            case, self.backend, prepared, check=check, timeout=timeout, fresh=fresh
+            case,
+            self.backend,
+            prepared,
+            check=check,
+            timeout=timeout,
+            fresh=fresh,
+            screen=self.screen,
+            like=like,
         )
         left_to_paddle = verdict.outcome is Outcome.DECLINED and not verdict.excused
-        if left_to_paddle and self.target.must_convert(case):
+        if left_to_paddle and not verdict.unwanted and self.target.must_convert(case):
             verdict.unwanted = True
             verdict.detail += ", but the op module says that it must convert"
         return verdict

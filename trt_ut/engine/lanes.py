@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
@@ -13,6 +14,7 @@ from ..core.verdict import Verdict
 from ..execute.executor import Executor
 from ..generate.candidates import Candidate
 from .backend_scan import BackendScan
+from .events import Judged
 
 _QUEUED_A_LANE = 4  # so that one slow build leaves the other lanes something to do
 
@@ -21,14 +23,25 @@ _QUEUED_A_LANE = 4  # so that one slow build leaves the other lanes something to
 class Turn:
     """A candidate, with what has been done for it before its turn."""
 
-    rank: int
+    rank: int | None
     candidate: Candidate
     prepared: Prepared
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by backend
 
 
+def in_step(
+    ranked: Iterator[tuple[int | None, Candidate]], scans: Sequence[BackendScan], lanes: int
+) -> Iterator[Judged]:
+    """Offer each candidate to each of the scans, for as long as one wants more."""
+    with contextlib.closing(in_turn(ranked, scans[0].judge.executor, scans, lanes)) as turns:
+        for turn in turns:
+            for each in scans:
+                early = turn.verdicts.get(each.backend)
+                yield from each.offer(turn.rank, turn.candidate, turn.prepared, early)
+
+
 def in_turn(
-    ranked: Iterator[tuple[int, Candidate]],
+    ranked: Iterator[tuple[int | None, Candidate]],
     executor: Executor,
     scans: Sequence[BackendScan],
     lanes: int,
@@ -40,10 +53,13 @@ def in_turn(
     """
     threads = ThreadPoolExecutor(lanes + (lanes > 1), "trt_ut-lane")
     queue: deque[Future[Turn]] = deque()
+    sized = not all(scan.judge.screen for scan in scans)
 
-    def work(rank: int, candidate: Candidate, needed: bool, early: Sequence[BackendScan]) -> Turn:
+    def work(
+        rank: int | None, candidate: Candidate, needed: bool, early: Sequence[BackendScan]
+    ) -> Turn:
         case = candidate.case
-        prepared = executor.prepare(case) if needed else Prepared(case)
+        prepared = executor.prepare(case, magnitudes=sized) if needed else Prepared(case)
         sure = [scan for scan in early if not scan.foreseen_block(prepared)]
         return Turn(rank, candidate, prepared, {s.backend: s.judge(case, prepared) for s in sure})
 

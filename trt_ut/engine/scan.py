@@ -5,8 +5,10 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
+from ..backends.registry import backend_class
 from ..core.case import Case
 from ..core.errors import TrtUtError
 from ..core.options import Options
@@ -16,17 +18,20 @@ from ..generate.candidates import Candidates
 from ..triage.attribution import attribute
 from ..triage.findings import make_finding
 from ..triage.history import History
+from ..triage.locating import locate
 from ..triage.reduce import Reducer
 from ..workers.pool import HaltedError
 from .backend_scan import BackendScan
 from .budget import Budget
 from .events import Event, Finished, Found, Judged, Started
 from .judge import Judge
-from .lanes import in_turn
+from .lanes import in_step
+from .screened_scan import ScreenedScan
 from .spelling import ignored_names, misspelt_attributes
 from .target import Target
 
 Events = Generator[Event, None, None]
+Scan = BackendScan | ScreenedScan
 
 
 def suits(target: Target, executor: Executor) -> bool:
@@ -57,21 +62,20 @@ def scan(
     yield Started(target.op, executor.machine())
     start, stopped, cut_short = time.monotonic(), None, True
     scans = [
-        BackendScan(Judge(target, executor, name), candidates, budget, options)
-        for name in executor.backends
+        _scan_of(target, executor, name, candidates, budget, options) for name in executor.backends
     ]
     try:
         yield from _judge_cases(target, candidates, executor, budget, history, scans)
         cut_short = False
         for each in scans:
-            each.culprits.group(budget.shrinking)
+            each.group(budget.shrinking)
     except HaltedError:
         pass
     except (KeyboardInterrupt, TrtUtError) as error:
         stopped = error
     drawn = [each.case for each in candidates.drawn]  # none, if an earlier round has drawn them
     for each in scans:
-        each.culprits.group(None)
+        each.group(None)
         for found in each.findings():
             if not (found.finding.known or stopped):
                 _try_elsewhere(found, scans)
@@ -81,39 +85,55 @@ def scan(
         raise stopped
 
 
+def _scan_of(
+    target: Target,
+    executor: Executor,
+    backend: str,
+    candidates: Candidates,
+    budget: Budget,
+    options: Options,
+) -> Scan:
+    kind = backend_class(backend)
+    judge = Judge(target, executor, backend, screen=not kind._builds)
+    if judge.screen and not options.screen and (options.examples or options.screen == 0):
+        budget = replace(budget, screened=range(budget.start, budget.start + budget.examples))
+    screens = kind._screens and target.plentiful and budget.screened
+    return (ScreenedScan if screens else BackendScan)(judge, candidates, budget, options)
+
+
 def _judge_cases(
     target: Target,
     candidates: Candidates,
     executor: Executor,
     budget: Budget,
     history: History | None,
-    scans: Sequence[BackendScan],
+    scans: Sequence[Scan],
 ) -> Iterator[Judged]:
     if budget.start == 0:
         for each in scans:
-            yield from each.run_history(history.entries(target.op) if history else ())
+            yield from each.run_history(list(history.entries(target.op)) if history else [])
         if candidates.build and not target.pattern:
             cases = [each.case for each in candidates.first_pool()]
             scans[0].warnings += misspelt_attributes(cases, executor.describe)
-    ranked = enumerate(candidates.between(budget.start, budget.stop), budget.start)
-    lanes = executor.lanes if target.concurrent else 1
-    with contextlib.closing(in_turn(ranked, executor, scans, lanes)) as turns:
-        for turn in turns:
-            for each in scans:
-                early = turn.verdicts.get(each.backend)
-                yield from each.offer(turn.rank, turn.candidate, turn.prepared, early)
+    for each in scans:
+        if isinstance(each, ScreenedScan):
+            yield from each.run()
+    if plain := [each for each in scans if isinstance(each, BackendScan)]:
+        ranked = enumerate(candidates.between(budget.start, budget.stop), budget.start)
+        yield from in_step(ranked, plain, executor.lanes if target.concurrent else 1)
     # Last, since many of them kill a worker, and another takes a while to start.
-    for each in scans if budget.pinned else ():
-        yield from each.run_pinned()
+    for each in plain if budget.pinned else ():
+        yield from each.run_pinned({known.entry.path for known in each.known})
 
 
-def _try_elsewhere(found: Found, scans: Sequence[BackendScan]) -> None:
+def _try_elsewhere(found: Found, scans: Sequence[Scan]) -> None:
     finding = found.finding
     with contextlib.suppress(HaltedError):
         for other in scans:
             if other.backend != finding.backend:
                 finding.elsewhere[other.backend] = other.judge(found.verdict.case).outcome
-        finding.blame = attribute({finding.backend: finding.outcome, **finding.elsewhere})
+        seen = {finding.backend: finding.outcome, **finding.elsewhere}
+        finding.blame = finding.blame or attribute(seen)
 
 
 def check(case: Case, executor: Executor, runs: int = 0) -> Events:
@@ -139,6 +159,9 @@ def check(case: Case, executor: Executor, runs: int = 0) -> Events:
             finding.target = "" if op == case.op.type else case.op.type
             finding.elsewhere = {other: seen[other] for other in seen if other != name}
             finding.blame, finding.cells = attribute(seen), {cell(case.precision, case.mode): 1}
+            if backend_class(name)._screens:
+                network = verdict if verdict.screened else executor.judge(case, name, screen=True)
+                locate(finding, verdict, network, executor.info(name).converters)
             yield Found(finding, verdict)
         yield Judged(name, verdict)
         yield Finished(name, (time.monotonic() - start) / len(verdicts))

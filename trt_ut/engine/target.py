@@ -33,6 +33,8 @@ class Target(Protocol):
     warning: str = ""
     #: Whether several of its cases may be built at once.
     concurrent: bool = False
+    #: Whether its cases are so cheap to draw that a thousand may be screened.
+    plentiful: bool = False
     #: Whether its cases are a user's own, so that each failure is reduced and filed by its op.
     given: bool = False
     #: Whether `op` names a pass, which must rewrite a case for it to pass.

@@ -41,13 +41,22 @@ def skip_reason(case: Case, backend: str, info: BackendInfo) -> str | None:
 
 
 def classify(
-    prepared: Prepared, reply: Reply, info: BackendInfo, timeout: float, check: Check | None = None
+    prepared: Prepared,
+    reply: Reply,
+    info: BackendInfo,
+    timeout: float,
+    check: Check | None = None,
+    *,
+    screened: bool = False,
 ) -> Verdict:
     execution: Execution = reply.value or Execution(error=reply.error and ": ".join(reply.error))
     stage, _, feed = reply.stage.partition(" ")
     verdict = Verdict(prepared.case, Outcome.PASS, stage=stage, feed=int(feed or 0))
     verdict.built, verdict.nodes = stage in ("run", "reload") or execution.built, execution.nodes
-    verdict.reached = execution.reached
+    verdict.screened, verdict.conversion = screened, execution.conversion
+    if screened and execution.built:
+        verdict.built, verdict.stage = False, "run"
+        verdict.feed = min(len(execution.outputs), len(prepared.expected) - 1)
     said = f"{reply.log}\n{execution.error or ''}"
 
     def conclude(outcome: Outcome, detail: str) -> Verdict:
@@ -67,6 +76,8 @@ def classify(
     if execution.declined is not None:
         verdict.excused = execution.excused
         return conclude(Outcome.DECLINED, execution.declined)
+    if execution.lacking:
+        return conclude(Outcome.BLOCKED, execution.lacking)
     lack = re.search(info.machine_fault or "(?!)", said)
     if lack and (reply.timed_out or reply.fatal or execution.error):
         reason = next(iter(execution.blocked.values()), f"this machine cannot run it: {lack[0]}")

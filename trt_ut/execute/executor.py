@@ -7,7 +7,7 @@ import itertools
 import threading
 from collections.abc import Collection
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from ..backends.base import BackendInfo
@@ -17,7 +17,7 @@ from ..backends.registry import AUTO, automatic_backends, backend_class
 from ..core.case import Case
 from ..core.errors import UnavailableError, UsageError
 from ..core.options import Options
-from ..core.outcomes import Outcome
+from ..core.outcomes import VALUES, Outcome
 from ..core.results import Base, Machine
 from ..core.saved import ModelFiles, SavedModel
 from ..core.verdict import Check, Verdict
@@ -53,24 +53,31 @@ class Executor:
         options: Options = REFERENCE_ONLY,
         share: Share | None = None,
         install: Install | None = None,
+        reference: Pool | None = None,
     ) -> None:
+        """`reference` is another executor's, if both have the same Paddle."""
         named = [name for name in options.backend if name != AUTO]
         for name in named:
             backend_class(name)
         self._options, self._share = options, share or Share()
         self._install = install or this_install()
-        #: The workers of the install that this one is set against.
-        self.base: Executor | None = None
-        if options.against and not install:
-            self.base = Executor(*_of_base(options, options.against, self._share))
         self._supervisor = Supervisor()
         self._pools: dict[str, Pool] = {}
         self._starting = threading.Lock()
         self._gpu_reference_fault: str | None = None
         self._reference = GPU_REFERENCE if options.reference == "gpu" else REFERENCE
         self._halted = False
+        if reference:
+            self._pools[self._reference] = reference
         for service in (self._reference, *named):
             self.pool(service)
+        #: The workers of the install that this one is set against.
+        self.base: Executor | None = None
+        #: Whether the base is a source folder, and so has this install's Paddle and TensorRT.
+        self.only_converters_differ = bool(options.against and is_source(Path(options.against)))
+        if options.against and not install:
+            shared = self.pool(self._reference) if self.only_converters_differ else None
+            self.base = Executor(*_of_base(options, options.against, self._share), shared)
 
     def __enter__(self) -> Executor:
         return self
@@ -199,7 +206,7 @@ class Executor:
                 return Prepared(case, outcome=Outcome.BLOCKED, detail=reason)
         if isinstance(reply.value, Prepared):
             case.trace.update(reply.value.trace)
-            return replace(reply.value, case=case)
+            return replace(reply.value, case=case, sized=magnitudes)
         if reply.error and reply.error[0].endswith("MemoryError"):
             return Prepared(case, outcome=Outcome.BLOCKED, detail="this machine ran out of memory")
         ending = f"died of {reply.death}" if reply.death else "hung"
@@ -224,17 +231,39 @@ class Executor:
         check: Check | None = None,
         timeout: float | None = None,
         fresh: bool = False,
+        screen: bool = False,
+        like: Verdict | None = None,
     ) -> Verdict:
-        """`timeout` may shorten the usual one. `fresh` asks for a worker that has run nothing."""
-        pool = self.pool(backend)
+        """`timeout` may shorten the usual one. `fresh` asks for a worker that has run nothing.
+
+        `screen` judges the network. If that is the one of `like`, so is the verdict.
+        """
+        pool, kind = self.pool(backend), backend_class(backend)
+        screen = screen or not kind._builds
         if reason := skip_reason(case, backend, pool.info):
             return Verdict(case, Outcome.SKIPPED, reason)
-        prepared = prepared or self.prepare(case)
-        if not prepared.job:
+        prepared = prepared or self.prepare(case, magnitudes=not screen)
+        if not (job := prepared.job):
             return Verdict(case, prepared.outcome, prepared.detail)
         timeout = min(self._options.timeout, timeout or self._options.timeout)
-        reply = pool.call("execute", prepared.job, timeout=timeout, fresh=fresh)
-        return classify(prepared, reply, pool.info, timeout, check)
+        known = like.conversion.digest if like else ""
+        reply = pool.call("execute", job, screen, known, timeout=timeout, fresh=fresh)
+        if like and not (reply.value or reply.error or reply.lost):
+            return replace(like)
+        judged = partial(classify, info=pool.info, timeout=timeout, check=check, screened=screen)
+        verdict = judged(prepared, reply)
+        # The allowance doubles the reference's work, and few networks need it in order to pass.
+        if screen and not prepared.sized:
+            verdict.used = 0
+            if any(each.kind == VALUES for each in verdict.differences):
+                if not (prepared := self.prepare(case)).job:
+                    return Verdict(case, prepared.outcome, prepared.detail)
+                verdict = judged(prepared, reply)
+        if verdict.failed and kind._check_route and reply.value:
+            earlier = pool.call("check_route", job, verdict.feed, timeout=timeout)
+            if earlier.error:
+                return judged(prepared, replace(earlier, stage="build"))
+        return verdict
 
 
 @cache

@@ -91,6 +91,18 @@ class Candidates:
         distinct = {each.case.fingerprint: each for each in self._draw(number, range(POOL))}
         return list(distinct.values())
 
+    def variants(self, parents: Sequence[Candidate], count: int) -> list[Candidate]:
+        """So many of each, with a choice or two made anew."""
+        tapes = []
+        for parent, number in itertools.product(parents, range(count)):
+            rng = random.Random(stable_seed(self._key, parent.choices, number))
+            choices = list(parent.choices or ())
+            for _ in range(rng.randint(1, 2)):
+                choices[rng.randrange(len(choices))] = None
+            tapes.append(Tape(choices, rng))
+        drawn = play(self.build, tapes) if self.build and tapes else ()
+        return [Candidate(case, tuple(tape.played)) for tape, case in drawn]
+
     def _draw(self, number: int, places: Iterable[int]) -> list[Candidate]:
         assert self.build
         tapes = {place: self._tape(number, place) for place in places}

@@ -16,7 +16,7 @@ from ..report.collector import Collector
 from ..report.folder import PAGE
 from ..report.terminal import Terminal
 from ..report.text import failure_text, fixed_bugs, installs, same_files_warning
-from ..report.verdict import unjudged, verdict
+from ..report.verdict import unjudged, unjudged_lines, verdict
 from ..triage.history import History
 from .node_ids import op_and_round
 from .rankings import RankingRelay
@@ -148,7 +148,9 @@ class Controller:
         elif exitstatus == pytest.ExitCode.OK and nothing and only_scans:
             session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED  # never an empty pass
         elif (
-            exitstatus == pytest.ExitCode.OK and self._options.require_judged and unjudged(results)
+            exitstatus == pytest.ExitCode.OK
+            and self._options.require_judged
+            and (unjudged(results) or unjudged_lines(results))
         ):
             session.exitstatus = EXIT_UNAVAILABLE
         self._add_junit_properties(session.config)

@@ -28,9 +28,11 @@ from .text import (
     culprit_text,
     fixed_bugs,
     is_fixed,
+    network_remarks,
     repeats_text,
     replay_command,
     same_files_warning,
+    source_text,
     without_text,
 )
 from .verdict import verdict
@@ -125,7 +127,9 @@ def _environment() -> jinja2.Environment:
         pack=pack_json,
         percent=display.percent,
         query=partial(urlencode, errors="replace"),
+        network_remarks=network_remarks,
         repeats_text=repeats_text,
+        source_text=source_text,
         replay_command=replay_command,
         rounded_up=display.rounded_up,
         some=display.some,

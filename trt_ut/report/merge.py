@@ -27,6 +27,12 @@ def add_op(results: Results, new: OpResult) -> None:
         results.ops.sort(key=lambda op: op.op)
         return
     old.engines += new.engines
+    old.networks += new.networks
+    old.network_outcomes = _added(old.network_outcomes, new.network_outcomes)
+    old.unconfirmed += new.unconfirmed
+    if new.networks_changed is not None:
+        old.networks_changed = (old.networks_changed or 0) + new.networks_changed
+    old.network_diff = min(filter(None, (old.network_diff, new.network_diff)), key=len, default="")
     old.comparisons += new.comparisons
     old.depths = old.depths or new.depths
     old.unstable += new.unstable
@@ -58,8 +64,10 @@ def add_op(results: Results, new: OpResult) -> None:
 
 def add_converters(results: Results, new: Mapping[str, Converter]) -> None:
     for key, each in new.items():
-        missed = set(results.converters.get(key, each).missed)
-        results.converters[key] = replace(each, missed=[p for p in each.missed if p in missed])
+        old = results.converters.get(key, each)
+        missed = [point for point in each.missed if point in old.missed]
+        unjudged = [line for line in each.unjudged if line in old.unjudged]
+        results.converters[key] = replace(each, missed=missed, unjudged=unjudged)
 
 
 def add_installs(results: Results, new: Machine | Results) -> None:

@@ -42,7 +42,7 @@ def tensorrt_tested(results: Results) -> tuple[bool, str]:
         return False, f"TensorRT was not tested{used if results.backends else ''}."
     cases: Counter[Outcome] = Counter()
     for op in results.ops:
-        cases.update({} if op.backend in on_cpu else op.outcomes)
+        cases.update({} if op.backend in on_cpu else op.engine_outcomes)
     judged = sum(n for outcome, n in cases.items() if outcome.judged)
     blocked = f", {cases[Outcome.BLOCKED]:,} blocked" if cases[Outcome.BLOCKED] else ""
     if not judged:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ..core.files import dump_case, fits_a_file
 from ..core.outcomes import Outcome
 from ..core.results import Converter, OpReport, OpResult, Tried, cell
+from ..core.verdict import Verdict
 from ..engine.events import Event, Finished, Found, Harvested, Judged, Started
 from ..engine.scan import Events
 from ..triage.findings import case_file_text
@@ -21,9 +22,12 @@ def record(
     events: Events, report: OpReport, watch: Callable[[OpReport, Event], None] | None = None
 ) -> OpReport:
     """`report` holds the results so far even if an exception ends the scan."""
+    struck: set[object] = set()
     try:
         for event in events:
             _add(report, event)
+            if isinstance(event, Judged) and report.machine:
+                _strike_out(report.machine.converters, event.verdict, struck)
             if watch:
                 watch(report, event)
     except KeyboardInterrupt as interrupt:
@@ -41,8 +45,6 @@ def _add(report: OpReport, event: Event) -> None:
             report.ops = [OpResult(op=op, backend=name) for name in machine.backends]
         case Judged():
             _count(results[event.backend], event)
-            if report.machine:
-                _strike_out(report.machine.converters, event.verdict.reached)
         case Harvested(cases):
             report.harvest = {f"{c.op.type}-{c.fingerprint[:8]}": dump_case(c) for c in cases}
         case Found(finding, verdict, failed):
@@ -56,6 +58,7 @@ def _add(report: OpReport, event: Event) -> None:
             result.known_bugs, result.problems = event.known_bugs, event.problems
             result.warnings, result.masked = event.warnings, event.masked
             result.reach, result.depths = event.reach, event.depths
+            result.network_diff, result.unconfirmed = event.network_diff, event.unconfirmed
             report.resolved += event.resolved
             report.passed[event.backend] = event.passed
             if report.machine:
@@ -70,6 +73,11 @@ def _count(result: OpResult, event: Judged) -> None:
     result.unstable += verdict.unstable
     for counts in (result.outcomes, result.cells.setdefault(cell(case.precision, case.mode), {})):
         counts[outcome] = counts.get(outcome, 0) + 1
+    if verdict.screened:
+        result.networks += outcome.judged
+        result.network_outcomes[outcome] = result.network_outcomes.get(outcome, 0) + 1
+        if verdict.base:
+            result.networks_changed = (result.networks_changed or 0) + verdict.changed
     if verdict.base:
         on_base = verdict.base.outcome
         result.base_outcomes[on_base] = result.base_outcomes.get(on_base, 0) + 1
@@ -78,15 +86,23 @@ def _count(result: OpResult, event: Judged) -> None:
         room = verdict.detail in reasons or len(reasons) < _MAX_REASONS
         reason = verdict.detail if room else "other reasons"
         reasons[reason] = reasons.get(reason, 0) + 1
-    if outcome is Outcome.PASS:
+    if outcome is Outcome.PASS and (verdict.used or not verdict.screened):
         used = max(result.tolerance_used.get(case.precision, 0.0), round(verdict.used, 4))
         result.tolerance_used[case.precision] = used
-    if event.rank is not None:
+    if event.rank is not None and not verdict.screened:
         detail = verdict.detail if verdict.failed else ""
         result.tried.append(Tried(event.rank, outcome, detail, verdict.built))
 
 
-def _strike_out(converters: dict[str, Converter], reached: dict[str, set[str]]) -> None:
-    for key, each in converters.items():
-        if points := reached.get(key.partition(":")[0]):
-            converters[key] = replace(each, missed=[p for p in each.missed if p not in points])
+def _strike_out(converters: dict[str, Converter], verdict: Verdict, struck: set[object]) -> None:
+    """Most cases take a path that an earlier one took, which `struck` remembers."""
+    judged = verdict.outcome.judged or verdict.failed
+    for file, points in verdict.conversion.reached.items():
+        if (file, points, judged) in struck:
+            continue
+        struck.add((file, points, judged))
+        for key, each in converters.items():
+            if key.startswith(f"{file}:"):
+                missed = [point for point in each.missed if point not in points]
+                unjudged = [line for line in each.unjudged if not (judged and line in points)]
+                converters[key] = replace(each, missed=missed, unjudged=unjudged)

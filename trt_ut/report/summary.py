@@ -5,8 +5,17 @@ from __future__ import annotations
 import re
 
 from ..core.results import Finding, Results
-from .text import fixed_bugs, flaky_bugs, installs, places, printable, repeats_text, replay_command
-from .verdict import problems, verdict
+from .text import (
+    fixed_bugs,
+    flaky_bugs,
+    installs,
+    network_remarks,
+    places,
+    printable,
+    repeats_text,
+    replay_command,
+)
+from .verdict import problems, unjudged_lines, verdict
 
 _MAX_ITEMS = 20
 
@@ -19,6 +28,10 @@ def render_summary(results: Results) -> str:
         "Problems": [_text(line) for line in (*results.errors, *troubles)],
         "Fixed": [_text(line) for line in fixed_bugs(results)],
         "Flaky": [_text(line) for line in flaky_bugs(results)],
+        "Networks": [
+            _text(f"{op.op}: {line}") for op in results.ops for line in network_remarks(op)
+        ],
+        "Changed lines that no judged case ran": [*map(_code, unjudged_lines(results))],
         "Run": [_text(line) for line in (*installs(results), *results.notes)],
     }
     parts = [f"## trt_ut: {_text(verdict(results)[1])}"]
@@ -34,6 +47,7 @@ def _finding(finding: Finding) -> str:
     rows = [
         f"**{_text(finding.op)}**: {finding.outcome} on {_text(finding.backend)}{on_base}",
         _code(finding.summary),
+        f"source: {_code(str(finding.source))}" if finding.source else "",
         f"flaky: {repeats_text(finding)}" if finding.flaky else "",
         f"trigger: {_code(finding.trigger.statement)}" if finding.trigger else "",
         f"also: {_text(places(finding.others))}" if finding.others else "",

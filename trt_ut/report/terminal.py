@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import textwrap
 from collections import Counter
 from pathlib import Path
 from typing import TextIO
@@ -23,10 +24,11 @@ from .text import (
     fixed_bugs,
     flaky_bugs,
     installs,
+    network_remarks,
     printable,
     same_files_warning,
 )
-from .verdict import known_failures, op_status, problems, verdict, why_unjudged
+from .verdict import findings_of, known_failures, op_status, problems, verdict, why_unjudged
 
 _STYLES = {"passed": "green", "known": "yellow", "skipped": "cyan", "failed": "bold red"}
 
@@ -129,6 +131,12 @@ class Terminal:
         if op.unstable:
             told = f"rounding decides {count(op.unstable, 'output element')}, which went unjudged"
             self.say(f"{name}: {told}", "dim")
+        for remark in network_remarks(op):
+            self.say(f"{name}: {remark}", "dim")
+        if op.network_diff and not any(
+            f.network_diff for f in findings_of(op, results.findings) if not f.known
+        ):
+            self.say(textwrap.indent(op.network_diff, "  "), "dim")
         for warning in op.warnings:
             if warning not in reason:
                 self.say(f"{name}: {warning}", "yellow")
@@ -140,12 +148,14 @@ class Terminal:
         counts = []
         for op in results.ops:
             known = known_failures(op, findings)
-            own = Counter[str](engines=op.engines, compared=op.comparisons)
+            own = Counter[str](networks=op.networks, engines=op.engines, compared=op.comparisons)
+            own["changed"] = op.networks_changed or 0
             own.update(Counter(op.outcomes) - known)
             counts.append(own + Counter({old: known.total()}))
         totals = sum(counts, Counter[str]())
         passing, *others = Outcome
-        shown = ["engines", "compared", *(k for k in (passing, old, *others) if totals[k])]
+        shown = [key for key in ("networks", "changed") if totals[key]]
+        shown += ["engines", "compared", *(k for k in (passing, old, *others) if totals[k])]
         masked = any(op.masked for op in results.ops)
         rows = [
             [op.op, *[op.backend] * several, op_status(op, findings)]

@@ -45,6 +45,8 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
         "also": places(f.others),
         "elsewhere": ", ".join(f"{outcome} on {name}" for name, outcome in f.elsewhere.items()),
         "fault in": f.blame,
+        "source": source_text(f),
+        "network": f.network_diff or f.network,
         "log": "\n".join(f.log.splitlines()[:_LOG_LINES]) if f.log != f.summary else "",
         "replay": f.replay,
         "script": str(folder / f.reproducer) if folder and f.reproducer else "",
@@ -54,6 +56,27 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
         if text:
             lines.append(f"  {label:<10}" + textwrap.indent(text, " " * 12).lstrip())
     return printable("\n".join(lines))
+
+
+def source_text(finding: Finding) -> str:
+    """The line at fault, and then the converter and the helpers around it."""
+    if not (source := finding.source):
+        return ""
+    lines = [f"{source}: {finding.source_reason}"]
+    inner = finding.calls[finding.calls.index(source) + 1 :] if source in finding.calls else []
+    lines += [f"through {call}" for call in inner]
+    if finding.converter and finding.converter.function != source.function:
+        lines.append(f"the op's converter is {finding.converter}")
+    return "\n".join(lines)
+
+
+def network_remarks(op: OpResult) -> list[str]:
+    changed = f"{op.networks_changed} of {sum(op.network_outcomes.values())}"
+    remarks = {
+        f"the network differs from the base's in {changed} cases": op.networks_changed,
+        f"no engine showed {count(op.unconfirmed, 'failure')} of its networks": op.unconfirmed,
+    }
+    return [remark for remark, holds in remarks.items() if holds]
 
 
 def repeats_text(finding: Finding) -> str:

@@ -63,7 +63,32 @@ def op_status(op: OpResult, findings: Sequence[Finding]) -> str:
 def _lost_failures(op: OpResult, findings: Sequence[Finding]) -> int:
     """A run that is stopped at the wrong moment can count a failure and not write its finding."""
     shown = {found.outcome for found in findings_of(op, findings)}
-    return sum(n for outcome, n in op.outcomes.items() if outcome.failure and outcome not in shown)
+    lost = sum(n for each, n in op.engine_outcomes.items() if each.failure and each not in shown)
+    # A network's failure is reported with its engine's outcome, or not at all.
+    screened = sum(n for each, n in op.network_outcomes.items() if each.failure)
+    return lost + (0 if shown else max(screened - op.unconfirmed, 0))
+
+
+def unjudged_lines(results: Results) -> list[str]:
+    """The changed lines that no judged case ran. A shard answers for the functions it entered."""
+    is_shard = len(results.shards) == 1 and not results.shards[0].endswith("/1")
+    return [
+        f"{key.partition(':')[0]}:{line}"
+        for key, each in results.converters.items()
+        for line in each.unjudged
+        if each.lines_reached or not is_shard
+    ]
+
+
+def work_text(ops: Sequence[OpResult]) -> str:
+    """The judged cases, with networks and engines apart."""
+    cases = sum(n for op in ops for outcome, n in op.engine_outcomes.items() if outcome.judged)
+    if not any(op.network_outcomes for op in ops):
+        return count(cases, "case")
+    compared = [op.networks_changed for op in ops if op.networks_changed is not None]
+    changed = f" ({sum(compared) or 'none'} changed)" if compared else ""
+    engines = f"{count(cases, 'case')} on engines" if cases else "no engine"
+    return f"{count(sum(op.networks for op in ops), 'network')}{changed} and {engines}"
 
 
 def unjudged(results: Results) -> dict[str, str]:
@@ -94,7 +119,9 @@ def verdict(results: Results) -> tuple[int, str]:
 
 def _verdict(results: Results) -> tuple[int, str]:
     findings, left = results.every_finding(), unjudged(results)
+    lines = unjudged_lines(results)
     rest = f"; not judged: {some(list(left), 6)}" if left else ""
+    rest += f"; changed, and not run by a judged case: {some(lines, 6)}" if lines else ""
     lost = sum(_lost_failures(op, findings) for op in results.ops)
     failures = {
         "{}": (sum(not found.known for found in results.findings), "new finding"),
@@ -109,8 +136,7 @@ def _verdict(results: Results) -> tuple[int, str]:
         why = "known bugs left no case to pass" if findings else "no case was judged"
         where = f" in {some(list(left), 6)}" if left else ""
         return EXIT_UNAVAILABLE, f"Nothing was tested: {why}{where}"
-    cases = sum(n for op in results.ops for outcome, n in op.outcomes.items() if outcome.judged)
-    told = f"nothing new in {count(cases, 'case')}"
+    told = f"nothing new in {work_text(results.ops)}"
     for status, noun in (("known", "known bug"), ("preexisting", "pre-existing finding")):
         # One cause may be listed for several ops.
         causes = {each.cause or each.id for each in findings if each.status == status}
@@ -118,7 +144,7 @@ def _verdict(results: Results) -> tuple[int, str]:
     if not results.complete:
         return EXIT_UNAVAILABLE, f"Unfinished: {told}{rest}"
     required = results.options.get("judged_ops")
-    if left and results.options.get("require_judged"):
+    if ((left or lines) and results.options.get("require_judged")) or (lines and required):
         return EXIT_UNAVAILABLE, f"Not all was judged: {told}{rest}"
     if isinstance(required, list | tuple) and (lacking := [n for n in left if left[n] in required]):
         return EXIT_UNAVAILABLE, f"Not judged, though the change touches it: {some(lacking, 6)}"

@@ -65,6 +65,7 @@ class OpTarget(Target):
             self._test = instance or test()
             check_class(self._test)
         self.no_effect, self.pattern = self._test.no_effect, self._test.pattern
+        self.plentiful = not self.pattern
         entries = module_entries(self.op, self._test.known_bugs, self.path)
         self.known_bugs = [replace(entry, when=self._guarded(entry.when)) for entry in entries]
         self.precisions = [

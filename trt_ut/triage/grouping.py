@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,15 +11,19 @@ from typing import NamedTuple
 from ..authoring.strategies import Draw
 from ..core.case import Case
 from ..core.features import Features, features_of
+from ..core.outcomes import Fault
 from ..core.results import Finding
 from ..core.trigger import Trigger
 from ..core.verdict import Verdict
 from ..generate.candidates import Candidate
 from .fitting import fit
 from .identity import Bug
-from .shrink import Allowance, Judge, Shrinker, Shrunk, Trials, Variants
+from .shrink import KEPT_CASES, Allowance, Judge, Shrinker, Shrunk, Trials, Variants
 from .standing import Standing
 from .triggers import Evidence, decisive_features, infer, resembles_failures
+
+# Of the failures that fail alike. A later one that no trigger covers joins the nearest finding.
+_MAX_SHRUNK = 10
 
 
 class Failure(NamedTuple):
@@ -36,6 +41,7 @@ class Group:
     ranks: list[int | None] = field(default_factory=list)
     earlier: Trigger | None = None  # of the same bug, from an earlier scan
     flaky: Standing | None = None  # of its first failure, if that comes and goes
+    inferred: tuple[object, Trigger] | None = None  # with what it was inferred from
 
     def all_failed(self) -> list[Features]:
         """With the cases that failed while it was shrunk."""
@@ -54,6 +60,7 @@ class Grouper:
         self._build, self._repeat = build, repeat
         self.trials = Trials(judge, variants=variants)
         self.groups: list[Group] = []
+        self._shrunk = Counter[Fault]()
 
     def add_earlier(self, verdict: Verdict, finding: Finding) -> None:
         """An earlier scan's finding that still fails. It is as small as it goes already."""
@@ -66,6 +73,13 @@ class Grouper:
         candidate, verdict, rank = failure
         features = features_of(verdict.case)
         group = self._explaining(verdict, features)
+        if group is None and self._shrunk[verdict.fault] >= _MAX_SHRUNK:
+            alike = (g for g in self.groups if not g.flaky and _alike(g, verdict))
+            group = max(
+                alike,
+                key=lambda g: len(features.items() & g.shrunk.evidence.smallest.items()),
+                default=None,
+            )
         if group is None and verdict.base:  # to count takes many runs, and the gate is red already
             group = self._flaky_like(verdict, preexisting=False)
         if group is None and allowance and (found := self._repeat(verdict)).flaky:
@@ -74,8 +88,9 @@ class Grouper:
                 self.groups.append(group := Group(Shrunk(verdict, Evidence(features)), flaky=found))
         if group is None:
             self.trials.verdicts[verdict.case.fingerprint] = verdict
+            self._shrunk[verdict.fault] += 1
             group = self._place(candidate, verdict, allowance or Allowance(0, 0))
-        group.failures.append(features)
+        group.failures += [features] * (len(group.failures) < KEPT_CASES)
         group.ranks.append(rank)
 
     def _flaky_like(self, verdict: Verdict, *, preexisting: bool) -> Group | None:
@@ -126,23 +141,31 @@ class Grouper:
         return group
 
     def fitted(self, group: Group) -> Trigger:
-        trigger = self._evidence(group)
+        trigger = self._evidence(group, final=True)
         fit(trigger, group.all_failed(), self.trials.passed)
         return trigger
 
-    def _evidence(self, group: Group) -> Trigger:
+    def _evidence(self, group: Group, *, final: bool = False) -> Trigger:
         evidence = group.shrunk.evidence
         every = replace(evidence, failed=[*evidence.failed, *group.failures])
-        return group.earlier or infer(every, self.trials.passed)
+        # Each further case of a bug adds less, so it is worked out anew as their number doubles.
+        state = len(evidence.failed), len(self.trials.passed), _magnitude(len(group.failures))
+        if not group.inferred or group.inferred[0] != state or final:
+            group.inferred = state, group.earlier or infer(every, self.trials.passed)
+        return group.inferred[1]
 
     def _explaining(self, verdict: Verdict, features: Features) -> Group | None:
-        for group in self.groups:
+        for group in (g for g in self.groups if g.shrunk.verdict.fault.covers(verdict.fault)):
             bug = Bug(
                 group.shrunk.verdict.fault, partial(resembles_failures, self._evidence(group))
             )
             if not group.flaky and bug.explains(verdict.fault, features):
                 return group
         return None
+
+
+def _magnitude(count: int) -> int:
+    return count if count < 16 else 16 + count.bit_length()
 
 
 def _alike(group: Group, verdict: Verdict) -> bool:

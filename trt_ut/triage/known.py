@@ -13,6 +13,7 @@ from ..core.outcomes import CORRUPT_MEMORY, FINITE, NON_FINITE, VALUES, Fault, O
 from ..core.results import KnownBugStatus
 from ..core.verdict import Verdict
 
+_ERRORS = (Outcome.BUILD_ERROR, Outcome.RUN_ERROR, Outcome.CRASH)
 _PINNED_RUNS = 3  # a bug that reads stray memory gives numbers in one run and NaN in the next
 # How a finding's case file notes its mismatch. The first that fits counts.
 _NOTED_KINDS = {
@@ -46,6 +47,10 @@ class Known:
 
     def fails_like(self, verdict: Verdict) -> bool:
         stated = self.entry.fault
+        if stated.outcome in _ERRORS and verdict.outcome in _ERRORS and verdict.screened:
+            # An engine words and times an error otherwise than its network does.
+            pinned = self.run_pinned(0)
+            return stated.covers(verdict.fault) or (pinned.base or pinned).fault == verdict.fault
         if stated.outcome is not Outcome.MISMATCH or stated.kind not in (None, VALUES):
             return stated.covers(verdict.fault)
         fits = stated._replace(kind=None).covers(verdict.fault)
@@ -106,7 +111,8 @@ class KnownBugs(list[Known]):
             return None
         if pinned_by and pinned_by.fails_like(verdict):
             return pinned_by
-        alike = (known for known in self if known.entry.fault.outcome is verdict.outcome)
+        outcomes = _ERRORS if verdict.screened and verdict.outcome in _ERRORS else [verdict.outcome]
+        alike = (known for known in self if known.entry.fault.outcome in outcomes)
         found = next(
             (k for k in alike if k.entry.when(verdict.case) and k.fails_like(verdict)), None
         )

@@ -36,6 +36,8 @@ from .triggers import Evidence, single_change
 Judge = Callable[[Case, float], Verdict]  # the case, and the seconds that it may take
 Variants = Callable[[Case], Iterable[Case]]
 
+#: A trigger is fitted to so many passes, and to as many failures, at most.
+KEPT_CASES = 1500
 _SHRINK_SHARE = 0.65  # of the budget; the neighbours get the rest
 _PROBES_A_KEY = 2
 _MAX_PROBES = 16
@@ -73,7 +75,8 @@ class Trials:
     variants: Variants | None = None  # for cases that have no choices
 
     def saw_pass(self, case: Case) -> None:
-        self.passed.append(features_of(case))
+        if len(self.passed) < KEPT_CASES:
+            self.passed.append(features_of(case))
 
 
 class Shrinker:

@@ -21,7 +21,13 @@ class Triage:
     def __init__(self, op: str, backend: str, known: KnownBugs, grouper: Grouper) -> None:
         self._op, self._backend, self.known, self.grouper = op, backend, known, grouper
         self._new: list[Failure] = []
-        self._preexisting: dict[Fault, list[Failure]] = {}  # those that no entry names
+        # Those that no entry names: the smallest, and the ranks of all.
+        self._preexisting: dict[Fault, tuple[Failure, list[int | None]]] = {}
+
+    @property
+    def waiting(self) -> int:
+        """The new failures that have not been grouped."""
+        return len(self._new)
 
     def is_new(self, verdict: Verdict) -> bool:
         """Beside a base, only the base decides."""
@@ -47,7 +53,8 @@ class Triage:
             if pinned_by or verdict.outcome not in owner.examples:
                 owner.examples[verdict.outcome] = verdict
         elif old:
-            self._preexisting.setdefault(verdict.fault, []).append(failure)
+            smallest, ranks = self._preexisting.get(verdict.fault, (failure, []))
+            self._preexisting[verdict.fault] = min(smallest, failure, key=_size), [*ranks, rank]
         else:
             self._new.append(failure)
 
@@ -73,9 +80,8 @@ class Triage:
             finding.shrinking = shrunk.progress if shrunk.progress.seconds else None
             finding.known_bug_entry = known_bug_entry(finding, versions)
             yield finding, verdict, group.all_failed()
-        for failures in self._preexisting.values():
-            verdict = min(failures, key=_size).verdict
-            yield self._finding(verdict, "preexisting", [f.rank for f in failures]), verdict, []
+        for (_, verdict, _), ranks in self._preexisting.values():
+            yield self._finding(verdict, "preexisting", ranks), verdict, []
         for known in self.known:
             for outcome, example in known.examples.items():
                 status = "preexisting" if example.base else "known"

@@ -26,7 +26,7 @@ _PROOF_SECONDS = 30.0
 _RESTART_SECONDS = 60.0  # for which workers that are killed as they start are started again
 # Paddle keeps every engine that a process has built.
 MAX_GROWTH_BYTES = 3 << 30
-MAX_GPU_CALLS = 600
+MAX_GPU_ENGINES = 600
 # After one of these, every later CUDA call in the process may fail.
 _CUDA_ERROR = re.compile(
     r"illegal (memory|instruction|address)|misaligned address|launch fail|out of memory"
@@ -174,7 +174,8 @@ class Pool:
             return True
         if self._service.gpu:
             said = f"{reply.log} {reply.error} {getattr(reply.value, 'error', '')}"
-            if worker.calls >= MAX_GPU_CALLS or _CUDA_ERROR.search(said):
+            worker.engines += reply.stage.startswith(("run", "reload"))
+            if worker.engines >= MAX_GPU_ENGINES or _CUDA_ERROR.search(said):
                 return True
         return worker.memory() > self._memory_at_start + MAX_GROWTH_BYTES
 

@@ -119,7 +119,7 @@ class Worker:
                 start_new_session=True,  # Ctrl-C reaches the harness alone
             )
         supervisor.tell(f"+{self.pid}")
-        self.calls = 0
+        self.calls = self.engines = 0
         self.proven = False  # to work after a signal that it survived
         self.started: Reply | None = None
         with contextlib.suppress(OSError):

@@ -16,12 +16,14 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ..backends.base import Backend, BackendInfo, DeclinedError, Job
+from ..backends.base import Backend, BackendInfo, BlockedError, DeclinedError, Job
 from ..backends.paddle.reference import Reference
 from ..backends.registry import backend_class
 from ..core.case import Arrays
+from ..core.conversion import Conversion
 from ..core.errors import UnavailableError, UsageError
 from ..core.options import Options
+from ..network.data import NetworkError, UnsupportedError
 from .origins import find_origins, module_origin
 from .survival import Survival, end_of_log
 
@@ -43,7 +45,8 @@ class Execution:
     error: str | None = None
     unproven: str = ""
     wears_out: bool = False
-    reached: dict[str, set[str]] = field(default_factory=dict)
+    lacking: str | None = None  # what this install would need in order to judge the job
+    conversion: Conversion = field(default_factory=Conversion)
 
 
 class _ReferenceService(Reference):
@@ -83,23 +86,35 @@ class _BackendService:
             origins[self._name] = module_origin(home)
         return replace(info, origins={**origins, **info.origins})
 
-    def execute(self, job: Job) -> Execution:
+    def execute(self, job: Job, screen: bool = False, known: str = "") -> Execution | None:
+        """None if the job's network has the digest `known`, so that there is nothing to judge."""
         result = Execution()
+        self._backend._conversion = conversion = result.conversion
         try:
             with tempfile.TemporaryDirectory() as folder:
-                self._execute(job, Path(folder), result)
+                self._execute(job, Path(folder), result, screen, known)
         except DeclinedError as refusal:
             result.declined, result.excused = str(refusal), refusal.excused
             result.nodes = refusal.nodes
+        except BlockedError as error:
+            result.lacking = f"this machine cannot run it: {error}"
+        except UnsupportedError as error:
+            result.lacking = f"its network cannot be evaluated: it has {error}"
         except Exception as error:
             result.error = f"{type(error).__name__}: {error}"
-        result.reached = self._backend._reached()
-        return result
+            conversion.failing_layer = error.layer if isinstance(error, NetworkError) else None
+        return None if known and known == conversion.digest else result
 
-    def _execute(self, job: Job, folder: Path, result: Execution) -> None:
+    def check_route(self, job: Job, feed: int) -> None:
+        assert self._backend._check_route
+        self._backend._check_route(job, feed)
+
+    def _execute(self, job: Job, folder: Path, result: Execution, screen: bool, known: str) -> None:
         self._enter("build")
         with self._survival.armed():
-            engine = self._backend.build(job, folder)
+            engine = (self._backend._screen if screen else self._backend.build)(job, folder)
+        if known and known == result.conversion.digest:
+            return
         result.built, result.blocked, result.nodes = True, engine.blocked, engine.nodes
         result.unproven, result.wears_out = engine.unproven, engine.wears_out
         try:
@@ -107,7 +122,8 @@ class _BackendService:
             if not engine.runnable or (self._refusal and re.search(self._refusal, end_of_log())):
                 return
             for index, feed in enumerate(job.case.feeds):
-                self._enter(f"run {index}")
+                if not screen:  # else no feed can end the process, and `result` tells which failed
+                    self._enter(f"run {index}")
                 result.outputs.append(engine.run(feed))
                 result.inputs_after.append(engine.read_inputs())
             if engine.reload:

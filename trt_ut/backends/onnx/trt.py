@@ -45,7 +45,13 @@ class OnnxTrt(Backend):
             "tensorrt": self._trt.__version__,
             "polygraphy": require("polygraphy", TRT_REMEDY).__version__,
         }
-        return BackendInfo(versions, gpu=gpus[0].name, device_inputs=True, refusal=self.refusal)
+        return BackendInfo(
+            versions,
+            gpu=gpus[0].name,
+            device_inputs=True,
+            refusal=self.refusal,
+            refused_dtypes=("float64",),
+        )
 
     def build(self, job: Job, folder: Path) -> Engine:
         case, polygraphy = job.case, self._polygraphy

@@ -56,6 +56,7 @@ class Prepared:
     detail: str = ""
     trace: Trace = field(default_factory=dict)  # of a case that needs one, unless it is large
     overflow: str = ""  # in fp16, a tensor that half cannot hold
+    sized: bool = True  # whether the magnitudes were asked for
 
 
 @dataclass(frozen=True)

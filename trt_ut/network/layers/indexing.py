@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +56,7 @@ def _places(s: Settings, x: Array, indices: Array) -> tuple[tuple[Array, ...], A
 
 def _bounded(places: Sequence[Array], shape: Sequence[int]) -> tuple[tuple[Array, ...], Array]:
     of_kind("i", *places)
-    inside = np.True_
+    inside = np.asarray(True)
     for each, length in zip(places, shape, strict=False):
         inside = inside & (-length <= each) & (each < length)
     return tuple(each * inside for each in places), np.asarray(inside)
@@ -71,7 +72,7 @@ def top_k(s: Settings, x: Array) -> tuple[Array, Array]:
     return np.take_along_axis(x, order, axes[0]), order
 
 
-def one_hot(s: Settings, indices: Array, values: Array, depth: Array) -> Array:
+def one_hot(s: Settings, indices: Array, values: Array, depth: Array) -> Any:
     of_kind("i", indices, depth)
     need(values.shape == (2,) and depth.size == 1, "it takes two values and one depth")
     need(-indices.ndim - 1 <= s["axis"] <= indices.ndim, "its axis is out of range")

@@ -24,7 +24,7 @@ from ...timing import TimingCache
 from ..model import build_model
 from ..predictor import CANARY
 from .driver import Driver
-from .source import PACKAGE, Marker, digest
+from .source import PACKAGE, Marker, digest, is_source
 from .translation import Translation, check_translation
 
 NO_MARKER = (
@@ -64,10 +64,12 @@ class PirNetwork(Backend):
         package = Path(source, PACKAGE) if source else Path(paddle.__file__).with_name("tensorrt")
         if not package.is_dir():
             raise UnavailableError(f"This Paddle has no converters of its own. {remedy}")
+        against = Path(self._scan_options.against or "/")
+        base = against / PACKAGE if is_source(against) else None
         self._driver, self._marker = Driver(trt, package, timing), Marker(Path(source or package))
         return BackendInfo(
             {"paddle": paddle.__version__, "converters": digest(package)},
-            converters=self._driver.reach.converters(),
+            converters=self._driver.reach.converters(base),
             refused_dtypes=("float64",) * self._refuses("float64"),
         )
 

@@ -14,7 +14,7 @@ from typing import Any
 from ....core.results import Converter
 from ....network.data import CodeLine
 from ...packages import PIR_REMEDY, require
-from .source import PACKAGE, Function, functions
+from .source import PACKAGE, Function, changed_lines, functions
 
 Stack = tuple[CodeLine, ...]
 _Arc = tuple[int, int]  # from a line to the next. A function's negated first line is its outside.
@@ -36,16 +36,23 @@ class ConverterReach:
         #: Of the last conversion, the calls behind each layer.
         self.stacks: list[Stack] = []
 
-    def converters(self) -> dict[str, Converter]:
-        """With nothing reached."""
+    def converters(self, base: Path | None = None) -> dict[str, Converter]:
+        """With nothing reached. `base` is the package before a change."""
         found = {}
+        edits = {
+            file: changed_lines(Path(path), base / file) if base else set[int]()
+            for path, file in self._files.items()
+        }
         for each in self._functions:
             reporter = self._reporters[each.file]
             exits, arcs = reporter.exit_counts(), sorted(reporter.arcs())
             body = each.body
             lines = [str(line) for line in sorted(reporter.lines()) if line in body]
             branches = [_branch(*arc) for arc in arcs if arc[0] in body and exits[arc[0]] > 1]
-            found[each.key] = Converter(list(each.ops), len(lines), len(branches), lines + branches)
+            changed = [line for line in lines if int(line) in edits[each.file]]
+            found[each.key] = Converter(
+                list(each.ops), len(lines), len(branches), lines + branches, changed, changed
+            )
         return found
 
     @contextlib.contextmanager
@@ -91,7 +98,7 @@ class ConverterReach:
         return {file: self._points(file, frozenset(each)) for file, each in arcs.items()}
 
     def converter(self, ops: Collection[str]) -> CodeLine | None:
-        """Of the converters that the last conversion called, the last that is for one of the ops."""
+        """Of those that the last conversion called, the last that is for one of the ops."""
         own = [
             each
             for each in self._called

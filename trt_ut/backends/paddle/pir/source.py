@@ -5,7 +5,9 @@ from __future__ import annotations
 import ast
 import hashlib
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import cache
 from pathlib import Path
 
@@ -82,6 +84,36 @@ def _functions_in(file: Path, package: Path) -> list[Function]:
         for node in tree.body
         if isinstance(node, ast.FunctionDef)
     ]
+
+
+def changed_lines(file: Path, base: Path) -> set[int]:
+    """The first lines of the statements that differ, whatever their layout and comments.
+
+    For one that is gone, that of the statement which follows it or, at a block's end, precedes it.
+    """
+    if base.is_file() and base.read_bytes() == file.read_bytes():
+        return set()
+    new, old = _statements(file), _statements(base)
+    before, after = ([statement[1:] for statement in each] for each in (old, new))
+    found = set()
+    for tag, gone, _, start, stop in SequenceMatcher(None, before, after, False).get_opcodes():
+        if tag == "delete" and new:
+            follows = start < len(new) and new[start][1] >= old[gone][1]
+            found.add(new[start - (not follows)][0])
+        found.update(line for line, _, _ in new[start:stop] if tag != "equal")
+    return found
+
+
+def _statements(file: Path) -> list[tuple[int, int, str]]:
+    """Each with its line, its depth, and its text without the statements in it."""
+
+    def walk(node: ast.AST, depth: int) -> Iterator[tuple[int, int, str]]:
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, ast.stmt):
+                yield child.lineno, depth, ast.unparse(child).partition("\n")[0]
+            yield from walk(child, depth + 1)
+
+    return list(walk(ast.parse(file.read_bytes()), 0)) if file.is_file() else []
 
 
 def ops_using(changed: set[str], every: list[Function]) -> set[str]:
