@@ -1,16 +1,22 @@
-"""Small seeded networks, at least one of each kind of layer, in TensorRT 8's calls."""
+"""Small seeded networks, at least one of each kind of layer, in TensorRT 8's calls.
+
+On a GPU, `python tests/networks.py FILE.npz` records what their engines give.
+"""
 
 import itertools
+import sys
 from functools import partial
 
 import numpy as np
+
+from trt_ut.network.logger import logger
 
 NETWORKS = {}
 NAMES = {"float32": "FLOAT", "float16": "HALF", "int32": "INT32", "bool": "BOOL"}
 
 
 class Maker:
-    """A network with its feed. `maker.relu(x)` would be `network.add_relu(x)`, with settings."""
+    """A network with its feed. `add("unary", ...)` calls `add_unary`, and sets the settings."""
 
     def __init__(self, trt, builder, seed):
         self.trt, self.network, self.feed = trt, builder.create_network(1), {}
@@ -61,6 +67,23 @@ class Maker:
             tensor.dtype = tensor.dtype  # or TensorRT 8.5 may keep its first guess
             self.network.mark_output(tensor)
         return self.network
+
+
+def on_an_engine(trt, builder, name):
+    """The maker, its network, and the outputs in order."""
+    from polygraphy.backend.trt import TrtRunner, engine_from_bytes
+
+    network, config = (maker := Maker(trt, builder, 0)).made(name), builder.create_builder_config()
+    config.clear_flag(trt.BuilderFlag.TF32)
+    if "float16" in name:
+        config.set_flag(trt.BuilderFlag.FP16)
+    config.add_optimization_profile(builder.create_optimization_profile())
+    plan = builder.build_serialized_network(network, config)
+    assert plan is not None, logger(trt).errors[-1:]
+    with TrtRunner(engine_from_bytes(bytes(plan))) as runner:
+        outputs = runner.infer(maker.feed)
+        ends = (network.get_output(index).name for index in range(network.num_outputs))
+        return maker, network, [np.array(outputs[end]) for end in ends]
 
 
 def each(**options):
@@ -299,3 +322,11 @@ def conditional(m, trt, taken):
     x = branch.add_input(m.floats(4)).get_output(0)
     ways = (m.add("unary", x, op) for op in (trt.UnaryOperation.NEG, trt.UnaryOperation.ABS))
     return branch.add_output(*ways).get_output(0)
+
+
+if __name__ == "__main__":
+    import tensorrt
+
+    shared = tensorrt.Builder(logger(tensorrt))
+    outputs = {name: on_an_engine(tensorrt, shared, name)[2] for name in NETWORKS}
+    np.savez(sys.argv[1], **{f"{k} {n}": a for k in outputs for n, a in enumerate(outputs[k])})

@@ -16,9 +16,9 @@ from trt_ut.test_cases.versions import PADDLE_2
 from trt_ut import Case, OpConfig, Outcome, UsageError
 from trt_ut.authoring.loading import suite_classes, suite_modules
 from trt_ut.backends.gpus import visible_gpus
+from trt_ut.backends.paddle.pir.network import at_the_edge
 from trt_ut.backends.paddle.pir.reach import ConverterReach
 from trt_ut.backends.paddle.pir.source import MARKER, PACKAGE, Marker, digest
-from trt_ut.backends.paddle.pir.trt import at_the_edge
 from trt_ut.backends.registry import automatic_backends
 from trt_ut.backends.timing import SharedFile
 from trt_ut.core.options import Options

@@ -28,10 +28,15 @@ from trt_ut.backends.paddle.pir.translation import Translation, TranslationError
 from trt_ut.backends.paddle.predictor import Clones, native_predictor
 from trt_ut.backends.paddle.reference import Reference
 from trt_ut.backends.paddle.trt import CANARY, PaddleTrt
+from trt_ut.backends.screening import evaluated, tensorrt_rtx
 from trt_ut.core.case import PRECISIONS, USAGES
 from trt_ut.core.files import dump_case, parse_case
 from trt_ut.core.pir import pir_ops
 from trt_ut.core.saved import ModelFiles
+from trt_ut.network.data import NetworkError, UnsupportedError
+from trt_ut.network.logger import logger
+from trt_ut.network.read import read
+from trt_ut.network.rtx import as_tensorrt_8
 
 FAULTS = [
     "none", "segfault", "abort", "hang", "build", "run", "values", "shape", "dtype", "reload",
@@ -168,10 +173,67 @@ class FaultySource(Faulty):
     def build(self, job, folder):
         with self._reach.measuring():
             self._converters["adding"](job.case.op)
+        self._conversion.reached = self._reach.take()
         return super().build(job, folder)
 
-    def _reached(self):
-        return self._reach.take()
+
+class FaultyNetwork(Backend):
+    """A test's own converter of scale, on TensorRT-RTX's networks, with an engine in NumPy.
+
+    FAULTY_ENGINE may be "forgiving", which is right whatever the network, or "wrong" at rank 3.
+    """
+
+    _screens = True
+
+    def start(self):
+        self._trt, options = as_tensorrt_8(tensorrt_rtx()), self._scan_options
+        self._builder = self._trt.Builder(logger(self._trt))
+        self._reach = ConverterReach(package := Path(options.paddle_source, PACKAGE))
+        self._convert = runpy.run_path(str(package / "impls/math.py"))["scale_converter"]
+        return BackendInfo(
+            {"converters": digest(package)},
+            precisions=("fp32",),
+            refused_dtypes=("float64",),
+            converters=self._reach.converters(options.against and Path(options.against, PACKAGE)),
+        )
+
+    def _screen(self, job, folder):
+        trt, case, noted = self._trt, job.case, self._conversion
+        network = self._builder.create_network(0)
+        x = network.add_input("x", trt.float32, case.input_shapes["x"])
+        try:
+            with self._reach.measuring(lambda: network.num_layers):
+                out = self._convert(trt, network, case.attrs, x)
+        except Exception as error:
+            noted.raised = self._reach.calls_of(error)
+            raise
+        finally:
+            noted.reached, noted.converter = self._reach.take(), self._reach.converter(())
+        out.name = case.outputs[0]
+        network.mark_output(out)
+        return Engine(evaluated(read(trt, network, stacks=self._reach.stacks), noted))
+
+    def build(self, job, folder):
+        fault, case = os.environ.get("FAULTY_ENGINE"), job.case
+        with open(os.environ["FAULTY_LOG"], "a") as log:
+            print(case.fingerprint, file=log)
+        right = native_predictor(case, job.single, gpu=False).run
+        if fault == "forgiving":
+            return Engine(right)
+        try:
+            run = self._screen(job, folder).run
+            run(case.feeds[0])
+        except UnsupportedError:
+            run = right
+        except NetworkError:
+            raise RuntimeError("the builder refuses it") from None
+        off = np.float32(fault == "wrong" and case.input("X").rank == 3)
+        return Engine(lambda feed: {name: a + off for name, a in run(feed).items()})
+
+
+class FaultyNetworkAlone(FaultyNetwork):
+    _builds = False
+    _shares_bugs_of = ("faulty-network",)
 
 
 class FaultyGpu(Faulty):
@@ -223,6 +285,12 @@ class FaultyTrt(PaddleTrt):
         return replace(engine, run=lambda feed: {k: a + 1 for k, a in engine.run(feed).items()})
 
 
+def check_each_feed(job):
+    native = native_predictor(job.case, job.single, gpu=False)
+    for feed in map(widen, job.case.feeds):
+        check_translation(job, feed, native.run(feed))
+
+
 class PirNative(Backend):
     """The real translator and native Paddle. It declines a case that lacks its op's PIR name."""
 
@@ -234,7 +302,7 @@ class PirNative(Backend):
         names = {name.removesuffix("_") for name in translation.op_names}
         if not names & pir_ops(job.case.op.type):
             raise DeclinedError(f"it became {sorted(names)}")
-        check_translation(job)
+        check_each_feed(job)
         return Engine(lambda feed: translation.run(widen(feed)))
 
 
@@ -284,7 +352,7 @@ class PirSaved(Backend):
     def build(self, job, folder):
         case = job.case
         try:
-            check_translation(job)
+            check_each_feed(job)
         except TranslationError as error:
             raise DeclinedError(str(error), excused=True) from None
         files = ModelFiles(folder / "model.json", Path(job.single.write(folder)[1]))

@@ -132,8 +132,9 @@ class Backend(ABC):
     _screens = False  # whether it can judge a case by its network, with `_screen`
     _builds = True  # if not, `build` screens too
     _shares_bugs_of: tuple[str, ...] = ()  # backends with the same converters
-    # Given a failing job and its feed, it raises if a step before the converters is at fault.
-    _check_route: Callable[[Job, int], None] | None = None
+    # Given a job, its failing feed and the right outputs, it raises if the fault lies in a step
+    # before the converters.
+    _check_route: Callable[[Job, Arrays, Arrays], None] | None = None
     _scan_options = Options()  # set before `start`
     _conversion = Conversion()  # a new one is set before each job, for the backend to fill in
 
@@ -156,5 +157,5 @@ class Backend(ABC):
         return "Paddle2ONNX" not in cls.route
 
     def _screen(self, job: Job, folder: Path) -> Engine:
-        """In place of an engine, what evaluates the job's network."""
+        """In place of an engine, what evaluates the job's network. Jobs share `folder`."""
         return self.build(job, folder)

@@ -10,6 +10,7 @@ import contextlib
 import math
 from collections import Counter
 from enum import Enum
+from functools import cached_property, lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -62,13 +63,14 @@ class Feature(str):
             self.aspect = Aspect.SETTING if text in _SETTINGS else Aspect.ITSELF
 
     @classmethod
+    @lru_cache(4096)
     def of(cls, name: str, aspect: Aspect = Aspect.ITSELF) -> Feature:
         """An attribute that is named like a setting, as pad3d's mode is, gets a prefix."""
         if aspect is Aspect.ITSELF:
             return cls(_ATTRIBUTE_PREFIX + name if name in _SETTINGS else name)
         return cls(f"{name}.{aspect.value}")
 
-    @property
+    @cached_property
     def of_shape(self) -> bool:
         return self.aspect in (Aspect.RANK, Aspect.DYNAMIC, Aspect.SHAPE) or self == EXTENT
 
@@ -76,7 +78,7 @@ class Feature(str):
     def of_wiring(self) -> bool:
         return self.aspect in (Aspect.SHARED, Aspect.OVERWRITTEN)
 
-    @property
+    @cached_property
     def derived(self) -> bool:
         """Whether it only helps a trigger to tell cases apart, and is no choice of its own."""
         follows = self.of_other_op and self.aspect is not Aspect.ITSELF and not self.of_wiring
@@ -87,7 +89,7 @@ class Feature(str):
         """Whether it is named after its op, as in `gelu:approximate`."""
         return ":" in self.name
 
-    @property
+    @cached_property
     def open_ended(self) -> bool:
         """Whether it has too many values for any to be worth stating."""
         return self.aspect in (Aspect.SHAPE, Aspect.VALUES) or self == CASE
@@ -138,6 +140,7 @@ def _classes(numbers: tuple[float, ...]) -> set[float]:
 
 ABSENT = Value("absent")  # of a feature that a case lacks
 Features = dict[Feature, Value]
+_shared_value = lru_cache(4096)(Value)  # a thousand cases have few values between them
 _known: WeakKeyDictionary[Case, Features] = WeakKeyDictionary()
 
 
@@ -157,7 +160,7 @@ def features_of(case: Case) -> Features:
     facts |= _settings(case)
     for prefix, index in ops.items():
         facts |= _derived_facts(case, index, prefix)
-    features = {feature: Value(value) for feature, value in facts.items()}
+    features = {feature: _shared_value(str(value)) for feature, value in facts.items()}
     if case.trace or not case.needs_trace:
         _known[case] = features
     return features

@@ -23,7 +23,7 @@ from .judge import Judge
 Ranked = tuple[int | None, Candidate]
 
 _BATCH = 100  # candidates. What one batch shows steers the next, however many run at once.
-_VARIANTS = 8  # of a candidate that showed something new
+_VARIANTS = 6  # of a candidate, in one batch
 _KEPT = 300  # cases that wait for an engine, and failures that wait to be grouped
 _MAX_DEATHS = 10  # each costs a worker's start
 
@@ -32,8 +32,9 @@ class Screen(BackendScan):
     def __init__(self, judge: Judge, candidates: Candidates, budget: Budget, options: Options):
         super().__init__(judge, candidates, budget.screening(), options)
         self._candidates, self._allowance = candidates, budget.shrinking
-        self._seen: set[object] = set()  # branches, and kinds of network
-        self._to_vary: list[Candidate] = []
+        # A path is the branches that a case takes, with the kind of network that it makes.
+        self._paths = Counter[int]()
+        self._latest: dict[int, Candidate] = {}  # by path
         self._passing: dict[frozenset[str], Ranked] = {}  # the first of each sort
         self._unevaluated: dict[frozenset[str], Ranked] = {}
         self._failing: dict[int, Candidate] = {}
@@ -42,17 +43,21 @@ class Screen(BackendScan):
         self._deaths = 0
 
     def batches(self) -> Iterator[list[Ranked]]:
-        """Up to half of each are variants of the candidates that showed something new."""
+        """Up to half of each are variants of the candidates that took the rarest paths."""
         start, stop = self._budget.start, self._budget.stop
         fresh = enumerate(self._candidates.between(start, stop), start)
         taken = ((rank, each) for rank, each in fresh if self._takes(each.case))
         while self.spent.wants_more:
             size = min(_BATCH, self.spent.examples_left)
-            parents = [self._to_vary.pop() for _ in self._to_vary[: size // 2 // _VARIANTS]]
-            varied = self._candidates.variants(parents, _VARIANTS)
+            usual = self._paths.total() / max(len(self._paths), 1)
+            rare = sorted(
+                (p for p in self._latest if self._paths[p] < usual), key=self._paths.__getitem__
+            )
+            parents = [self._latest[path] for path in rare[: size // 2 // _VARIANTS]]
+            varied = self._candidates.variants(parents, _VARIANTS, len(self._taken))
             batch: list[Ranked] = [(None, each) for each in varied if self._takes(each.case)]
             batch += itertools.islice(taken, size - len(batch))
-            if not (batch or (self._to_vary and parents)):
+            if not batch:
                 return
             yield batch
             if self._deaths >= _MAX_DEATHS:
@@ -77,11 +82,11 @@ class Screen(BackendScan):
     def _note(self, ranked: Ranked, verdict: Verdict) -> None:
         (rank, candidate), conversion = ranked, verdict.conversion
         self._deaths += verdict.outcome in (Outcome.CRASH, Outcome.TIMEOUT)
-        points = {(file, point) for file, each in conversion.reached.items() for point in each}
-        shown = {*points, (conversion.traits, verdict.changed)}
-        if candidate.choices and not shown <= self._seen:
-            self._seen |= shown
-            self._to_vary.append(candidate)
+        if candidate.choices and verdict.outcome.judged:
+            path = hash((*conversion.reached.items(), conversion.traits, verdict.changed))
+            self._paths[path] += 1
+            if path in self._latest or len(self._latest) < _KEPT:
+                self._latest[path] = candidate
         if verdict.changed:
             size = _size_of_change(verdict)
             if not self._smallest_change or size < self._smallest_change[0]:

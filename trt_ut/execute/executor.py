@@ -260,7 +260,8 @@ class Executor:
                     return Verdict(case, prepared.outcome, prepared.detail)
                 verdict = judged(prepared, reply)
         if verdict.failed and kind._check_route and reply.value:
-            earlier = pool.call("check_route", job, verdict.feed, timeout=timeout)
+            feed, expected = job.case.feeds[verdict.feed], prepared.expected[verdict.feed]
+            earlier = pool.call("check_route", job, feed, expected, timeout=timeout)
             if earlier.error:
                 return judged(prepared, replace(earlier, stage="build"))
         return verdict

@@ -91,13 +91,13 @@ class Candidates:
         distinct = {each.case.fingerprint: each for each in self._draw(number, range(POOL))}
         return list(distinct.values())
 
-    def variants(self, parents: Sequence[Candidate], count: int) -> list[Candidate]:
-        """So many of each, with a choice or two made anew."""
+    def variants(self, parents: Sequence[Candidate], count: int, seed: int) -> list[Candidate]:
+        """So many of each, with up to three choices made anew."""
         tapes = []
-        for parent, number in itertools.product(parents, range(count)):
-            rng = random.Random(stable_seed(self._key, parent.choices, number))
+        for parent, _ in itertools.product(parents, range(count)):
+            rng = random.Random(stable_seed(self._key, seed, len(tapes)))
             choices = list(parent.choices or ())
-            for _ in range(rng.randint(1, 2)):
+            for _ in range(rng.randint(1, 3)):
                 choices[rng.randrange(len(choices))] = None
             tapes.append(Tape(choices, rng))
         drawn = play(self.build, tapes) if self.build and tapes else ()

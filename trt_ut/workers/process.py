@@ -11,6 +11,7 @@ import sys
 import tempfile
 import threading
 from dataclasses import dataclass
+from functools import cached_property
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
@@ -129,6 +130,10 @@ class Worker:
     def pid(self) -> int:
         return self._process.pid
 
+    @cached_property
+    def _watched(self) -> psutil.Process:
+        return psutil.Process(self.pid)
+
     def ready(self) -> bool:
         """Whether `wait_started` would return at once."""
         return bool(self.started or self._connection.poll())
@@ -184,13 +189,13 @@ class Worker:
 
     def memory(self) -> int:
         try:
-            return int(psutil.Process(self.pid).memory_info().rss)
+            return int(self._watched.memory_info().rss)
         except psutil.Error:
             return 0
 
     def suspended(self) -> bool:
         try:
-            return psutil.Process(self.pid).status() == psutil.STATUS_STOPPED
+            return self._watched.status() == psutil.STATUS_STOPPED
         except psutil.Error:
             return False
 

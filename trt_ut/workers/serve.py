@@ -91,7 +91,8 @@ class _BackendService:
         result = Execution()
         self._backend._conversion = conversion = result.conversion
         try:
-            with tempfile.TemporaryDirectory() as folder:
+            # To make and remove a folder would be a fifth of a network's cost.
+            with contextlib.nullcontext(".") if screen else tempfile.TemporaryDirectory() as folder:
                 self._execute(job, Path(folder), result, screen, known)
         except DeclinedError as refusal:
             result.declined, result.excused = str(refusal), refusal.excused
@@ -105,9 +106,9 @@ class _BackendService:
             conversion.failing_layer = error.layer if isinstance(error, NetworkError) else None
         return None if known and known == conversion.digest else result
 
-    def check_route(self, job: Job, feed: int) -> None:
+    def check_route(self, job: Job, feed: Arrays, expected: Arrays) -> None:
         assert self._backend._check_route
-        self._backend._check_route(job, feed)
+        self._backend._check_route(job, feed, expected)
 
     def _execute(self, job: Job, folder: Path, result: Execution, screen: bool, known: str) -> None:
         self._enter("build")

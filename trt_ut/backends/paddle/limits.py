@@ -7,6 +7,7 @@ import math
 import resource
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 import psutil
 
@@ -17,6 +18,7 @@ from .predictor import Predictor
 
 _MAX_OUTPUT_ELEMENTS = 4 * MAX_ELEMENTS  # of all feeds together
 _WIDEST_ELEMENT = 8
+_this_process = cache(psutil.Process)
 
 
 def check_inferred_sizes(case: Case) -> None:
@@ -55,7 +57,7 @@ def check_shapes(shapes: Mapping[str, Sequence[int]]) -> None:
 def room_for(tensors: int) -> Iterator[None]:
     """Far past the limit, an allocation fails at once instead of filling the machine's memory."""
     before = resource.getrlimit(resource.RLIMIT_DATA)
-    room = psutil.Process().memory_info().data + tensors * MAX_ELEMENTS * _WIDEST_ELEMENT
+    room = _this_process().memory_info().data + tensors * MAX_ELEMENTS * _WIDEST_ELEMENT
     tightened = before[0] == resource.RLIM_INFINITY or room < before[0]
     resource.setrlimit(resource.RLIMIT_DATA, (room if tightened else before[0], before[1]))
     try:

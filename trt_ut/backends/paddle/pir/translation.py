@@ -13,7 +13,6 @@ from ....core.case import Arrays, Case
 from ...base import DeclinedError, Job
 from ...packages import CPU_REMEDY, require
 from ..model import framework, widen
-from ..predictor import native_predictor
 from .program import fetched, load_program, run_program
 
 _INPUTS = ("pd_op.feed", "pd_op.data")
@@ -109,19 +108,17 @@ def _translated(text: bytes) -> Any:
         raise DeclinedError("the op does not translate to PIR", excused=True) from None
 
 
-def check_translation(job: Job, feed_number: int) -> None:
+def check_translation(job: Job, feed: Arrays, expected: Arrays) -> None:
     """Both programs run on the same kernels, so any difference is the translator's."""
     if job.case.is_pir:
         return
     translation = Translation(job, single=True)
-    legacy = native_predictor(job.case, job.single, gpu=False)
-    feed = widen(job.case.feeds[feed_number])
     try:
-        outputs = translation.run(feed)
+        outputs = translation.run(widen(feed))
     except Exception as error:
         said = str(error).replace("In user code:", "").strip()
         raise TranslationError(f"the program translated to PIR does not run: {said}") from None
-    for name, wanted in legacy.run(feed).items():
+    for name, wanted in expected.items():
         got = outputs[name]
         if (got.shape, got.dtype) != (wanted.shape, wanted.dtype):
             change = f"{wanted.dtype} {list(wanted.shape)} into {got.dtype} {list(got.shape)}"
