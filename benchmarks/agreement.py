@@ -1,7 +1,7 @@
 """How often a network's verdict is that of its engine, and that of TensorRT-RTX's network.
 
 `record`, on a GPU, judges each op's first cases by network and by engine, and writes them with the
-verdicts. `compare` sums those up and, where TensorRT-RTX is installed, screens the same cases on it.
+verdicts. `compare` sums those up and, if TensorRT-RTX is installed, screens the same cases on it.
 Two verdicts agree if both pass or both fail.
 """
 

@@ -23,7 +23,7 @@ from .judge import Judge
 Ranked = tuple[int | None, Candidate]
 
 _BATCH = 100  # candidates. What one batch shows steers the next, however many run at once.
-_VARIANTS = 6  # of a candidate, in one batch
+_PARENTS = 8  # of one batch's variants
 _KEPT = 300  # cases that wait for an engine, and failures that wait to be grouped
 _MAX_DEATHS = 10  # each costs a worker's start
 
@@ -53,8 +53,8 @@ class Screen(BackendScan):
             rare = sorted(
                 (p for p in self._latest if self._paths[p] < usual), key=self._paths.__getitem__
             )
-            parents = [self._latest[path] for path in rare[: size // 2 // _VARIANTS]]
-            varied = self._candidates.variants(parents, _VARIANTS, len(self._taken))
+            parents = [self._latest[path] for path in rare[:_PARENTS]]
+            varied = self._candidates.variants(parents, size // 2, len(self._taken))
             batch: list[Ranked] = [(None, each) for each in varied if self._takes(each.case)]
             batch += itertools.islice(taken, size - len(batch))
             if not batch:

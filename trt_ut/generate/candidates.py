@@ -92,10 +92,10 @@ class Candidates:
         return list(distinct.values())
 
     def variants(self, parents: Sequence[Candidate], count: int, seed: int) -> list[Candidate]:
-        """So many of each, with up to three choices made anew."""
+        """Of the parents in turn, each with up to three choices made anew."""
         tapes = []
-        for parent, _ in itertools.product(parents, range(count)):
-            rng = random.Random(stable_seed(self._key, seed, len(tapes)))
+        for number, parent in enumerate(itertools.islice(itertools.cycle(parents), count)):
+            rng = random.Random(stable_seed(self._key, seed, number))
             choices = list(parent.choices or ())
             for _ in range(rng.randint(1, 3)):
                 choices[rng.randrange(len(choices))] = None
