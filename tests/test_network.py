@@ -91,10 +91,10 @@ REFUSED = {
 
 @pytest.mark.parametrize("problem", REFUSED)
 def test_what_tensorrt_refuses_is_an_error_of_that_layer(rtx, problem):
-    network = finished(maker := rtx(), REFUSED[problem](maker))
+    output = REFUSED[problem](maker := rtx())
     with pytest.raises(NetworkError, match=problem) as raised:
-        Evaluator(network).run(maker.feed)
-    assert raised.value.layer is network.layers[-1]
+        Evaluator(finished(maker, output)).run(maker.feed)
+    assert raised.value.layer.name == maker.network.get_layer(maker.network.num_layers - 1).name
 
 
 def test_half_rounds_where_a_type_says_so_and_needs_the_builders_flag(rtx):

@@ -93,8 +93,8 @@ def test_a_finding_is_shrunk_on_networks_and_its_entry_then_explains_them(checko
     assert finding["source"] == {"file": FILE, "line": 15, "function": "scale_converter"}
     assert finding["blame"].startswith("the conversion")
     assert (layer := "op=SUM -> float32  # math.py:18") in done.stdout
-    page = visit(checkout.folder / "trt-ut-report/index.html", f"#{finding['id']}")
-    page.locator(".finding .source").wait_for()
+    page = visit(checkout.folder / "trt-ut-report/index.html")
+    page.locator(".finding summary").first.click()
     shown = page.locator(".finding").inner_text()
     assert layer in shown and f"{FILE}:15, in scale_converter" in shown
     assert trt_ut("baseline", "accept", "trt-ut-report", cwd=checkout.folder).returncode == 0

@@ -25,7 +25,7 @@ Ranked = tuple[int | None, Candidate]
 _BATCH = 100  # candidates. What one batch shows steers the next, however many run at once.
 _PARENTS = 8  # of one batch's variants
 _KEPT = 300  # cases that wait for an engine, and failures that wait to be grouped
-_MAX_DEATHS = 10  # each costs a worker's start
+_MAX_DEATHS = 5  # each costs a worker's start
 
 
 class Screen(BackendScan):

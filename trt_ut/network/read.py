@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .data import TENSOR_SETTINGS, CodeLine, Layer, Network, Tensor
+from .data import TENSOR_SETTINGS, CodeLine, Layer, Network, NetworkError, Tensor
 from .logger import logger
 
 _DTYPES = {"FLOAT": "float32", "HALF": "float16"}
@@ -29,6 +29,7 @@ def read(
     stacks: Sequence[tuple[CodeLine, ...]] = (),
 ) -> Network:
     """`trt` is the module that made the objects, and `stacks` has the calls behind each layer."""
+    refuse_fatal_layers(trt, network, stacks)
     positions: dict[Any, int] = {}
     owners: dict[Any, int] = {}
 
@@ -56,10 +57,7 @@ def read(
     }
     flags = trt.BuilderFlag.__members__
     errors, earlier = logger(trt).errors, len(logger(trt).errors)
-    # TensorRT dies when it works out the shape of a transpose with a negative axis.
-    fatal = next(filter(_transposes_backwards, layers), None)
-    errors += [f"{fatal.name}: its transpose has a negative axis"] if fatal else []
-    tensors = [_tensor(each, shaped=not fatal or each in starts) for each in positions]
+    tensors = [*map(_tensor, positions)]
     refused = any(each.shape is None for each in tensors)
     return Network(
         tensors,
@@ -75,15 +73,20 @@ def read(
     )
 
 
-def _transposes_backwards(layer: Layer) -> bool:
-    orders = (layer.settings.get(f"{which}_transpose") or [0] for which in ("first", "second"))
-    return layer.kind == "SHUFFLE" and min(map(min, orders)) < 0
+def refuse_fatal_layers(trt: Any, network: Any, stacks: Sequence[tuple[CodeLine, ...]]) -> None:
+    """TensorRT dies when it works out the shape of a transpose that has a negative axis."""
+    for index in range(network.num_layers):
+        if trt.ILayer.type.fget(layer := network.get_layer(index)) == trt.LayerType.SHUFFLE:
+            layer.__class__ = trt.IShuffleLayer
+            if min(_plain(layer.first_transpose) + _plain(layer.second_transpose)) < 0:
+                blamed = Layer("SHUFFLE", {}, (), (), layer.name, *stacks[index : index + 1])
+                raise NetworkError("SHUFFLE: its transpose has a negative axis", blamed)
 
 
-def _tensor(tensor: Any, *, shaped: bool) -> Tensor:
+def _tensor(tensor: Any) -> Tensor:
     shape = None
     with contextlib.suppress(RuntimeError, ValueError):  # TensorRT has logged why
-        shape = tuple(tensor.shape) if shaped else None
+        shape = tuple(tensor.shape)
     return Tensor(_dtype(tensor.dtype), shape)
 
 

@@ -32,7 +32,9 @@ def locate(
     if conversion.converter and screened.outcome.judged:
         finding.blame = _IN_THE_NETWORK if screened.failed else _IN_THE_ENGINE
     layer, reason = _wrong_layer(screened)
-    stack = conversion.raised or (layer.stack if layer else ())
+    stack = layer.stack if layer else ()
+    if conversion.raised and not stack:
+        stack, reason = conversion.raised, "this line raises the error"
     edits = list(_reached_edits(screened, converters)) if screened.changed else []
     finding.converter, finding.calls = conversion.converter, list(stack)
     if edits:
@@ -41,8 +43,7 @@ def locate(
         others = f", as it does {len(edits) - 1} more" * (len(edits) > 1)
         finding.source_reason = f"the change touches this line, and the case runs it{others}"
     elif stack:
-        finding.source = stack[0]
-        finding.source_reason = "this line raises the error" if conversion.raised else reason
+        finding.source, finding.source_reason = stack[0], reason
     elif conversion.converter:
         finding.source, finding.source_reason = conversion.converter, "it converts the op"
     if conversion.network:

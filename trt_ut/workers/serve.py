@@ -103,7 +103,8 @@ class _BackendService:
             result.lacking = f"its network cannot be evaluated: it has {error}"
         except Exception as error:
             result.error = f"{type(error).__name__}: {error}"
-            conversion.failing_layer = error.layer if isinstance(error, NetworkError) else None
+            if isinstance(error, NetworkError):
+                conversion.failing_layer = error.layer
         return None if known and known == conversion.digest else result
 
     def check_route(self, job: Job, feed: Arrays, expected: Arrays) -> None:

@@ -8,6 +8,7 @@ import importlib
 import importlib.util
 import logging
 import os
+import re
 import sys
 import traceback
 from collections.abc import Callable, Iterator
@@ -23,9 +24,9 @@ from ....core.conversion import Conversion
 from ....core.errors import UnavailableError
 from ....core.host_tensors import value_ranges
 from ....core.pir import pir_ops
-from ....network.data import Network, UnsupportedError
+from ....network.data import Layer, Network, NetworkError, UnsupportedError
 from ....network.logger import logger
-from ....network.read import read
+from ....network.read import read, refuse_fatal_layers
 from ...base import BlockedError, DeclinedError
 from ...packages import PIR_REMEDY, require
 from ...timing import TimingCache
@@ -139,6 +140,8 @@ class Driver:
 
         def profile(value: Any, of_values: bool, mode: Any) -> list[int]:
             name, end = names[f"input_{value.id}"], mode.name[1:].lower()
+            if end == "min" and finish == self._read:  # the driver next asks TensorRT for shapes
+                refuse_fatal_layers(self._trt, self._network, self.reach.stacks)
             if of_values and name not in values:
                 reason = f"TensorRT needs {name} as a shape tensor, which it cannot be"
                 raise DeclinedError(reason, excused=True)
@@ -206,10 +209,13 @@ class Driver:
                 lambda: self._network.num_layers if self._network is not None else 0
             ):
                 yield
-        except (BlockedError, DeclinedError, UnsupportedError):
+        except (BlockedError, DeclinedError, NetworkError, UnsupportedError):
             raise
         except Exception as error:
             logged, noted.raised = "".join(self._logger.errors[:1]), self.reach.calls_of(error)
+            # Python sees the error of a layer only later, when something asks for a shape.
+            for number in map(int, re.findall(r"Unnamed Layer\* (\d+)", logged)[:1]):
+                noted.failing_layer = Layer("", {}, (), (), "", *self.reach.stacks[number:][:1])
             raise explained(error, operands, self._trt.__version__, logged) from None
         finally:
             os.environ["HOME"] = home
