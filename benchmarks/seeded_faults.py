@@ -1,118 +1,106 @@
 """How many small faults in a copy of Paddle 3's converters `--against` the original calls new.
 
-First gate every op with no fault, which warms the timing cache. Its report must be green, and tells
-which ops are judged on this machine. The faults are drawn from the converters and helpers of those
-ops, whether or not a case reaches the line. Each miss is printed, so that one which cannot change a
-result can be told.
+The faults are drawn from the converters and helpers of all ops that have a module, whether or not a
+case reaches the line. Each is planted alone, and gated with the default sample of the ops that use
+its function. Each miss is printed with its smallest change, so that one can tell whether the fault
+can change a result at all.
 """
 
 import argparse
-import json
 import multiprocessing
 import random
 import shutil
-import sys
 import tempfile
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from faults import Fault, draw_faults
 
+from trt_ut.authoring.loading import suite_modules
 from trt_ut.backends.paddle.pir.source import MARKER, PACKAGE, functions, ops_using
-from trt_ut.core.options import DEFAULT_EXAMPLES, Options
+from trt_ut.core.options import Options
 from trt_ut.core.pir import ops_reaching
-from trt_ut.engine.events import Found
+from trt_ut.core.results import OpReport
 from trt_ut.engine.scan import scan
 from trt_ut.engine.setup import settled
 from trt_ut.execute.executor import Executor
+from trt_ut.report.recorder import record
 from trt_ut.targets.choose import chosen_targets
-from trt_ut.workers.machine import Share
 
-OPS_A_FAULT = 4  # of the many that a helper may serve
-FIRST_EXAMPLES = 3  # the first of the default ones. Most faults need no more.
-
-
-class Gate:
-    """A copy of the source, whose workers load it anew for each fault."""
-
-    def __init__(self, options: Options, folder: Path) -> None:
-        self._source, self._copy = Path(options.against), Path(tempfile.mkdtemp(dir=folder))
-        shutil.copytree(self._source / PACKAGE, self._copy / PACKAGE)
-        (self._copy / MARKER).parent.mkdir(parents=True)
-        shutil.copy(self._source / MARKER, self._copy / MARKER)
-        self._options = settled(replace(options, paddle_source=str(self._copy)))
-        self._executor = Executor(self._options, Share(max_spares=0))
-
-    def verdict(self, fault: Fault, ops: list[str]) -> str | None:
-        fault.plant(self._copy)
-        self._reload()
-        found = self._first_new(ops)
-        shutil.copytree(self._source / PACKAGE, self._copy / PACKAGE, dirs_exist_ok=True)
-        if not found:
-            return None
-        self._reload()
-        case, base, finding = found.verdict.case, found.verdict.base, found.finding
-        if base and not self._executor.judge(case, finding.backend).ends_like(base):
-            print(f"{fault}: the finding stays without the fault", flush=True)
-            return None
-        return f"{finding.op} {finding.outcome}"
-
-    def _reload(self) -> None:
-        for pool in map(self._executor.pool, self._executor.backends):
-            reply = pool.call("start", self._options, timeout=self._options.timeout)
-            assert reply.value, reply
-
-    def _first_new(self, ops: list[str]) -> Found | None:
-        targets = chosen_targets(replace(self._options, op=tuple(ops)), [])
-        events = (
-            event
-            for examples in (FIRST_EXAMPLES, DEFAULT_EXAMPLES)
-            for target in targets
-            for event in scan(target, self._executor, replace(self._options, examples=examples))
-        )
-        return next((e for e in events if isinstance(e, Found) and not e.finding.known), None)
+OPS_A_FAULT = 6  # of the many that a helper may serve
+FIRST_BATCH = 100  # the default screen begins with these cases, and most faults need no more
 
 
-gate_of_process = cache(Gate)
+def gate(options: Options, ops: list[str]) -> list[OpReport]:
+    """Up to the first op with a new finding."""
+    reports = []
+    with Executor(options) as executor:
+        for screen in (FIRST_BATCH, None):
+            for target in chosen_targets(replace(options, op=tuple(ops)), []):
+                events = scan(target, executor, replace(options, screen=screen))
+                reports.append(report := record(events, OpReport()))
+                if any(not finding.known for finding in report.findings):
+                    return reports
+    return reports
 
 
-def is_caught(options: Options, folder: Path, fault: Fault, ops: list[str]) -> bool:
-    verdict = gate_of_process(options, folder).verdict(fault, ops)
-    print(f"{fault}: {verdict or 'MISSED by ' + ', '.join(ops)}", flush=True)
-    return bool(verdict)
+def result_of(options: Options, fault: Fault, ops: list[str]) -> Counter[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        source, copy = Path(options.against), Path(folder)
+        shutil.copytree(source / PACKAGE, copy / PACKAGE)
+        (copy / MARKER).parent.mkdir(parents=True)
+        shutil.copy(source / MARKER, copy / MARKER)
+        fault.plant(copy)
+        reports = gate(settled(replace(options, paddle_source=folder)), ops)
+    new = [each for each in reports[-1].findings if not each.known]
+    changed = [op for report in reports for op in report.ops if op.networks_changed]
+    name = fault.function.name
+    result = Counter(
+        faults=1,
+        changed=bool(changed or new),
+        caught=bool(new),
+        named=any(each.source and each.source.function == name for each in new),
+        in_calls=any(
+            line and line.function == name for f in new for line in (f.converter, *f.calls)
+        ),
+    )
+    if new:
+        told = f"{new[0].op} {new[0].outcome}" + ", NOT NAMED" * (not result["named"])
+    elif changed:
+        counts = ", ".join(f"{op.networks_changed} of {op.op}" for op in changed)
+        told = f"MISSED, with changed networks ({counts})\n{changed[-1].network_diff}"
+    else:
+        told = f"changes no network of {', '.join(ops)}"
+    print(f"{fault}: {told}", flush=True)
+    return result
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path, help="the root of Paddle 3's source")
-    parser.add_argument("report", type=Path, help="of that source against itself")
-    parser.add_argument("--faults", type=int, default=40)
+    parser.add_argument("--faults", type=int, default=150)
     parser.add_argument("--fault-seed", type=int, default=0)
-    parser.add_argument("--at-once", type=int, default=6)
-    parser.add_argument("--timing-cache")
+    parser.add_argument("--at-once", type=int, default=2)
+    parser.add_argument("--backend", default="pir-network")
     given = parser.parse_args()
-    source, clean = given.source, json.loads((given.report / "results.json").read_text())
-    if not clean["base"] or any(each["status"] == "new" for each in clean["findings"]):
-        sys.exit(f"{given.report} is not the report of a green gate")
-    judged = [op["op"] for op in clean["ops"] if op["outcomes"].get("pass")]
-    every, rng = functions(source / PACKAGE), random.Random(given.fault_seed)
-    ops = {each: sorted(ops_reaching(ops_using({each.name}, every), judged)) for each in every}
+    source, rng, modules = given.source.absolute(), random.Random(given.fault_seed), suite_modules()
+    every = functions(source / PACKAGE)
+    ops = {each: sorted(ops_reaching(ops_using({each.name}, every), modules)) for each in every}
     faults = draw_faults(source, [each for each in every if ops[each]], given.faults, rng)
     some = [rng.sample(ops[f.function], min(OPS_A_FAULT, len(ops[f.function]))) for f in faults]
-    options = Options(
-        backend=tuple(clean["backends"]),
-        against=str(source),
-        timing_cache=given.timing_cache,
-        shrink_budget=0,
+    options = Options(backend=(given.backend,), against=str(source), shrink_budget=0)
+    with ProcessPoolExecutor(given.at_once, multiprocessing.get_context("spawn")) as processes:
+        total = sum(processes.map(partial(result_of, options), faults, some), Counter())
+    print(
+        "Of {faults} faults, {changed} change a network, and {caught} of those are new. "
+        "The finding's source is in the faulty function for {named}. "
+        "Without the changed lines, its converter or its calls name it for {in_calls}.".format_map(
+            total
+        )
     )
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        ProcessPoolExecutor(given.at_once, multiprocessing.get_context("spawn")) as processes,
-    ):
-        caught = sum(processes.map(partial(is_caught, options, Path(folder)), faults, some))
-    print(f"{caught} of {len(faults)} faults are new")
 
 
 if __name__ == "__main__":

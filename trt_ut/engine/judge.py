@@ -64,7 +64,7 @@ class Judge:
         An error of the build, or a dtype, is settled before any memory of the card is read.
         """
         if verdict.screened:
-            return False
+            return verdict.outcome is Outcome.CRASH
         settled = verdict.outcome is Outcome.BUILD_ERROR or verdict.fault.kind == "dtype"
         return not settled or self.executor.pool(self.backend).outlived_a_crash
 

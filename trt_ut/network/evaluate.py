@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .data import TENSOR_SETTINGS, Array, Layer, Network, NetworkError, UnsupportedError
+from .data import TENSOR_SETTINGS, Array, Layer, Network, NetworkError, Tensor, UnsupportedError
 from .layers import FUNCTIONS
 from .layers.rules import cast
 
@@ -38,8 +38,11 @@ class Evaluator:
                 raise NetworkError("a layer gives half, but the builder has no FP16 flag", layer)
 
     def run(self, feed: Mapping[str, Array]) -> dict[str, Array]:
-        values = self.trace(feed)
-        return {name: values[tensor] for name, tensor in self._network.outputs.items()}
+        values, network = self.trace(feed), self._network
+        for tensor in network.outputs.values():
+            if not _fits(values[tensor], network.tensors[tensor]):  # a mistake here, then
+                raise UnsupportedError("an output whose shape TensorRT works out otherwise")
+        return {name: values[tensor] for name, tensor in network.outputs.items()}
 
     def trace(self, feed: Mapping[str, Array]) -> Values:
         """Every tensor outside a loop that the outputs need, in the order of their making."""
@@ -56,8 +59,7 @@ class Evaluator:
     def _admitted(self, tensor: int, array: Array) -> Array:
         network = self._network
         dtype, shape = network.tensors[tensor]
-        pairs = zip(shape or (), array.shape, strict=False)
-        if len(shape or ()) != array.ndim or any(own not in (-1, size) for own, size in pairs):
+        if not _fits(array, network.tensors[tensor]):
             raise NetworkError(f"an input of shape {list(shape or ())} is fed {list(array.shape)}")
         if ends := network.profile.get(tensor):
             given = array.ravel().tolist() if tensor in network.shape_inputs else array.shape
@@ -190,3 +192,8 @@ class Evaluator:
                 if not found.isdisjoint(layer.inputs):
                     found.update(layer.outputs)
         return found
+
+
+def _fits(array: Array, tensor: Tensor) -> bool:
+    pairs = zip(tensor.shape or (), array.shape, strict=False)
+    return len(tensor.shape or ()) == array.ndim and all(own in (-1, size) for own, size in pairs)

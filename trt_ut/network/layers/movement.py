@@ -71,7 +71,9 @@ def _transposed(x: Array, order: Sequence[int]) -> Array:
     return x.transpose(order)
 
 
-def squeeze(s: Settings, x: Array, axes: Array) -> Array:
+def squeeze(s: Settings, x: Array, axes: Array | None = None) -> Array:
+    if axes is None:
+        return x.squeeze()
     need(all(x.shape[axis] == 1 for axis in axes.flat), "a dim to drop is not 1")
     return x.squeeze(tuple(axes.flat))
 

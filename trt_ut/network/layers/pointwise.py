@@ -65,7 +65,7 @@ _BINARY: Mapping[str, tuple[str, Callable[[Array, Array], Any]]] = {
     "MAX": ("fi", lambda a, b: np.where(a > b, a, b)),  # so only a NaN of the second stays
     "MIN": ("fi", lambda a, b: np.where(a < b, a, b)),
     "OR": ("b", np.logical_or),
-    "POW": ("f", np.power),
+    "POW": ("fi", lambda a, b: np.power(a if a.dtype.kind == "f" else a.astype(float), b)),
     "PROD": ("fi", np.multiply),
     "SUB": ("fi", np.subtract),
     "SUM": ("fi", np.add),
