@@ -12,11 +12,12 @@ from functools import cache
 
 import numpy as np
 import pytest
-from helpers import built_in, start, unary_case
+from helpers import ROOT, built_in, start, unary_case
 from test_reproducer import finding_of, host_shape, in_half, run, stored  # noqa: F401
 from test_scan import scale_module, scan
 
 import trt_ut as t
+from trt_ut.authoring.loading import suite_classes
 from trt_ut.backends.paddle.calibration import read_ranges, unfit_range
 from trt_ut.core.case import USAGES, ShapeRange
 from trt_ut.core.features import extent_of
@@ -24,6 +25,7 @@ from trt_ut.core.files import dump_case, parse_case
 from trt_ut.core.options import Options
 from trt_ut.core.results import Finding
 from trt_ut.core.split import split
+from trt_ut.execute.executor import drawing_reference
 from trt_ut.oracle.compare import Expectation
 from trt_ut.report.reproducer import reproducer_script
 from trt_ut.targets.op_module import OpTarget
@@ -148,6 +150,50 @@ def test_a_scan_of_stack_splits_scalars_and_one_of_reshape_a_shape_tensor(execut
     assert set(sample("stack", "split-before")[0].input_shapes.values()) == {()}
     jobs = [executor.prepare(case).job for case in sample("reshape2", "split-before")]
     assert any(span.min_value for job in jobs for span in job.crossing.values())
+
+
+# What Paddle 2.6's teller needs. A search for scalars and integers finds the forms that lack it.
+TAKEN = {
+    "arg_max": lambda c: "float" in c.input("X").dtype and not c.attrs["flatten"],
+    "clip": lambda c: not c.has("Min") and not c.has("Max"),
+    "concat": lambda c: not c.has("AxisTensor"),
+    "fill_constant": lambda c: not c.op.input_names,
+    "reduce_mean": lambda c: c.input("X").dtype == "float32",
+    "rnn": lambda c: c.attrs["mode"] == "LSTM" and not c.has("SequenceLength"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("op", TAKEN)
+def test_a_split_the_clones_and_huge_values_go_to_forms_that_convert(op):
+    cases = [case for twist in ("split-after", "clones", "huge") for case in sample(op, twist)]
+    assert len(cases) >= 2 and all(case.dynamic and TAKEN[op](case) for case in cases)
+
+
+def listed(op, case):
+    """The outcomes that the op's entries for Paddle-TRT expect of a case."""
+    if case.needs_trace:
+        case.trace.update(drawing_reference().trace(case))
+    bugs = (bug for bug in built_in(op).known_bugs if "paddle-trt" in bug.backends)
+    return {bug.fault.outcome for bug in bugs if bug.when(case)}
+
+
+def test_each_op_that_is_calibrated_lists_the_crash_with_a_profile():
+    ops = [test.op for _, test in suite_classes() if test.quantized and not test.pattern]
+    assert len(ops) >= 8
+    for op in ops:
+        entries = [bug for bug in built_in(op).known_bugs if "calibrating thread" in bug.cause]
+        (case,) = [case for bug in entries if (case := bug.pinned_case()).dynamic]
+        assert listed(op, case) == {"crash"} and not listed(op, replace(case, usage="plain"))
+
+
+def test_a_stack_of_sizes_is_listed_only_where_its_extra_dim_shows():
+    pinned = t.load_case(ROOT / "test_cases/layout/known/stack-trt-sizes-mismatch.json")
+    trailing = replace(pinned, ops=[*pinned.ops[:-1], replace(pinned.op, attrs={"axis": 0})])
+    usages = ("plain", "split-before", "split-after")
+    assert [listed("stack", replace(pinned, usage=each)) for each in usages] == [
+        {"mismatch"}, {"mismatch"}, {"run-error"},
+    ]  # fmt: skip
+    assert not any(listed("stack", replace(trailing, usage=each)) for each in usages)
 
 
 def test_each_tensor_that_crosses_has_a_copy_outside_and_a_range(executor):

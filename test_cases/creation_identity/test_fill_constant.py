@@ -86,3 +86,7 @@ class TestFillConstant(t.TrtLayerAutoScanTest):
         return combined(
             program, op, (*shape[:-1], 1) if shape and not draw.flag(4) else shape, dtype
         )
+
+    def must_convert(self, case: t.Case) -> bool:
+        plain = case.attrs["dtype"] in (CODES["float32"], CODES["int32"])
+        return case.dynamic and plain and not case.op.input_names

@@ -42,3 +42,6 @@ class TestFillConstantBatchSizeLike(t.TrtLayerAutoScanTest):
             force_cpu=draw.flag(8),
             **fill_value(draw, dtype),
         )
+
+    def must_convert(self, case: t.Case) -> bool:
+        return _converts(case) and case.attrs["dtype"] == CODES["float32"]

@@ -78,11 +78,25 @@ def _clashes_without_first_dim(case: t.Case) -> bool:
     return False
 
 
-ADD = trt_bugs(
-    "elementwise_add-trt-static-axis-zero",
-    _AXIS_ZERO,
-    {"mismatch": lambda case: _shifted_weight_matters(case, np.add)},
-)
+def _calibrates_fed_batch(case: t.Case) -> bool:
+    x, y = case.input("X"), case.input("Y")
+    static = case.usage == "calibrated" and not case.dynamic and _accepted(case)
+    return static and not y.weight and y.rank == x.rank and len(y.first) != 1
+
+
+ADD = [
+    *trt_bugs(
+        "elementwise_add-trt-static-axis-zero",
+        _AXIS_ZERO,
+        {"mismatch": lambda case: _shifted_weight_matters(case, np.add)},
+    ),
+    *trt_bugs(
+        "elementwise_add-trt-calibrated-input",
+        "Static calibration converts while the inputs are in scope, so a fed Y is taken for a "
+        "weight, whose batch must be 1.",
+        {"crash": _calibrates_fed_batch},
+    ),
+]
 DIV = trt_bugs(
     "elementwise_div-trt-static-shorter-input",
     "In static mode a shorter input loses its first dim as the batch, wherever axis puts it.",

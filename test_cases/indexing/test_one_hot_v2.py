@@ -25,3 +25,7 @@ class TestOneHotV2(t.TrtLayerAutoScanTest):
             dtype=CODES[dtype],
             allow_out_of_range=allow,
         )
+
+    def must_convert(self, case: t.Case) -> bool:
+        plain = case.attrs["dtype"] in (CODES["float32"], CODES["int32"])
+        return case.dynamic and plain and not case.attrs["allow_out_of_range"]

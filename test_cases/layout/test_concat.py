@@ -26,3 +26,6 @@ class TestConcat(t.TrtLayerAutoScanTest):
             other = (axis + 1) % first.rank
             return self.program(X=parts, AxisTensor=integers(draw, [axis]), axis=other)
         return self.program(X=parts, axis=axis)
+
+    def must_convert(self, case: t.Case) -> bool:
+        return case.dynamic and not case.has("AxisTensor")

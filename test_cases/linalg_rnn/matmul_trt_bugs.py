@@ -30,6 +30,12 @@ def _quantizes_scalar(case: t.Case) -> bool:
     return _is_dot(case) and is_quantized(case) and not _applies_alpha(case)
 
 
+def _overflows_before_alpha(case: t.Case) -> bool:
+    """Only huge cases have such products. With float32 inputs, TensorRT has kept them in float."""
+    half = case.value_mix == "huge" and case.input("X").dtype == "float16"
+    return half and case.dynamic and _applies_alpha(case) and not _is_dot(case)
+
+
 MATMUL = [
     *trt_bugs(
         "matmul-trt-quantized-scalar",
@@ -45,6 +51,11 @@ MATMUL = [
         "matmul-trt-alpha-near-1",
         "An alpha between 0.999 and 1.001 is taken for 1.",
         {"mismatch": _drops_alpha},
+    ),
+    *trt_bugs(
+        "matmul-trt-half-overflow",
+        "alpha is applied by a later layer, and the product overflows half before it.",
+        {"mismatch": _overflows_before_alpha},
     ),
 ]
 MATMUL_V2 = trt_bugs(

@@ -9,20 +9,20 @@ def _fetches_state(case: t.Case) -> bool:
     return not set(case.outputs).isdisjoint(case.op.outputs["State"])
 
 
-def _converts(case: t.Case) -> bool:
+def converts(case: t.Case) -> bool:
     plain = case.attrs["dropout_prob"] <= 1e-5 and not case.has("SequenceLength")
     return bool(case.dynamic and case.attrs["mode"] == "LSTM" and plain)
 
 
 def _swap_matters(case: t.Case) -> bool:
-    if not _converts(case) or _fetches_state(case):
+    if not converts(case) or _fetches_state(case):
         return False
     return bool((case.input("PreState", 0).values != case.input("PreState", 1).values).any())
 
 
 def _misreads_weights(case: t.Case) -> bool:
     half = case.input("WeightList", 0).dtype == "float16"
-    return half and _converts(case) and not _fetches_state(case)
+    return half and converts(case) and not _fetches_state(case)
 
 
 RNN = [

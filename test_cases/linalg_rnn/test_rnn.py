@@ -3,7 +3,7 @@ from dataclasses import replace
 import trt_ut as t
 
 from ..bugs import export_bugs
-from .rnn_trt_bugs import RNN
+from .rnn_trt_bugs import RNN, converts
 
 _GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
 
@@ -70,3 +70,6 @@ class TestRnn(t.TrtLayerAutoScanTest):
             outputs={"Out": 1, "State": states, "Reserve": 1, "DropoutState": 1},
         )
         return replace(program, outputs=program.outputs[: 1 + states * fetch_state])
+
+    def must_convert(self, case: t.Case) -> bool:
+        return converts(case)

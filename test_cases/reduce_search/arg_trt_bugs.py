@@ -6,7 +6,7 @@ from ..bugs import trt_bugs
 from .top_k_layer import EARLY_AXIS, FOLDED_DIMS, folds_leading_dims, has_early_axis, searched_axis
 
 
-def _converts(case: t.Case) -> bool:
+def converts(case: t.Case) -> bool:
     x = case.input("X")
     takes_rank = case.dynamic or x.rank > 1
     takes_attributes = case.attrs["axis"] != 0 and not case.attrs["flatten"]
@@ -14,16 +14,16 @@ def _converts(case: t.Case) -> bool:
 
 
 def _has_early_axis(case: t.Case) -> bool:
-    return _converts(case) and has_early_axis(case)
+    return converts(case) and has_early_axis(case)
 
 
 def _has_several_wildcards(case: t.Case) -> bool:
     kept = [size for axis, size in enumerate(case.input("X").shape) if axis != searched_axis(case)]
-    return _converts(case) and case.dynamic and not case.attrs["keepdims"] and kept.count(-1) > 1
+    return converts(case) and case.dynamic and not case.attrs["keepdims"] and kept.count(-1) > 1
 
 
 def _folds_leading_dims(case: t.Case) -> bool:
-    return _converts(case) and not _has_several_wildcards(case) and folds_leading_dims(case)
+    return converts(case) and not _has_several_wildcards(case) and folds_leading_dims(case)
 
 
 def arg_trt_bugs(op: str) -> list[t.KnownBug]:

@@ -35,6 +35,9 @@ class ReduceTest(t.TrtLayerAutoScanTest):
     def extra_attributes(self, draw: t.Draw, x: t.TensorConfig) -> dict[str, Any]:
         return {}
 
+    def must_convert(self, case: t.Case) -> bool:
+        return case.dynamic and case.input("X").dtype == "float32"
+
 
 class LogicalReduceTest(ReduceTest):
     dtypes = ("bool",) * 14 + ("float32", "int32")
@@ -48,3 +51,6 @@ class LogicalReduceTest(ReduceTest):
         if values.size < 10_000:
             return values
         return (feed.rng.random(values.size) < 1 / 4000) != (self.op == "reduce_all")
+
+    def must_convert(self, case: t.Case) -> bool:
+        return False  # the teller takes only bool, and then no engine builds

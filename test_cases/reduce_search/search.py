@@ -7,6 +7,7 @@ import trt_ut as t
 from ..dtypes import CODES
 from ..sizes import any_rank, with_long_axis
 from ..versions import PADDLE_2
+from .arg_trt_bugs import converts
 
 MOSTLY_FLOAT = ("float32",) * 14 + ("int32", "int64", "float64")
 
@@ -34,6 +35,9 @@ class ArgExtremumTest(t.TrtLayerAutoScanTest):
         dtype = CODES.get(result, CODES["int64"])
         program = self.program(X=x, axis=axis, keepdims=keepdims, flatten=flatten, dtype=dtype)
         return narrowed(program) if result == "cast" else program
+
+    def must_convert(self, case: t.Case) -> bool:
+        return case.dynamic and case.input("X").rank > 0 and converts(case)
 
 
 class TopKTest(t.TrtLayerAutoScanTest):

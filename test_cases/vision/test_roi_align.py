@@ -64,3 +64,6 @@ class TestRoiAlign(t.TrtLayerAutoScanTest):
             sampling_ratio=draw.choice(-1, 0, 1, 2, 3),
             aligned=draw.flag(),
         )
+
+    def must_convert(self, case: t.Case) -> bool:
+        return case.dynamic and not case.has("RoisNum")

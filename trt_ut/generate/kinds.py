@@ -43,6 +43,13 @@ class Reserved(NamedTuple):
     rank: int
     kind: Kind
     score: Callable[[Case], Any]
+    #: Whether cases that must convert come first. A score may favour just those that are declined.
+    converts: bool = False
+
+    def preferring(self, must_convert: Callable[[Case], bool]) -> Reserved:
+        return self._replace(
+            score=lambda case: (self.converts and must_convert(case), self.score(case))
+        )
 
 
 def _operands(case: Case) -> list[Operand]:
@@ -64,6 +71,10 @@ def _has_floats_in(precision: str) -> Callable[[Case], tuple[bool, ...]]:
 def _is_roomy(case: Case) -> bool:
     """A size of 1 hides most faults of the arithmetic."""
     return all(min(each.span.opt, default=0) > 1 for each in _operands(case)[:1])
+
+
+def _is_dynamic_and_roomy(case: Case) -> tuple[bool, bool]:
+    return case.dynamic, _is_roomy(case)
 
 
 def _has(*wanted: Callable[[Operand], object], fed: bool = True) -> Callable[[Case], list[bool]]:
@@ -93,21 +104,22 @@ def _shape_tensor(operand: Operand) -> bool:
     return bool(operand.span.min_value)
 
 
+_LEAVING = _has(_scalar, _integer, _computed, fed=False)
 #: A time budget's first round ends at rank 2, and each later one gets a large case.
 RESERVED = (
     Reserved(3, Kind("large"), _in("fp32")),
-    Reserved(4, Kind(twist="huge"), _has_floats_in("fp16")),
+    Reserved(4, Kind(twist="huge"), _has_floats_in("fp16"), converts=True),
     Reserved(5, Kind(twist="split-before"), _has(_scalar, _integer)),
     Reserved(7, Kind(twist="non-finite"), _has_floats_in("fp32")),
     Reserved(7, Kind(twist="infinite"), _has_floats_in("fp32")),
     Reserved(8, Kind(twist="calibrated"), lambda case: (not case.dynamic, _is_roomy(case))),
     Reserved(9, Kind("large"), _in("fp16")),
-    Reserved(10, Kind(twist="split-after"), _has(_scalar, _integer, _computed, fed=False)),
-    Reserved(11, Kind(twist="clones"), lambda case: (case.dynamic, _is_roomy(case))),
-    Reserved(13, Kind("large", "huge"), _has_floats_in("fp16")),
+    Reserved(10, Kind(twist="split-after"), _LEAVING, converts=True),
+    Reserved(11, Kind(twist="clones"), _is_dynamic_and_roomy, converts=True),
+    Reserved(13, Kind("large", "huge"), _has_floats_in("fp16"), converts=True),
     Reserved(15, Kind("large"), _in("fp32")),
     Reserved(17, Kind(twist="split-before"), _has(_shape_tensor, _integer, lambda x: x.rank)),
-    Reserved(18, Kind(twist="calibrated"), lambda case: (case.dynamic, _is_roomy(case))),
+    Reserved(18, Kind(twist="calibrated"), _is_dynamic_and_roomy),
     Reserved(20, Kind("empty"), _in("fp32")),
 )
 #: For the forms that a module must draw, in turn.

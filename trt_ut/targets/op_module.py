@@ -89,8 +89,9 @@ class OpTarget(Target):
             "infinite": test.infinite_cases and not test.non_finite_cases,
         }
         forms = zip(FORM_RANKS, map(self._guarded, test.must_draw), strict=False)
+        own = (each for each in RESERVED if all(has.get(name, True) for name in each.kind))
         return [
-            *(each for each in RESERVED if all(has.get(name, True) for name in each.kind)),
+            *(each.preferring(self.must_convert) for each in own),
             *(Reserved(rank, Kind(), partial(_holds, form)) for rank, form in forms),
         ]
 
