@@ -137,11 +137,11 @@ def test_a_fault_of_the_translator_is_named_as_such(native):
 
 
 @pytest.mark.skipif(bool(visible_gpus()), reason="this machine has a GPU")
-@pytest.mark.parametrize("chosen", ["--backend=pir-trt", "--paddle-source=src"])
-def test_without_a_gpu_it_exits_3_with_the_remedy(source, chosen):
-    done = trt_ut("--op", "relu", chosen, cwd=source.parent)
+def test_without_a_gpu_pir_trt_exits_3_with_the_remedy_and_auto_takes_the_networks(source):
+    done = trt_ut("--op=relu", "--backend=pir-trt", "--paddle-source=src", cwd=source.parent)
     assert done.returncode == 3
-    assert 'pip install ".[pir]"' in done.stderr
+    assert 'pip install ".[pir]"' in done.stderr and "--backend pir-network" in done.stderr
+    assert automatic_backends({}, Options(paddle_source="src")) == ["pir-network"]
 
 
 def test_auto_takes_the_route_that_the_install_and_the_change_have():

@@ -36,7 +36,7 @@ def test_a_sound_model_passes_and_a_faulty_op_becomes_a_case_of_its_own(tmp_path
     assert trt_ut(*replay, cwd=tmp_path, env=faulty).returncode == 1
     assert trt_ut(*replay, cwd=tmp_path).returncode == 0
     refused = trt_ut("replay", file, "--backend=onnxruntime", cwd=tmp_path)
-    assert (refused.returncode, "pir-trt does" in refused.stdout) == (3, True)
+    assert (refused.returncode, "pir-trt and pir-network do" in refused.stdout) == (3, True)
 
 
 def test_both_saved_forms_of_a_model_give_the_same_outputs_and_allowance(executor):

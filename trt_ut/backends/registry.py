@@ -28,10 +28,9 @@ MAIN_BACKEND = "paddle-trt"
 def automatic_backends(reference_versions: Mapping[str, str], options: Options) -> list[str]:
     old = BUILT_WITH_TENSORRT in reference_versions
     if options.paddle_source or PYTHON_CONVERTERS in reference_versions:
-        return [
-            "pir-trt" if visible_gpus() else "pir-network",
-            *[MAIN_BACKEND] * (old and options.old_route),
-        ]
+        # A Paddle that was built for a GPU must not pass on the CPU because its card is gone.
+        pir = "pir-trt" if old or visible_gpus() else "pir-network"
+        return [pir, *[MAIN_BACKEND] * (old and options.old_route)]
     return [MAIN_BACKEND if old else "onnxruntime"]
 
 

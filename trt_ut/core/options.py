@@ -157,7 +157,7 @@ FLAGS = (
     Flag("seed", 'a number (default 0) or "random"', "S", _seed),
     Flag("report", "the folder for index.html, results.json and the findings", "DIR"),
     Flag("against", "fail only on what this Python, source or revision gets right", "BASE", _path),
-    Flag("paddle-source", "Paddle 3's source, whose converters pir-trt runs", "DIR", _path),
+    Flag("paddle-source", "Paddle 3's source, whose converters are tested", "DIR", _path),
     Flag("timing-cache", "where TensorRT's timings are kept (default: in ~/.cache)", "DIR", _path),
     Flag("no-timing-cache", "let TensorRT time its kernels anew in each build"),
     Flag("baseline", f"the accepted findings (default: {BASELINE}, if there)", "DIR", _path),

@@ -146,7 +146,8 @@ class BackendScan:
     def _cells(self, finding: Finding) -> dict[str, int]:
         """A pinned or earlier case has no rank. It fails alike, and as a rule is the finding's."""
         own = cell(finding.precision, finding.mode)
-        ranked = [where for rank, _, where in self._failed if rank in finding.ranks]
+        ranks = set(finding.ranks)
+        ranked = [where for rank, _, where in self._failed if rank in ranks]
         alike = [w for rank, fault, w in self._failed if rank is None and fault == finding.fault]
         rest = [*sorted(alike, key=lambda where: where != own), *[own] * finding.count]
         return {own: 0} | Counter([*ranked, *rest][: finding.count])
