@@ -6,11 +6,12 @@ from dataclasses import replace
 from functools import cache
 from itertools import islice
 
+import numpy as np
 import pytest
-from helpers import CASES, built_in, results_in, start, trt_ut, unary_case
+from helpers import CASES, built_in, chain, results_in, start, trt_ut, unary_case
 from trt_ut.test_cases.uncovered import REACHED_BY_PATTERNS, WITHOUT_PATTERN
 
-from trt_ut import DeclinedError, Outcome, load_case
+from trt_ut import DeclinedError, Outcome, load_case, scan_op
 from trt_ut.authoring.loading import built_in_entries, suite_classes
 from trt_ut.backends.paddle.passes import PASSES
 from trt_ut.backends.paddle.trt import _check_converted
@@ -107,6 +108,19 @@ def test_each_weight_is_shared_with_an_op_before_the_pattern_and_after_it():
     }
     assert {before for _, before in sides} == {True, False}
     assert len({name for name, _ in sides}) == 5
+
+
+def test_an_operand_that_runs_past_the_last_dim_is_refused_before_paddle_sees_it(executor):
+    """Paddle would write out of bounds, and a near miss can be such a program."""
+    add = ("elementwise_add", {"axis": 2}, {"Y": ["w"]})
+    case = chain(np.ones((2, 2, 4), np.float32), add, weights={"w": np.ones((4, 1), np.float32)})
+    assert "at axis 2 runs past the last dim" in executor.prepare(case).detail
+
+
+def test_blocked_cases_do_not_end_a_scan_of_the_passes_alone():
+    """The pass still runs on each near miss, and may crash."""
+    (op,) = scan_op("preln_residual_bias_fuse_pass", "paddle-passes", examples=4).ops
+    assert op.outcomes[Outcome.BLOCKED] > 16
 
 
 def test_static_cases_are_not_put_last():

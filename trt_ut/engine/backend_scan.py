@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from ..backends.paddle.reference import Prepared
 from ..core.case import Case
@@ -34,6 +35,10 @@ class BackendScan:
     ) -> None:
         self.judge, self.backend, self._budget = judge, judge.backend, budget
         self._info = judge.executor.info(self.backend)
+        if (
+            self._info.passes and not self._info.gpu
+        ):  # a blocked case is cheap, and may crash a pass
+            budget = replace(budget, blocked=budget.tries)
         self.culprits, self.spent = Culprits(judge, options, candidates.build), Spent(budget)
         self.triage, self.known = self.culprits.own, self.culprits.own.known
         self._problems: list[str] = []

@@ -169,10 +169,16 @@ def _other_values(name: str, value: Any) -> list[Any]:
 
 
 def _change_a_broadcast(program: ProgramConfig, draw: Draw) -> ProgramConfig:
-    """An operand of an elementwise op gains dims of 1 at either end, or is one number."""
-    ops = [op for op in program.ops if op.type.startswith("elementwise_")]
-    name = _one_of(draw, [n for op in ops for n in op.input_names if n in program.tensors])
-    shape = program.tensors[name].shape
+    """An operand of an elementwise op gains dims of 1 at either end, or is one number.
+
+    One whose axis puts it at the last dims of the program's input stays lined up with those.
+    """
+    ops = [(i, op) for i, op in enumerate(program.ops) if op.type.startswith("elementwise_")]
+    operands = [(i, op, n) for i, op in ops for n in op.input_names if n in program.tensors]
+    index, op, name = _one_of(draw, operands)
+    shape, first = program.tensors[name].shape, next(iter(program.tensors.values()))
+    if (axis := op.attrs.get("axis", -1)) > 0 and axis + len(shape) == first.rank:
+        program = _with_op(program, index, replace(op, attrs={**op.attrs, "axis": -1}))
     other = draw.choice(
         (1, 1, *shape), (1, *shape), (*shape, 1), (1, *shape, 1, 1), (1,), shape[1:]
     )

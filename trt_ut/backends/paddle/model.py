@@ -191,9 +191,18 @@ def _append_op(block: Any, op: OpConfig, outputs: Mapping[str, list[str]]) -> An
         except (TypeError, ValueError, RuntimeError):
             raise ValueError(f"attribute {name!r} of {op.type} cannot be {value!r}") from None
     desc.check_attrs()
+    _check_broadcast(block, op)
     desc.infer_var_type(block)
     desc.infer_shape(block)
     return desc
+
+
+def _check_broadcast(block: Any, op: OpConfig) -> None:
+    """Paddle's own inference does not, and writes out of bounds."""
+    if op.type.startswith("elementwise_") and (axis := op.attrs.get("axis", -1)) > 0:
+        ranks = sorted(len(block.find_var(name.encode()).shape()) for name in op.input_names)
+        if ranks[0] and axis + ranks[0] > ranks[-1]:
+            raise ValueError(f"{op.type}'s smaller operand at axis {axis} runs past the last dim")
 
 
 def _set_attribute(desc: Any, proto: Any, name: str, value: Any, code: int | None) -> None:
