@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..backends.paddle.reference import Prepared
@@ -36,6 +37,8 @@ class BackendScan:
     ) -> None:
         self.judge, self.backend, self._budget = judge, judge.backend, budget
         self._info = judge.executor.info(self.backend)
+        if self._info.passes and not self._info.gpu:  # blocked cases are cheap, and may crash
+            budget = replace(budget, blocked=budget.tries)
         self.culprits, self.spent = Culprits(judge, options, candidates.build), Spent(budget)
         self.triage, self.known = self.culprits.own, self.culprits.own.known
         installs = filter(None, (judge.executor, judge.executor.base))
