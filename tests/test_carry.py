@@ -122,6 +122,13 @@ def test_a_value_may_round_to_the_one_point_that_tests_equal(executor, jump):
     assert not accepts(executor, case, lambda _: np.array([False, False]))
 
 
+def test_a_value_that_rounds_to_zero_stays_so_through_a_later_op(executor):
+    nonzero = ("cast", {"in_dtype": 5, "out_dtype": 0})
+    case = chain([-30.0, 1.0], ("silu", {}), ("silu", {}), nonzero)
+    assert accepts(executor, case, lambda _: np.array([False, True]))
+    assert not accepts(executor, case, lambda _: np.array([False, False]))
+
+
 def test_a_case_with_no_stable_element_is_no_pass(executor):
     case = chain([4.0], ("sqrt", {}), ("cast", {"in_dtype": 5, "out_dtype": 2}))
     assert executor.judge(case, "onnxruntime").outcome is Outcome.SKIPPED

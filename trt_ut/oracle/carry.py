@@ -163,7 +163,7 @@ class _Carrier:
             noise = error * _noise(self._rng, error.shape)
             found += [runs[number % len(runs)] + noise, runs[(number + 1) % len(runs)] - noise]
         if not exactly:  # no random error hits zero itself, where a cast to bool jumps
-            found[-1] = np.where(np.abs(runs[0]) <= error, 0, found[-1])
+            found[-1] = np.where((np.abs(runs[0]) <= error) | (runs[-1] == 0), 0, found[-1])
         return [np.asarray(each, runs[0].dtype) for each in found]
 
     def stored(self, name: str, runs: list[Array], size: Array | None = None) -> list[Array]:
