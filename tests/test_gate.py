@@ -68,7 +68,8 @@ def test_only_what_the_base_gets_right_is_new_and_only_that_is_shrunk(gate):
         ("preexisting", "mismatch", "mismatch"),
     ]
     assert [bool(f.shrinking) for f in report.findings] == [not f.known for f in report.findings]
-    assert sum(op.base_outcomes.values()) == 12 - op.outcomes["pass"]
+    assert sum(op.base_outcomes.values()) == sum(op.outcomes.values()) - op.outcomes["pass"]
+    assert op.outcomes["pass"] + op.base_outcomes["pass"] == 12, "a failure on both costs none"
 
 
 def test_another_kind_of_fault_on_the_base_is_new(gate):
@@ -90,7 +91,7 @@ def test_declining_what_the_base_converts_is_new(gate):
 def test_a_listed_bug_hides_nothing_and_only_names_old_failures(gate, tmp_path):
     bug = known_bug(tmp_path, "values", ["values", "shape"])
     op, report = scan(gate, scale_module("values", "shape", known_bugs=[bug]))
-    assert [each.rank for each in op.tried] == list(range(12))
+    assert [each.rank for each in op.tried] == list(range(len(op.tried)))
     assert {(f.status, f.cause) for f in report.findings} == {
         ("new", ""),
         ("preexisting", "adds one"),

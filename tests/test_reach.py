@@ -9,7 +9,7 @@ from test_scan import known_bug, scale_module, scan
 from trt_ut.core.features import Feature, Value
 from trt_ut.core.outcomes import Outcome
 from trt_ut.core.results import Finding, OpResult, Results, decode, encode
-from trt_ut.engine.reach import reach
+from trt_ut.engine.reach import Tally, reach
 from trt_ut.report.merge import add_finding, add_op
 
 
@@ -48,17 +48,21 @@ def test_a_finding_has_the_cells_that_only_shrinking_saw(executor):
     assert sum(finding.cells.values()) == 1
 
 
+def reach_of(judged, drawn):
+    return reach(Tally(judged), Tally(drawn))
+
+
 def test_of_a_range_only_other_kinds_of_value_count_as_unreached():
     drawn = cases(*({"alpha": value} for value in (*range(2, 30), -4, -5, 0)))
-    assert reach(drawn[:1], drawn)["alpha"] == {"2": 1, "-4": 0, "0": 0}
-    assert reach(drawn[:1], drawn[:3])["alpha"] == {"2": 1, "3": 0, "4": 0}
+    assert reach_of(drawn[:1], drawn)["alpha"] == {"2": 1, "-4": 0, "0": 0}
+    assert reach_of(drawn[:1], drawn[:3])["alpha"] == {"2": 1, "3": 0, "4": 0}
 
 
 def test_a_later_round_reaches_what_an_earlier_one_did_not():
     drawn, results = cases({"Axis": "input"}, {}, {"Axis": "weight"}), Results()
-    add_op(results, OpResult(op="a", reach=reach(drawn[:1], drawn)))
+    add_op(results, OpResult(op="a", reach=reach_of(drawn[:1], drawn)))
     assert results.ops[0].reach["Axis"] == {"input": 1, "absent": 0, "weight": 0}
-    add_op(results, OpResult(op="a", reach=reach(drawn[1:2], [])))
+    add_op(results, OpResult(op="a", reach=reach_of(drawn[1:2], [])))
     assert results.ops[0].reach["Axis"] == {"input": 1, "absent": 1, "weight": 0}
 
 

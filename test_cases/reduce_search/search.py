@@ -65,4 +65,7 @@ class TopKTest(t.TrtLayerAutoScanTest):
         program = self.program(
             X=t.TensorConfig(tuple(shape), dtype), K=given, k=k, outputs=None, **attrs
         )
+        if rank == 1 and not cast and draw.flag():
+            # An engine's output loses a surplus last dim of 1, so only a further op shows one.
+            return program.then("shape", "Input")
         return narrowed(program) if cast else program
