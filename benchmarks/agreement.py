@@ -1,8 +1,8 @@
 """How often a network's verdict is that of its engine, and that of TensorRT-RTX's network.
 
 `record`, on a GPU, judges each op's first cases by network and by engine, and writes them with the
-verdicts. `compare` sums those up and, if TensorRT-RTX is installed, screens the same cases on it.
-Two verdicts agree if both pass or both fail.
+verdicts. It goes on with the ops that the folder lacks. `compare` sums them up and, if TensorRT-RTX
+is installed, screens the same cases on it. Two verdicts agree if both pass or both fail.
 """
 
 import argparse
@@ -33,7 +33,7 @@ executor_of = cache(Executor)
 
 
 def told(verdict):
-    return [verdict.outcome, verdict.fault.kind, verdict.detail[:200]]
+    return [str(verdict.outcome), verdict.fault.kind, verdict.detail[:200]]
 
 
 def record_op(given, end, op):
@@ -67,6 +67,8 @@ def record(given):
     # The slowest first, so that the processes end together.
     ops = sorted(ops_reaching(registered, modules), key=lambda op: ("conv" not in op, op))
     given.folder.mkdir(parents=True, exist_ok=True)
+    recorded = {file.stem for file in given.folder.glob("*.jsonl") if file.stat().st_size}
+    ops = [op for op in ops if op not in recorded]
     with ProcessPoolExecutor(given.jobs, multiprocessing.get_context("spawn")) as processes:
         list(processes.map(partial(record_op, given, time.time() + given.seconds), ops))
 

@@ -1,11 +1,13 @@
 """Judged cases a minute with screening and with `--screen 0`, CPU time a case, and memory.
 
 Each process takes one op, chosen by the seed, and first starts its workers. It then screens the op,
-drawing included, and then builds engines for as long as `--seconds` allows. Nothing is shrunk. One
-more process screens 10,000 cases of its op, and notes its memory after 1,000 and at the end.
+drawing included, and then builds engines, each for at most `--seconds`. Nothing is shrunk. A rate
+is that of all processes while they work. One more process screens 10,000 cases of its op, and notes
+its memory after each 1,000.
 """
 
 import argparse
+import math
 import multiprocessing
 import random
 import threading
@@ -37,17 +39,19 @@ def cpu_seconds():
 
 def verdicts(executor, options):
     (target,) = chosen_targets(options, [])
-    events = scan(target, executor, options)
-    return (e.verdict for e in events if isinstance(e, Judged) and e.verdict.outcome.judged)
+    return (event.verdict for event in scan(target, executor, options) if isinstance(event, Judged))
 
 
-def screened(executor, options):
-    """The memory in MiB at each thousandth case, up to the first engine."""
-    memory, count = [], 0
-    for count, verdict in enumerate(verdicts(executor, options), 1):
-        if count % DEFAULT_SCREEN == 0:
+def screened(executor, options, seconds=math.inf):
+    """How many cases are judged before any engine, and the memory in MiB at each thousandth."""
+    memory, count, end = [], 0, time.monotonic() + seconds
+    for verdict in verdicts(executor, options):
+        if not verdict.screened and verdict.built:
+            break
+        count += verdict.outcome.judged
+        if count // DEFAULT_SCREEN > len(memory):
             memory.append(sum(each.memory_info().rss for each in family()) >> 20)
-        if count == options.screen or not verdict.screened:
+        if count == options.screen or time.monotonic() > end:
             break
     return count, memory
 
@@ -57,13 +61,14 @@ def measure(options, seconds, barrier):
         executor.machine()
         barrier.wait()
         start, cpu = time.monotonic(), cpu_seconds()
-        networks, _ = screened(executor, options)
+        networks, _ = screened(executor, options, seconds)
         row = [*options.op, networks, time.monotonic() - start, cpu_seconds() - cpu]
         barrier.wait()
         if not backend_class(options.backend[0])._builds:
             return [*row, 0]
         threading.Timer(seconds, executor.halt).start()
-        return [*row, sum(1 for _ in verdicts(executor, replace(options, screen=0, examples=1000)))]
+        built = verdicts(executor, replace(options, screen=0, examples=1000))
+        return [*row, sum(verdict.outcome.judged for verdict in built)]
 
 
 def measure_memory(options):
@@ -100,8 +105,8 @@ def main():
         rows = [each.result() for each in running]
         for row in rows:
             print("{}: {} networks in {:.1f} s, {:.1f} s of CPU; {} on engines".format(*row))
-        networks, _, cpu, engines = (sum(row[i] for row in rows) for i in range(1, 5))
-        rate, cost = 60 * networks / max(row[2] for row in rows), 1000 * cpu / networks
+        networks, busy, cpu, engines = (sum(row[i] for row in rows) for i in range(1, 5))
+        rate, cost = 60 * networks / (busy / given.ops), 1000 * cpu / networks
         print(f"screening: {rate:,.0f} cases a minute, {cost:.1f} ms of CPU a case", flush=True)
         if slow := 60 * engines / given.seconds:
             print(f"--screen 0: {slow:,.0f} cases a minute, or 1 in {rate / slow:.0f}", flush=True)
