@@ -12,6 +12,7 @@ from ..triage.shrink import Allowance
 from ..triage.standing import is_preexisting
 
 _KNOWN_CASES = 2
+_TRIES_WITH_NONE_JUDGED = 100  # as where an op has no converter
 # The rank at which each round of a time budget ends. The first is short, so that a GPU which builds
 # forty engines a minute still reaches every built-in op in ten minutes.
 _ROUND_ENDS = (2, 6, 12, 24, 48, 96, 192, 384, 768, 1536)
@@ -66,7 +67,8 @@ class Spent:
     @property
     def wants_more(self) -> bool:
         budget = self.budget
-        within = self.tries < budget.tries and self.blocked < budget.blocked + self.judged
+        tries = budget.tries if self.judged else min(budget.tries, _TRIES_WITH_NONE_JUDGED)
+        within = self.tries < tries and self.blocked < budget.blocked + self.judged
         return within and self.examples_left > 0
 
 

@@ -57,8 +57,8 @@ class _WeakTyping:
         self._real_dtype, network = rtx.ITensor.dtype.fget, rtx.INetworkDefinition
         rtx.ITensor.dtype = property(self._dtype, self._set_dtype)
         rtx.ILayer.set_output_type = lambda layer, n, to: self._cast(layer.get_output(n), to)
-        rtx.IBuilderConfig.flags = property(lambda _: self._flags)
-        rtx.IBuilderConfig.set_flag = lambda _, flag: self._set_flag(flag)
+        rtx.IBuilderConfig.flags = property(lambda _: self._flags, lambda _, to: self._keep(to))
+        rtx.IBuilderConfig.set_flag = lambda _, flag: self._keep(self._flags | 1 << flag)
         for name in ("constant", "convolution_nd", "deconvolution_nd", "scale", "scale_nd"):
             _wrap(network, f"add_{name}", self._with_single_weights)
         for name in ("add_input", "add_cast", "add_identity", "add_shape"):
@@ -72,8 +72,8 @@ class _WeakTyping:
         self._flags = 0
         return real(builder, flags)
 
-    def _set_flag(self, flag: int) -> None:
-        self._flags |= 1 << flag
+    def _keep(self, flags: int) -> None:
+        self._flags = flags
 
     def _dtype(self, tensor: Any) -> Any:
         return self._rtx.float16 if tensor in self._halves else self._real_dtype(tensor)

@@ -13,6 +13,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar
@@ -71,10 +72,14 @@ class Driver:
         trt.init_libnvinfer_plugins(self._logger, "")
         # One builder serves every case, so TensorRT keeps its kernel library loaded.
         self._builder = builder = trt.Builder(self._logger)
+        self._spare_config = builder.create_builder_config()
+        self._usual_flags = self._spare_config.flags
         hooks = {
             "create_network": self._create_network,
             "create_optimization_profile": self._create_profile,
+            "create_builder_config": self._create_config,
             "build_serialized_network": self._on_build,
+            "platform_has_fast_fp16": builder.platform_has_fast_fp16,
             "__getattr__": builder.__getattribute__,
         }
         hooked = type("Builder", (), hooks)()
@@ -89,6 +94,13 @@ class Driver:
     def _create_profile(self) -> Any:
         self._profile = self._builder.create_optimization_profile()
         return self._profile
+
+    def _create_config(self) -> Any:
+        """Networks share one, as TensorRT asks the card for a new one's size of workspace."""
+        if self._in_place_of_build != self._read:
+            return self._builder.create_builder_config()
+        self._spare_config.flags = self._usual_flags
+        return self._spare_config
 
     def _on_build(self, network: Any, config: Any) -> Any:
         sys.settrace(None)  # no converter runs in here
@@ -140,8 +152,6 @@ class Driver:
 
         def profile(value: Any, of_values: bool, mode: Any) -> list[int]:
             name, end = names[f"input_{value.id}"], mode.name[1:].lower()
-            if end == "min" and finish == self._read:  # the driver next asks TensorRT for shapes
-                refuse_fatal_layers(self._trt, self._network, self.reach.stacks)
             if of_values and name not in values:
                 reason = f"TensorRT needs {name} as a shape tensor, which it cannot be"
                 raise DeclinedError(reason, excused=True)
@@ -154,6 +164,8 @@ class Driver:
             driver = self._module.PaddleToTensorRTConverter(
                 translation.program, translation.scope, self._config(case)
             )
+            if finish == self._read:
+                driver.convert = partial(self._convert_op, driver.convert)
             group = _Group(translation.body)
             order = [value.id for value in driver.find_graph_inputs_outputs(group)[1]]
             try:
@@ -165,6 +177,12 @@ class Driver:
                 pairs = zip(case.outputs, outputs, strict=True)
                 return stopped.result, {name: by_id[value.id] for name, value in pairs}
         raise BlockedError("Paddle's driver built no engine through TensorRT's builder")
+
+    def _convert_op(self, convert: Callable[..., T], *given: Any) -> T:
+        """The driver next asks TensorRT for the shapes of what the converter has made."""
+        made = convert(*given)
+        refuse_fatal_layers(self._trt, self._network, self.reach.stacks)
+        return made
 
     def program(self, translation: Translation, folder: Path, noted: Conversion) -> Any:
         """The program with engine ops, from Paddle's public conversion."""
