@@ -27,7 +27,7 @@ def test_each_network_has_the_flags_of_its_own_precision(results):
     listed = [each for each in results["findings"] if each.get("network")]
     assert listed
     for each in listed:
-        assert ("flags: FP16" in each["network"]) == (each["case"]["precision"] == "fp16")
+        assert ("flags: FP16" in each["network"]) == (each["precision"] == "fp16")
 
 
 def test_an_op_without_a_converter_is_soon_given_up(results):
