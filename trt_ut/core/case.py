@@ -79,18 +79,19 @@ class Operand:
         """Whether another op makes it."""
         return bool(self._computed)
 
+    def in_feed(self, index: int) -> Array:
+        if self._computed:
+            return self._computed[index]
+        return (self._case.weights if self.weight else self._case.feeds[index])[self.name]
+
     @property
     def arrays(self) -> list[Array]:
         """The tensor in each feed."""
-        case = self._case
-        given = ((case.weights if self.weight else feed)[self.name] for feed in case.feeds)
-        return list(self._computed or given)
+        return list(self._computed or map(self.in_feed, range(len(self._case.feeds))))
 
     @property
     def first(self) -> Array:
-        """The tensor in the first feed."""
-        given = self._case.weights if self.weight else self._case.feeds[0]
-        return self._computed[0] if self._computed else given[self.name]
+        return self.in_feed(0)
 
     @property
     def span(self) -> ShapeRange:

@@ -39,6 +39,7 @@ class Aspect(Enum):
     SHARED = "shared"  # true if an input of a chain's op is read elsewhere too, or fetched
     OVERWRITTEN = "overwritten"  # true if a later op writes to its name
     SETTING = "setting"  # it belongs to neither, but to the whole case
+    RELATION = "relation"  # true or false, and worked out only when a trigger asks
     # These follow from the others.
     LENGTH = "length"  # of a list
     SIZE = "size"  # of the first input along the axes; -1 where it varies
@@ -56,7 +57,9 @@ class Feature(str):
 
     def __init__(self, text: str) -> None:
         name, _, detail = text.rpartition(".")
-        if name and detail in _DETAILS:
+        if " " in text or "(" in text:
+            self.name, self.aspect = text, Aspect.RELATION
+        elif name and detail in _DETAILS:
             self.name, self.aspect = name, _DETAILS[detail]
         else:
             self.name = text.removeprefix(_ATTRIBUTE_PREFIX)
@@ -95,7 +98,7 @@ class Feature(str):
         return self.aspect in (Aspect.SHAPE, Aspect.VALUES) or self == CASE
 
 
-_DETAILS = {aspect.value: aspect for aspect in Aspect if aspect is not Aspect.SETTING}
+_DETAILS = {a.value: a for a in Aspect if a not in (Aspect.SETTING, Aspect.RELATION)}
 _DERIVED = {
     Aspect.LENGTH,
     Aspect.SIZE,
