@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from trt_ut.authoring.loading import built_in_entries, suite_modules
+from trt_ut.bugs.entry import Entry
 from trt_ut.core.case import Case, ShapeRange
-from trt_ut.core.entry import Entry
 from trt_ut.core.options import Options
 from trt_ut.core.program import OpConfig
 from trt_ut.execute.executor import Executor

@@ -11,7 +11,7 @@ from pathlib import Path
 from trt_ut import Case
 from trt_ut.authoring.known import module_entries
 from trt_ut.authoring.loading import suite_classes
-from trt_ut.core.entry import Entry
+from trt_ut.bugs.entry import Entry
 from trt_ut.core.files import load_case
 from trt_ut.core.options import Options
 from trt_ut.engine.sample import first_cases

@@ -10,11 +10,11 @@ from test_gate import MODULE
 from test_scan import known_bug, scale_module, scan
 
 import trt_ut as t
+from trt_ut.bugs.baseline import read_baseline
+from trt_ut.bugs.fitting import fit
 from trt_ut.core.features import features_of
 from trt_ut.core.results import decode, encode
 from trt_ut.report.verdict import op_status
-from trt_ut.triage.baseline import read_baseline
-from trt_ut.triage.fitting import fit
 from trt_ut.workers.logs import first_error, without_particulars
 
 SCAN = ["test_scale.py", "--backend=faulty", "--examples=9", "--report=out"]

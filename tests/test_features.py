@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import trt_ut as t
+from trt_ut.bugs.fitting import fit
 from trt_ut.core.features import Feature, Value, features_of
 from trt_ut.core.results import Finding
 from trt_ut.generate.coverage import coverage_features
 from trt_ut.report.text import finding_text
 from trt_ut.triage.findings import known_bug_entry
-from trt_ut.triage.fitting import fit
 from trt_ut.triage.triggers import Evidence, infer
 
 

@@ -11,13 +11,13 @@ from test_scan import known_bug, scale_module, scan
 
 import trt_ut as t
 from trt_ut.backends.base import BackendInfo
+from trt_ut.bugs.baseline import accept
+from trt_ut.bugs.history import History
 from trt_ut.core.files import dump_case, parse_case
 from trt_ut.execute.classify import classify
 from trt_ut.report.phrases import gist
 from trt_ut.report.text import finding_text
-from trt_ut.triage.baseline import accept
 from trt_ut.triage.findings import make_finding
-from trt_ut.triage.history import History
 from trt_ut.workers.process import Reply
 from trt_ut.workers.serve import Execution
 

@@ -7,8 +7,8 @@ from helpers import ROOT
 
 from trt_ut import DeclinedError
 from trt_ut.backends.paddle.pir.errors import BlockedError, ConversionError, explained
+from trt_ut.bugs.baseline import read_baseline
 from trt_ut.execute.executor import drawing_reference
-from trt_ut.triage.baseline import read_baseline
 
 OBJECTS = """
 network, tensor = (type(n, (), {"__module__": "tensorrt"})() for n in ("Network", "ITensor"))

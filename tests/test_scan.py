@@ -7,6 +7,7 @@ from faulty_backends import bias
 from helpers import start, unary_case
 
 import trt_ut as t
+from trt_ut.bugs.history import History
 from trt_ut.core.files import dump_case, parse_case
 from trt_ut.core.options import Options
 from trt_ut.core.results import OpReport
@@ -19,7 +20,6 @@ from trt_ut.report.verdict import op_status, problems
 from trt_ut.targets.op_module import OpTarget
 from trt_ut.triage.attribution import attribute
 from trt_ut.triage.causes import joined
-from trt_ut.triage.history import History
 
 
 @pytest.fixture(scope="module")

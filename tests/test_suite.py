@@ -12,7 +12,7 @@ from trt_ut.test_cases.versions import PADDLE_2
 
 import trt_ut
 from trt_ut.authoring.loading import built_in_entries, suite_classes, suite_modules
-from trt_ut.core.entry import read_bug
+from trt_ut.bugs.entry import read_bug
 from trt_ut.execute.executor import drawing_reference
 
 MODULES = suite_modules()

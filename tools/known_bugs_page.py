@@ -1,49 +1,38 @@
-"""Writes docs/known-bugs.md from the op modules' entries. With --check, compares instead."""
+"""Writes docs/known-bugs.md from the built-in stores. With --check, compares instead."""
 
+import itertools
 import sys
-from collections import defaultdict
 from pathlib import Path
 
-from trt_ut.authoring.loading import built_in_entries, suite_classes, suite_folder
-from trt_ut.backends.paddle.passes import PASSES
-from trt_ut.core.entry import read_bug
+from trt_ut.bugs.entry import Source
+from trt_ut.bugs.store import built_in_folder, read_store
 
 PAGE = Path(__file__).parents[1] / "docs" / "known-bugs.md"
+TITLES = {
+    "paddle-2.6": "Paddle-TRT and Paddle's rewriting passes",
+    "paddle2onnx-1.3": "The ONNX route",
+    "paddle-bfd31748": "Paddle 3's converters, at commit bfd31748",
+}
 INTRODUCTION = """# Known bugs
 
-Generated from the op modules' entries by `python tools/known_bugs_page.py`. Entries with one cause
-count as one bug. Each op links to a case file that fails, for `python -m trt_ut replay`. The causes
-are model-written, from the failure and the converter's source; no maintainer has confirmed them.
+`python tools/known_bugs_page.py` makes this page from the built-in stores. Each bug links to its
+folder, which `python -m trt_ut replay` runs. The causes and triggers are model-written, from the
+failure and the converter's source; no maintainer has confirmed them.
 """
 
 
 def page() -> str:
-    tables: dict[str, dict[str, list[tuple[str, str, str]]]] = {
-        "Paddle-TRT": defaultdict(list),
-        "Paddle's rewriting passes": defaultdict(list),
-        "The ONNX route": defaultdict(list),
-    }
-    names = [test.op for _, test in suite_classes()]
-    others = (read_bug(path) for path in sorted(suite_folder().glob("graphs/known/*.json")))
-    for name in dict.fromkeys([*names, *(bug.op for bug in others if bug)]):
-        for bug in built_in_entries(name):
-            title = "Paddle-TRT" if "paddle-trt" in bug.backends else "The ONNX route"
-            title = "Paddle's rewriting passes" if name in PASSES else title
-            link = f"../test_cases/{bug.path.parents[1].name}/known/{bug.path.name}"
-            tables[title][bug.cause].append((name, bug.fault.outcome, link))
     lines = [INTRODUCTION]
-    for title, bugs in tables.items():
-        ops = {op for entries in bugs.values() for name, _, _ in entries for op in name.split("+")}
-        lines += [
-            f"## {title}\n",
-            f"{len(bugs)} bugs in {len(ops)} {title.endswith('passes') * 'passes' or 'ops'}.\n",
-        ]
-        lines += ["| ops | outcome | cause |", "| --- | --- | --- |"]
-        for cause, entries in bugs.items():
-            links = {op: f"[{op}]({link})" for op, _, link in reversed(entries)}
-            outcomes = ", ".join(sorted({outcome for _, outcome, _ in entries}))
-            text = cause.replace("|", "\\|")
-            lines.append(f"| {', '.join(sorted(links.values()))} | {outcomes} | {text} |")
+    for store, title in TITLES.items():
+        entries = read_store(built_in_folder() / store, Source.LISTED)
+        bugs = {name: list(own) for name, own in itertools.groupby(entries, lambda e: e.bug)}
+        lines += [f"## {title}\n", f"There are {len(bugs)} bugs, with {len(entries)} entries.\n"]
+        lines += ["| bug | in | outcome | cause |", "| --- | --- | --- | --- |"]
+        for name, own in bugs.items():
+            ops = ", ".join(sorted({entry.op for entry in own})).replace("*", "every op")
+            outcomes = ", ".join(sorted({entry.fault.outcome for entry in own}))
+            link, cause = f"[{name}](../known_bugs/{store}/{name})", own[0].cause
+            lines.append("| " + " | ".join([link, ops, outcomes, cause.replace("|", "\\|")]) + " |")
         lines.append("")
     return "\n".join(lines)
 

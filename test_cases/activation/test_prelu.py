@@ -1,28 +1,10 @@
 import trt_ut as t
 
-from ..bugs import export_bugs
 from ..unary.pointwise import PointwiseTest
-
-
-def _misplaces_slopes(case: t.Case) -> bool:
-    x = case.input("X")
-    if (case.attrs["mode"], case.attrs["data_format"]) != ("channel", "NHWC"):
-        return False
-    if x.rank < 3 or case.input("Alpha").rank > 1:
-        return False
-    return any(
-        each.shape[-1] > 1 and (each.shape[1] != each.shape[-1] or (each < 0).any())
-        for each in x.arrays
-    )
 
 
 class TestPrelu(PointwiseTest):
     op = "prelu"
-    known_bugs = export_bugs(
-        "prelu-channels-last",
-        "The export ignores data_format, and lays the slopes along dim 1.",
-        dict.fromkeys(("mismatch", "run-error"), _misplaces_slopes),
-    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         mode = draw.choice("all", "channel", "channel", "element")

@@ -1,4 +1,3 @@
-from ..bugs import export_bugs
 from ..unary.pointwise import PointwiseTest
 
 
@@ -8,12 +7,3 @@ class TestRelu6(PointwiseTest):
     # Saved models carry a threshold, though the proto no longer lists it.
     attributes = {"threshold": (6.0, 6.0, None, 2.5)}
     no_effect = {"negative values": "They give 0, as 0 does."}
-    known_bugs = export_bugs(
-        "relu6-threshold",
-        "The export uses threshold, which Paddle's kernel ignores.",
-        {
-            "mismatch": lambda case: (
-                case.input("X").values.max() > case.attrs.get("threshold", 6) != 6
-            )
-        },
-    )

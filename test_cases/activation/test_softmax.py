@@ -7,7 +7,6 @@ import trt_ut as t
 
 from ..sizes import with_long_axis
 from ..unary.pointwise import PointwiseTest
-from .trt_bugs import SOFTMAX
 
 _LARGE = ((64, 1000), (384, 384), (8, 4096))  # rows, and their length
 
@@ -26,7 +25,6 @@ class TestSoftmax(PointwiseTest):
     large_cases = True
     huge_cases = True
     infinite_cases = True
-    known_bugs = SOFTMAX
     tolerances = {
         "fp32": t.Tolerance(
             1e-5, 2e-28, "Paddle's CPU kernel floors the exponent at -64, which gives 1.6e-28"

@@ -3,7 +3,6 @@ from typing import Any
 
 import trt_ut as t
 
-from ..bugs import export_bugs
 from ..dtypes import CODES
 from ..versions import PADDLE_2
 from .fill import combined
@@ -11,12 +10,6 @@ from .fill import combined
 
 class TestAssignValue(t.TrtLayerAutoScanTest):
     op = "assign_value"
-    known_bugs = export_bugs(
-        "assign_value-float64",
-        "Paddle2ONNX looks for float64 values in double_values, and Paddle 2 has fp64_values.",
-        {"crash": lambda case: case.attrs["dtype"] == CODES["float64"]},
-        versions={"paddle": "<3"},
-    )
     no_effect = {
         "ValuesTensor": "The kernel reads the attribute alone.",
         **dict.fromkeys(("negative values", "changing shapes"), "The op has no input."),

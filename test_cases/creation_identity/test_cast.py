@@ -1,4 +1,3 @@
-import math
 from functools import partial
 from typing import Any
 
@@ -7,7 +6,6 @@ from hypothesis import assume
 
 import trt_ut as t
 
-from ..bugs import trt_bugs
 from ..dtypes import CODES
 
 _CODES = {**CODES, "uint8": 20, "int8": 21}
@@ -25,23 +23,10 @@ def _fitting(target: str, feed: t.Feed) -> Any:
     return t.Values(large=2048 if feed.half and target.startswith("float") else None)(feed)
 
 
-def _outgrows_128(case: t.Case) -> bool:
-    """One case has shown the bug, so this keeps to its types and to its kind of profile."""
-    x = case.input("X")
-    to_bool = x.dtype == "float32" and case.attrs["out_dtype"] == CODES["bool"]
-    small_opt = case.dynamic and math.prod(x.span.opt) <= 128
-    return to_bool and small_opt and any(a.ravel()[128:].any() for a in x.arrays)
-
-
 class TestCast(t.TrtLayerAutoScanTest):
     op = "cast"
     empty_cases = True
     non_finite_cases = True
-    known_bugs = trt_bugs(
-        "cast-trt-bool-tail",
-        "TensorRT's cast of a dynamic tensor to bool gives False from the 129th element on.",
-        {"mismatch": _outgrows_128},
-    )
     no_effect = {
         "in_dtype": "The kernel takes the type from the tensor.",
         "use_mkldnn": "Only oneDNN kernels read it.",

@@ -1,6 +1,5 @@
 import trt_ut as t
 
-from ..bugs import trt_bugs
 from ..dtypes import CODES
 from .fill import PLACEMENT, SHAPE_ONLY, fill_value
 
@@ -9,22 +8,9 @@ def _converts(case: t.Case) -> bool:
     return case.dynamic and case.input("Input").dtype == "float32"
 
 
-def _loses_digits(case: t.Case) -> bool:
-    """Whether rounding `value` to six decimals shows. Half precision hides it."""
-    if case.attrs["dtype"] != CODES["float32"] or case.attrs["str_value"]:
-        return False
-    value: float = case.attrs["value"]
-    return case.precision == "fp32" and abs(round(value, 6) - value) > 1e-5 * abs(value)
-
-
 class TestFillConstantBatchSizeLike(t.TrtLayerAutoScanTest):
     op = "fill_constant_batch_size_like"
     non_finite_cases = True
-    known_bugs = trt_bugs(
-        "fill_constant_batch_size_like-trt-six-decimals",
-        "The converter passes `value` through text with six decimal places.",
-        {"mismatch": lambda case: _converts(case) and _loses_digits(case)},
-    )
     no_effect = {"force_cpu": PLACEMENT, "negative values": SHAPE_ONLY}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

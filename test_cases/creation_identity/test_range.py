@@ -3,24 +3,13 @@ from typing import Any
 
 import trt_ut as t
 
-from ..bugs import trt_bugs
 from ..sizes import item_shape
 from .fill import combined, narrowed
-
-
-def _feeds_scalar(case: t.Case) -> bool:
-    inputs = [case.input(slot) for slot in ("Start", "End", "Step")]
-    return case.dynamic and any(x.rank == 0 and not x.weight for x in inputs)
 
 
 class TestRange(t.TrtLayerAutoScanTest):
     op = "range"
     no_effect = {"changing shapes": "Each input is one number."}
-    known_bugs = trt_bugs(
-        "range-trt-fed-scalars",
-        "The converter combines its inputs with tensors of rank 1, which a scalar does not match.",
-        {"crash": _feeds_scalar},
-    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype = draw.choice(*["int32"] * 8, *["float32"] * 4, "int64", "int64", "float64")

@@ -1,7 +1,6 @@
 import trt_ut as t
 
 from .binary import BinaryTest
-from .exports import axis_bug
 from .operands import Recipe
 
 
@@ -9,7 +8,6 @@ class TestElementwiseMul(BinaryTest):
     op = "elementwise_mul"
     non_finite_cases = True
     rare_dtypes = ("bool",)
-    known_bugs = axis_bug(op)
 
     def recipes(self, draw: t.Draw, dtype: str) -> tuple[Recipe, Recipe]:
         values = t.Values(large=1 << 15)  # a product still fits int32

@@ -2,7 +2,6 @@ import trt_ut as t
 
 from ..unary.pointwise import WIDE
 from .binary import BinaryTest
-from .exports import axis_bug
 from .operands import Recipe
 
 
@@ -13,7 +12,6 @@ def _whole(low: int, high: int) -> Recipe:
 class TestElementwisePow(BinaryTest):
     op = "elementwise_pow"
     dtypes = ("float32",) * 90 + ("int32",) * 4 + WIDE
-    known_bugs = axis_bug(op)
 
     def recipes(self, draw: t.Draw, dtype: str) -> tuple[Recipe, Recipe]:
         """Pairs whose power is real, finite in half, and whole for integers."""

@@ -1,15 +1,7 @@
 import trt_ut as t
 
-from ..bugs import trt_bugs
 from ..sizes import any_rank
 from ..versions import PADDLE_2
-
-
-def _keeps_the_axis(case: t.Case) -> bool:
-    """Paddle trims surplus trailing 1s from an engine's output, which can hide the extra dim."""
-    if not case.dynamic or case.has("Axis") or case.input("Index").rank:
-        return False
-    return any(set(x.shape[case.attrs["axis"] + 1 :]) - {1} for x in case.input("X").arrays)
 
 
 class TestGather(t.TrtLayerAutoScanTest):
@@ -17,11 +9,6 @@ class TestGather(t.TrtLayerAutoScanTest):
     empty_cases = True
     non_finite_cases = True
     no_effect = {"negative axis": "Paddle 2.6 itself reads out of bounds for a negative axis."}
-    known_bugs = trt_bugs(
-        "gather-trt-scalar-index",
-        "The index is always reshaped to [-1], so a scalar index leaves a dim of 1.",
-        {"mismatch": _keeps_the_axis},
-    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         x = draw(t.tensors(rank=(1, 5), dtypes=t.NUMERIC))

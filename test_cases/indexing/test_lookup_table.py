@@ -1,7 +1,6 @@
 import trt_ut as t
 
 from ..dtypes import CODES
-from .lookup_bugs import padding_bugs
 
 _TRAINING = """is_sparse is_distributed remote_prefetch entry_config entry table_class table_names
     trainer_id slot grad_inplace epmap height_sections"""
@@ -11,7 +10,6 @@ class TestLookupTable(t.TrtLayerAutoScanTest):
     op = "lookup_table"
     empty_cases = True
     non_finite_cases = True
-    known_bugs = padding_bugs(op)
     no_effect = {
         **dict.fromkeys(_TRAINING.split(), "Only gradients and parameter servers use it."),
         "is_test": "It matters only for a table of selected rows, which no model file holds.",

@@ -1,29 +1,10 @@
-import numpy as np
-
 import trt_ut as t
-
-from ..bugs import export_bugs
-
-
-def _updates_cancel(case: t.Case) -> bool:
-    feeds = zip(*(case.input(slot).arrays for slot in ("X", "Ids", "Updates")), strict=True)
-    for x, ids, updates in feeds:
-        rows, sums = ids.ravel(), np.zeros(x.shape)
-        np.add.at(sums, rows, updates.reshape(len(rows), *x.shape[1:]))
-        if ((sums == 0) & (x != 0))[rows].any():
-            return not case.attrs["overwrite"]
-    return False
 
 
 class TestScatter(t.TrtLayerAutoScanTest):
     op = "scatter"
     empty_cases = True
     non_finite_cases = True
-    known_bugs = export_bugs(
-        "scatter-zero-sum",
-        "Without overwrite, Paddle2ONNX keeps X wherever the updates add up to zero.",
-        {"mismatch": _updates_cancel},
-    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         overwrite, dtype = not draw.flag(), draw(t.NUMERIC)

@@ -3,11 +3,8 @@ from typing import Any
 
 import trt_ut as t
 
-from ..bugs import export_bugs
 from ..dtypes import CODES
 from ..versions import PADDLE_2
-from .cuts import cuts
-from .set_value_trt_bugs import SET_VALUE
 from .windows import (
     NEGATIVE_AXES,
     Size,
@@ -18,8 +15,6 @@ from .windows import (
     span,
     window,
 )
-
-_RAW_BOUNDS = "Paddle2ONNX makes indices from the bounds without wrapping or clamping them."
 
 
 def _extent(w: Window) -> Size:
@@ -32,33 +27,6 @@ def _extent(w: Window) -> Size:
     return w.size - left_out.pop() if len(left_out) == 1 else 1
 
 
-def _is_exported(case: t.Case) -> bool:
-    simple = len(case.attrs["axes"]) == 1 and not case.attrs["none_axes"]
-    return simple and case.has("ValueTensor") and case.input("Input").dtype != "bool"
-
-
-def _has_raw_bounds(case: t.Case) -> bool:
-    for cut in cuts(case) if _is_exported(case) else ():
-        wanted, raw = cut.by_paddle("set_value"), range(cut.start, min(cut.end, cut.size), cut.step)
-        wrapped = range(wanted.start - cut.size, wanted.stop - cut.size, cut.step)
-        if raw not in (wanted, wrapped) or len(cut.by_onnx()) != len(wanted):
-            return True
-    return False
-
-
-def _lacks_the_axis(case: t.Case) -> bool:
-    decreased = case.attrs["decrease_axes"]
-    return _is_exported(case) and any(axis > case.input("ValueTensor").rank for axis in decreased)
-
-
-def _misaligns(case: t.Case) -> bool:
-    if not _is_exported(case) or not case.attrs["decrease_axes"] or _lacks_the_axis(case):
-        return False
-    value, (axis,) = case.input("ValueTensor"), case.attrs["decrease_axes"]
-    missing = case.input("Input").rank - 1 - value.rank
-    return any(size != 1 for size in value.shape[max(axis - missing, 0) : axis])
-
-
 class TestSetValue(t.TrtLayerAutoScanTest):
     op = "set_value"
     empty_cases = not PADDLE_2
@@ -67,21 +35,6 @@ class TestSetValue(t.TrtLayerAutoScanTest):
         "negative axes": NEGATIVE_AXES,
         "dtype": "The kernel follows the dtype of the input.",
     }
-    known_bugs = [
-        *export_bugs("set_value-raw-bounds-run-error", _RAW_BOUNDS, {"run-error": _has_raw_bounds}),
-        *export_bugs(
-            "set_value-raw-bounds-mismatch",
-            _RAW_BOUNDS,
-            {"mismatch": _has_raw_bounds},
-            versions={"paddle": "<3"},
-        ),
-        *export_bugs(
-            "set_value-short-value",
-            "Paddle2ONNX puts the decreased axis back before it pads the value's rank.",
-            {"build-error": _lacks_the_axis, "run-error": _misaligns, "mismatch": _misaligns},
-        ),
-        *SET_VALUE,
-    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         source = draw.choice(*["tensor"] * 24, *["broadcast"] * 6, "scalar", "numbers")

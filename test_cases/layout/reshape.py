@@ -5,18 +5,8 @@ from operator import mul
 
 import trt_ut as t
 
-from ..bugs import trt_bugs
 from ..versions import PADDLE_2
 from .draws import Size, list_argument, small_shape
-from .operands import SCALAR_ITEMS, feeds_scalar_item
-
-
-def scalar_item_bugs(op: str) -> list[t.KnownBug]:
-    return trt_bugs(
-        f"{op}-trt-scalar-items",
-        SCALAR_ITEMS,
-        {"build-error": lambda case: feeds_scalar_item(case, "ShapeTensor")},
-    )
 
 
 def _grouped(draw: t.Draw, factors: list[t.Dim]) -> list[Size]:

@@ -1,7 +1,6 @@
 import trt_ut as t
 
 from ..versions import PADDLE_2
-from .copy_bugs import CONCAT
 from .draws import any_axis, integers
 
 
@@ -9,7 +8,6 @@ class TestConcat(t.TrtLayerAutoScanTest):
     op = "concat"
     empty_cases = not PADDLE_2  # whose own kernel segfaults on an empty part
     non_finite_cases = True
-    known_bugs = CONCAT
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         tensor_axis, repeats = draw.flag(50), draw.flag(6)

@@ -1,32 +1,11 @@
 import trt_ut as t
 
-from ..bugs import export_bugs
 from .draws import broadcast_source, small_shape
-from .expand_trt_bugs import EXPAND_AS_V2
-
-
-def _known_size_unlisted(case: t.Case) -> bool:
-    """Whether a -1 stands against a dim of X that is fixed above 1."""
-    pairs = zip(case.input("X").shape[::-1], case.attrs["target_shape"][::-1], strict=False)
-    return any(size > 1 and target == -1 for size, target in pairs)
 
 
 class TestExpandAsV2(t.TrtLayerAutoScanTest):
     op = "expand_as_v2"
     non_finite_cases = True
-    known_bugs = [
-        *export_bugs(
-            "expand_as_v2-unknown-size",
-            "Paddle2ONNX ignores Y, and gives Expand a target_shape that holds -1.",
-            {
-                "build-error": _known_size_unlisted,
-                "run-error": lambda case: (
-                    -1 in case.attrs["target_shape"] and not _known_size_unlisted(case)
-                ),
-            },
-        ),
-        *EXPAND_AS_V2,
-    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype, form = draw(t.ANY_DTYPE), draw.choice("both", "both", "y", "y", "y", "attribute")

@@ -2,14 +2,12 @@ import trt_ut as t
 
 from ..versions import PADDLE_2
 from .draws import Size, broadcast_source, list_argument, small_shape
-from .expand_trt_bugs import EXPAND_V2
 
 
 class TestExpandV2(t.TrtLayerAutoScanTest):
     op = "expand_v2"
     empty_cases = not PADDLE_2
     non_finite_cases = True
-    known_bugs = EXPAND_V2
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         form = draw.choice("attribute", "attribute", "tensor", "tensor", "list", "list", "list")

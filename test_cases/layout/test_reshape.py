@@ -1,7 +1,7 @@
 import trt_ut as t
 
 from .draws import ONEDNN
-from .reshape import Reshape, scalar_item_bugs
+from .reshape import Reshape
 
 
 class TestReshape(Reshape):
@@ -9,4 +9,3 @@ class TestReshape(Reshape):
     non_finite_cases = True
     dtypes = t.NUMERIC
     no_effect = {"use_mkldnn": ONEDNN}
-    known_bugs = scalar_item_bugs(op)

@@ -1,14 +1,12 @@
 import trt_ut as t
 
 from .draws import ONEDNN, Size, any_axis, integer_list, integers
-from .split_bugs import SPLIT
 
 
 class TestSplit(t.TrtLayerAutoScanTest):
     op = "split"
     empty_cases = True
     non_finite_cases = True
-    known_bugs = SPLIT
     no_effect = {"use_mkldnn": ONEDNN, "mkldnn_data_type": ONEDNN}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

@@ -1,28 +1,6 @@
 import trt_ut as t
 
-from ..bugs import trt_bugs
-from ..causes import ENTERING_SCALAR
 from ..versions import PADDLE_2
-
-
-def _of_slices(case: t.Case) -> bool:
-    first = case.input("X")
-    sliced = any(op.type == "slice" and first.name in op.output_names for op in case.ops)
-    return case.dynamic and sliced and not first.rank
-
-
-def _shapes_reshape(case: t.Case) -> bool:
-    return any(case.op.output_names[0] in op.inputs.get("Shape", ()) for op in case.ops)
-
-
-def _leaves_as_row(case: t.Case) -> bool:
-    """Scalars of shape [1] stack to [n, 1], which the engine op trims, or on axis -1 to [1, n]."""
-    return case.attrs["axis"] == -1 and len(case.op.inputs["X"]) > 1 and not _shapes_reshape(case)
-
-
-def _scalar_enters(case: t.Case) -> bool:
-    first = case.input("X")
-    return case.usage == "split-before" and not (first.rank or first.weight or first.computed)
 
 
 class TestStack(t.TrtLayerAutoScanTest):
@@ -30,27 +8,6 @@ class TestStack(t.TrtLayerAutoScanTest):
     outputs = ("Y",)
     empty_cases = not PADDLE_2
     non_finite_cases = True
-    known_bugs = [
-        *trt_bugs(
-            "stack-trt-sizes",
-            "slice gives a scalar the shape [1] in the engine, so a stack of such scalars has a "
-            "dim too many.",
-            {
-                "mismatch": lambda c: (
-                    _of_slices(c) and _leaves_as_row(c) and c.usage != "split-after"
-                ),
-                "run-error": lambda c: (
-                    _of_slices(c) and _leaves_as_row(c) and c.usage == "split-after"
-                ),
-                "build-error": lambda c: _of_slices(c) and _shapes_reshape(c),
-            },
-        ),
-        *trt_bugs(
-            "stack-trt-entering-scalar",
-            ENTERING_SCALAR,
-            {"mismatch": lambda case: _scalar_enters(case) and _leaves_as_row(case)},
-        ),
-    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         repeats = draw.flag(6)

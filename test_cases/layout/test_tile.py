@@ -1,34 +1,12 @@
 import trt_ut as t
 
-from ..bugs import export_bugs
-from .copy_bugs import TILE
 from .draws import list_argument, small_shape
-
-
-def _surplus(case: t.Case) -> int:
-    """How many more repeats than dims there are. A scalar is exported as rank 1."""
-    return len(case.attrs["repeat_times"]) - max(case.input("X").rank, 1)
-
-
-def _from_tensor(case: t.Case) -> bool:
-    return case.has("RepeatTimes") or case.has("repeat_times_tensor")
 
 
 class TestTile(t.TrtLayerAutoScanTest):
     op = "tile"
     empty_cases = True
     non_finite_cases = True
-    known_bugs = [
-        *export_bugs(
-            "tile-unequal-ranks",
-            "Tile needs one repeat a dim, and Paddle2ONNX pads only an attribute that is short.",
-            {
-                "build-error": lambda case: not _from_tensor(case) and _surplus(case) > 0,
-                "run-error": lambda case: _from_tensor(case) and _surplus(case) != 0,
-            },
-        ),
-        *TILE,
-    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         form = draw.choice(*["attribute"] * 30, *["tensor"] * 4, "list")

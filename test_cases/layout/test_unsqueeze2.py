@@ -1,14 +1,12 @@
 import trt_ut as t
 
 from .draws import any_axis, list_argument
-from .unsqueeze_bugs import UNSQUEEZE2
 
 
 class TestUnsqueeze2(t.TrtLayerAutoScanTest):
     op = "unsqueeze2"
     empty_cases = True
     non_finite_cases = True
-    known_bugs = UNSQUEEZE2
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         form = draw.choice(*["attribute"] * 60, "tensor", "list")

@@ -2,21 +2,7 @@
 
 import trt_ut as t
 
-from ..bugs import trt_bugs
-from ..causes import STATIC_BOOL
 from .draws import small_shape
-
-
-def _permutes_static_bool(case: t.Case) -> bool:
-    """The teller declines a moved batch and a negative axis. The identity builds."""
-    order: list[int] = list(case.attrs["axis"])
-    if case.dynamic or case.input("X").dtype != "bool" or order == sorted(order):
-        return False
-    return order[0] == min(order) == 0
-
-
-def static_bool_bugs(op: str) -> list[t.KnownBug]:
-    return trt_bugs(f"{op}-trt-static-bool", STATIC_BOOL, {"crash": _permutes_static_bool})
 
 
 class Transpose(t.TrtLayerAutoScanTest):

@@ -6,10 +6,7 @@ from hypothesis import assume
 
 import trt_ut as t
 
-from ..bugs import overflow_bugs
 from ..versions import PADDLE_2
-from .exported import matmul_bugs
-from .matmul_trt_bugs import MATMUL
 from .products import Size, batch_dims, factors, matrix, sides
 
 _ONEDNN = "use_mkldnn use_quantizer mkldnn_data_type Scale_x Scale_y Scale_out force_fp32_output"
@@ -29,15 +26,6 @@ class TestMatmul(t.TrtLayerAutoScanTest):
         **dict.fromkeys(_ONEDNN.split(), "Only oneDNN's kernel reads it."),
         "head_number": "It exists only in builds with MKL and without CUDA.",
     }
-    known_bugs = [
-        *matmul_bugs(op, "transpose_X", "transpose_Y"),
-        *MATMUL,
-        *overflow_bugs(
-            op,
-            "The export scales by alpha last, and the product overflows half before it.",
-            lambda case: case.value_mix == "huge",
-        ),
-    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         trans_x, trans_y = draw.flag(3), draw.flag(3)

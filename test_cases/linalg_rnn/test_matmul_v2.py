@@ -1,8 +1,6 @@
 import trt_ut as t
 
 from ..versions import PADDLE_2
-from .exported import matmul_bugs
-from .matmul_trt_bugs import MATMUL_V2
 from .products import batch_dims, broadcast, factors, matrix, sides
 
 
@@ -11,7 +9,6 @@ class TestMatmulV2(t.TrtLayerAutoScanTest):
     large_cases = True
     empty_cases = not PADDLE_2
     quantized = {"X": None, "Y": -1}
-    known_bugs = matmul_bugs(op, "trans_x", "trans_y") + MATMUL_V2
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         trans_x, trans_y = draw.flag(3), draw.flag(3)

@@ -1,35 +1,10 @@
 import math
 
-import numpy as np
-
 import trt_ut as t
 
-from ..bugs import trt_bugs
 from .products import LARGE_PRODUCTS, Shape, factors, side
 
 _SPLIT = ((128, 64, 96), (64, 96, 768))  # further dims multiply the inner size
-
-
-def _unflattened(case: t.Case) -> set[str]:
-    """How the feeds go wrong if Y is taken for a batch of matrices."""
-    if not case.dynamic or case.input("Y").rank < 3:
-        return set()
-    rows, inner = case.attrs["x_num_col_dims"], case.attrs["y_num_col_dims"]
-    outcomes = set()
-    for x, y in zip(case.input("X").arrays, case.input("Y").arrays, strict=True):
-        x = x.reshape(*x.shape[:rows], math.prod(x.shape[rows:])).astype(float)
-        wanted = np.tensordot(x, y.reshape(-1, *y.shape[inner:]), 1)
-        try:
-            got = x @ y
-        except ValueError:
-            outcomes.add("crash")
-            continue
-        # The engine drops trailing dims of 1 that the output was not declared with.
-        while got.ndim > wanted.ndim and got.shape[-1] == 1:
-            got = got[..., 0]
-        if got.shape != wanted.shape or not np.allclose(got, wanted, equal_nan=True):
-            outcomes.add("mismatch")
-    return outcomes
 
 
 class TestMul(t.TrtLayerAutoScanTest):
@@ -37,14 +12,6 @@ class TestMul(t.TrtLayerAutoScanTest):
     large_cases = True
     empty_cases = True
     quantized = {"X": None, "Y": -1}
-    known_bugs = trt_bugs(
-        "mul-trt-unflattened",
-        "The pass that maps mul to matrix_multiply drops y_num_col_dims, so Y is not flattened.",
-        {
-            "crash": lambda case: "crash" in _unflattened(case),
-            "mismatch": lambda case: "mismatch" in _unflattened(case),
-        },
-    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         def group(*counts: int) -> list[t.Dim]:

@@ -2,21 +2,7 @@ from dataclasses import replace
 
 import trt_ut as t
 
-from ..bugs import export_bugs
-from .rnn_trt_bugs import RNN, converts
-
 _GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
-
-
-def _is_gated(case: t.Case) -> bool:
-    return _GATES[case.attrs["mode"]] > 1
-
-
-def _is_padded(case: t.Case) -> bool:
-    if not case.has("SequenceLength"):
-        return False
-    feeds = zip(case.input("Input").arrays, case.input("SequenceLength").arrays, strict=True)
-    return any(lengths.min() < len(x) for x, lengths in feeds)
 
 
 class TestRnn(t.TrtLayerAutoScanTest):
@@ -26,14 +12,6 @@ class TestRnn(t.TrtLayerAutoScanTest):
         "dropout_prob": "Inference drops nothing.",
         "seed": "It seeds dropout, and inference drops nothing.",
     }
-    known_bugs = [
-        *RNN,
-        *export_bugs(
-            "rnn-sequence-length",
-            "Paddle2ONNX ignores SequenceLength.",
-            {"mismatch": lambda case: _is_gated(case) and _is_padded(case)},
-        ),
-    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         mode = draw.choice(*["LSTM"] * 16, "GRU", "RNN_TANH", "RNN_RELU")
@@ -72,4 +50,5 @@ class TestRnn(t.TrtLayerAutoScanTest):
         return replace(program, outputs=program.outputs[: 1 + states * fetch_state])
 
     def must_convert(self, case: t.Case) -> bool:
-        return converts(case)
+        plain = case.attrs["dropout_prob"] <= 1e-5 and not case.has("SequenceLength")
+        return bool(case.dynamic and case.attrs["mode"] == "LSTM" and plain)

@@ -1,12 +1,10 @@
 import trt_ut as t
 
 from .products import FACTORS, batch_dims, broadcast, invertible
-from .solve_trt_bugs import SOLVE
 
 
 class TestSolve(t.TrtLayerAutoScanTest):
     op = "solve"
-    known_bugs = SOLVE
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         right = draw.choice("matrices", "matrices", "matrices", "vector", "vectors")

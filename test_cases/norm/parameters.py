@@ -29,16 +29,3 @@ def scale_and_bias(
         slot: t.TensorConfig((size,), dtype, values, slot not in fed, keep_dtype)
         for slot in present
     }
-
-
-def has_scale_and_bias(case: t.Case) -> bool:
-    return case.has("Scale") and case.has("Bias")
-
-
-def fetches_statistics(case: t.Case) -> bool:
-    return list(case.outputs) != case.op.outputs["Y"]
-
-
-def uses_batch_statistics(case: t.Case) -> bool:
-    attrs = case.attrs
-    return not attrs["use_global_stats"] and (attrs["trainable_statistics"] or not attrs["is_test"])

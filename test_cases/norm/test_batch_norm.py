@@ -2,15 +2,7 @@ from dataclasses import replace
 
 import trt_ut as t
 
-from ..bugs import export_bugs
-from .batch_trt_bugs import BATCH_NORM
 from .parameters import EPSILONS, draw_shape, scale_and_bias
-
-
-def _channels_moved(case: t.Case) -> bool:
-    return case.attrs["data_layout"] == "NHWC" and any(
-        x.ndim > 2 and x.shape[1] * x.shape[-1] > 1 for x in case.input("X").arrays
-    )
 
 
 class TestBatchNorm(t.TrtLayerAutoScanTest):
@@ -21,14 +13,6 @@ class TestBatchNorm(t.TrtLayerAutoScanTest):
     no_effect = dict.fromkeys(
         ("momentum", "MomentumTensor"), "It only moves the running statistics."
     )
-    known_bugs = [
-        *export_bugs(
-            "batch_norm-nhwc",
-            "Paddle2ONNX ignores data_layout.",
-            dict.fromkeys(("mismatch", "build-error", "run-error"), _channels_moved),
-        ),
-        *BATCH_NORM,
-    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         layout, dtype = draw.choice("NCHW", "NCHW", "NHWC"), draw(t.FLOAT)

@@ -2,17 +2,8 @@ import math
 
 import trt_ut as t
 
-from ..bugs import overflow_bugs
 from ..sizes import with_long_axis
-from .layer_trt_bugs import LAYER_NORM
 from .parameters import EPSILONS, scale_and_bias
-
-
-def _squares_overflow(case: t.Case) -> bool:
-    x = case.input("X")
-    axes = tuple(range(case.attrs["begin_norm_axis"], x.rank))
-    far = any(a.size and abs(a - a.mean(axes, float, keepdims=True)).max() >= 256 for a in x.arrays)
-    return far and case.op.outputs["Y"][0] in case.outputs
 
 
 class TestLayerNorm(t.TrtLayerAutoScanTest):
@@ -22,11 +13,6 @@ class TestLayerNorm(t.TrtLayerAutoScanTest):
     empty_cases = True
     huge_cases = True
     no_effect = {"negative begin_norm_axis": "Paddle rejects an axis below 1."}
-    known_bugs = LAYER_NORM + overflow_bugs(
-        op,
-        "The export squares each deviation from the mean, which overflows half from 256 on.",
-        _squares_overflow,
-    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         statistics, keep_dtype = draw.flag(40), not draw.flag()

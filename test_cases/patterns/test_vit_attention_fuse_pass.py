@@ -1,22 +1,9 @@
-import trt_ut as t
-
-from ..bugs import trt_bugs
 from .attention import Attention
 from .pattern import Graph, Pattern
 
 
-def _ends_in_another_shape(case: t.Case) -> bool:
-    shapes = [op.attrs.get("shape", ()) for op in case.ops if op.type == "reshape2"]
-    return case.dynamic and any(len(shape) == 3 and shape[2] == 0 for shape in shapes)
-
-
 class TestPackedAttention(Pattern):
     op = "vit_attention_fuse_pass"
-    known_bugs = trt_bugs(
-        "vit_attention_fuse_pass-last-reshape",
-        "The pass takes the last reshape2 for one that joins the heads, whatever its shape.",
-        {"mismatch": _ends_in_another_shape},
-    )
 
     def rewritten(self, graph: Graph) -> str:
         attention = Attention(graph)

@@ -7,7 +7,6 @@ import trt_ut as t
 from ..dtypes import CODES
 from ..sizes import any_rank, with_long_axis
 from ..versions import PADDLE_2
-from .arg_trt_bugs import converts
 
 MOSTLY_FLOAT = ("float32",) * 14 + ("int32", "int64", "float64")
 
@@ -37,7 +36,8 @@ class ArgExtremumTest(t.TrtLayerAutoScanTest):
         return narrowed(program) if result == "cast" else program
 
     def must_convert(self, case: t.Case) -> bool:
-        return case.dynamic and case.input("X").rank > 0 and converts(case)
+        x, along_an_axis = case.input("X"), case.attrs["axis"] != 0 and not case.attrs["flatten"]
+        return case.dynamic and x.rank > 0 and x.dtype.startswith("float") and along_an_axis
 
 
 class TopKTest(t.TrtLayerAutoScanTest):

@@ -4,28 +4,8 @@ from hypothesis import assume
 
 import trt_ut as t
 
-from ..bugs import export_bugs, overflow_bugs
 from ..sizes import with_long_axis
 from ..versions import PADDLE_2
-
-
-def _needs_own_formula(case: t.Case) -> bool:
-    arrays, order = case.input("X").arrays, float(case.attrs["porder"])
-    counts_one = all(x.shape[case.attrs["axis"]] == 1 and x.all() for x in arrays)
-    return math.isinf(order) or (order == 0 and not counts_one)
-
-
-def _spans_other_axes(case: t.Case) -> bool:
-    x = case.input("X")
-    wider = any(each.size > each.shape[case.attrs["axis"]] for each in x.arrays)
-    return bool(case.attrs["asvector"] and (wider or (x.rank > 1 and not case.attrs["keepdim"])))
-
-
-def _sum_overflows(case: t.Case) -> bool:
-    if not 1 < (order := float(case.attrs["porder"])) < math.inf:
-        return False
-    sums = ((abs(x.astype(float)) ** order).sum(case.attrs["axis"]) for x in case.input("X").arrays)
-    return any(((each > 65504) & (each < 65504**order)).any() for each in sums)
 
 
 class TestPNorm(t.TrtLayerAutoScanTest):
@@ -34,21 +14,6 @@ class TestPNorm(t.TrtLayerAutoScanTest):
     empty_cases = not PADDLE_2
     huge_cases = True
     no_effect = {"epsilon": "Only the gradient reads it."}
-    known_bugs = [
-        *export_bugs(
-            "p_norm-special-order",
-            "Paddle2ONNX uses the power formula for the orders 0, inf and -inf too.",
-            {"mismatch": _needs_own_formula},
-        ),
-        *export_bugs(
-            "p_norm-asvector", "Paddle2ONNX ignores asvector.", {"mismatch": _spans_other_axes}
-        ),
-        *overflow_bugs(
-            op,
-            "The export takes the root last, and the sum of the powers overflows half before it.",
-            _sum_overflows,
-        ),
-    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         keepdim, asvector = draw.flag(), draw.flag(4) and not draw.large

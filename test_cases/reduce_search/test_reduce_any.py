@@ -1,8 +1,5 @@
-from .exported import logical_reduce_bugs
 from .reduce import LogicalReduceTest
-from .reduce_trt_bugs import int64_dim_bugs
 
 
 class TestReduceAny(LogicalReduceTest):
     op = "reduce_any"
-    known_bugs = [*logical_reduce_bugs(op), *int64_dim_bugs(op)]

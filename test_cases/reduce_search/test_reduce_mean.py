@@ -1,10 +1,7 @@
-import numpy as np
-
 import trt_ut as t
 
 from ..versions import PADDLE_2
 from .reduce import ReduceTest
-from .reduce_trt_bugs import large_integer_bugs, no_axes_bugs
 
 
 class TestReduceMean(ReduceTest):
@@ -13,4 +10,3 @@ class TestReduceMean(ReduceTest):
     non_finite_cases = True
     # Paddle 3 averages integers in float32, so it is exact only while their sum is below 2^24.
     values = t.Values(large=None if PADDLE_2 else 2**19)
-    known_bugs = [*large_integer_bugs(op, np.mean), *no_axes_bugs(op)]

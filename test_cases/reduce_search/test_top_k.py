@@ -1,14 +1,12 @@
 import trt_ut as t
 
 from .search import TopKTest
-from .top_k_trt_bugs import TOP_K
 
 
 class TestTopK(TopKTest):
     op = "top_k"
     empty_cases = True
     infinite_cases = True
-    known_bugs = TOP_K
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         return self.top_k(draw, draw(t.FLOAT), draw.integer(1, 5), -1)

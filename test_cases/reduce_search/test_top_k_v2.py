@@ -2,14 +2,12 @@ import trt_ut as t
 
 from ..versions import PADDLE_2
 from .search import TopKTest
-from .top_k_trt_bugs import TOP_K_V2
 
 
 class TestTopKV2(TopKTest):
     op = "top_k_v2"
     empty_cases = not PADDLE_2
     infinite_cases = True
-    known_bugs = TOP_K_V2
     no_effect = {"sorted": "Any order is right where it is false, the sorted one included."}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:

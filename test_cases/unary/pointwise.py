@@ -18,11 +18,6 @@ def draw_dtype(draw: t.Draw, usual: Sequence[str], rare: Sequence[str] = ()) -> 
     return draw.choice(*rare) if rare and draw.flag(100) else pick
 
 
-def rank_is_accepted(case: t.Case) -> bool:
-    """In static mode, Paddle-TRT's teller declines an input below rank 2."""
-    return case.dynamic or case.input("X").rank > 1
-
-
 @dataclass(frozen=True)
 class ByPrecision:
     """A domain that is smaller in half, where results overflow sooner."""

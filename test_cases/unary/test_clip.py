@@ -1,33 +1,14 @@
 from typing import Any
 
-import numpy as np
-
 import trt_ut as t
 
-from ..bugs import export_bugs
-from .exports import has_integers
 from .pointwise import NUMBERS, PointwiseTest
-
-
-def _loses_digits(case: t.Case) -> bool:
-    if not has_integers(case):
-        return False
-    # The bounds that are drawn as tensors are small.
-    low = 0 if case.has("Min") else int(case.attrs["min"])
-    high = 0 if case.has("Max") else int(case.attrs["max"])
-    kept = np.clip(case.input("X").values, low, high)
-    return bool((kept.astype(np.float32).astype(kept.dtype) != kept).any())
 
 
 class TestClip(PointwiseTest):
     op = "clip"
     infinite_cases = True
     dtypes = NUMBERS
-    known_bugs = export_bugs(
-        "clip-large-integers",
-        "The export computes on integers as float32.",
-        {"mismatch": _loses_digits},
-    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype = draw.choice(*self.dtypes)

@@ -1,10 +1,6 @@
-import numpy as np
-
 import trt_ut as t
 
-from ..bugs import export_bugs
 from ..sizes import any_rank
-from .exports import has_integers
 from .pointwise import WIDE, ByPrecision, PointwiseTest
 
 
@@ -14,22 +10,9 @@ def _bases(factor: float, bits: int) -> t.Values:
     return t.Values(-limit if factor.is_integer() else 0, limit, gap=2 / limit if factor < 0 else 0)
 
 
-def _differs_in_float(case: t.Case) -> bool:
-    if not has_integers(case) or case.has("FactorTensor"):
-        return False
-    x, factor = case.input("X").values, case.attrs["factor"]
-    exported = (x.astype(np.float32).astype(np.float64) ** factor).astype(np.float32)
-    return bool((exported.astype(x.dtype) != x ** int(factor)).any())
-
-
 class TestPow(PointwiseTest):
     op = "pow"
     dtypes = ("float32",) * 90 + ("int32",) * 4 + WIDE
-    known_bugs = export_bugs(
-        "pow-integers",
-        "The export computes on integers as float32, and does not truncate the attributes.",
-        {"mismatch": _differs_in_float},
-    )
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         dtype, as_tensor = draw.choice(*self.dtypes), draw.flag(12)

@@ -1,6 +1,4 @@
 from .interpolate import InterpolateTest
-from .interpolate_bugs import nearest_bugs, step_bug
-from .interpolate_trt_bugs import NEAREST
 
 
 class TestNearestInterp(InterpolateTest):
@@ -14,8 +12,3 @@ class TestNearestInterp(InterpolateTest):
         "out_d": "This version picks nearest neighbours in images only, which have no depth.",
         "use_mkldnn": "It chooses between kernels that compute the same.",
     }
-    known_bugs = [
-        *nearest_bugs(op),
-        *step_bug(op, "The export steps by 1 / scale, and Paddle by the ratio of the sizes."),
-        *NEAREST,
-    ]

@@ -2,8 +2,6 @@ from hypothesis import strategies as st
 
 from ..versions import PADDLE_2
 from .interpolate import InterpolateTest
-from .interpolate_bugs import nearest_bugs
-from .interpolate_trt_bugs import NEAREST_V2
 
 
 class TestNearestInterpV2(InterpolateTest):
@@ -14,4 +12,3 @@ class TestNearestInterpV2(InterpolateTest):
     forms = (*InterpolateTest.forms, "SizeTensor")
     dtypes = st.sampled_from((*["float32"] * 90, "int32", "int32", "int64", "float64"))
     no_effect = {"align_mode": "Only linear interpolation reads it."}
-    known_bugs = [*nearest_bugs(op), *NEAREST_V2]

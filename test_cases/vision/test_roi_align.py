@@ -5,8 +5,6 @@ from numpy.typing import NDArray
 
 import trt_ut as t
 
-from ..bugs import export_bugs
-
 
 def _boxes(sizes: list[t.Dim], scale: float, outside: bool, feed: t.Feed) -> NDArray[np.float64]:
     """Corners on exact steps: the number of samples, and a sample past the edge, are jumps."""
@@ -21,27 +19,9 @@ def _shares(total: t.Dim, feed: t.Feed) -> NDArray[np.int64]:
     return feed.rng.multinomial(feed.size(total), [1 / feed.shape[0]] * feed.shape[0])
 
 
-def _has_later_boxes(case: t.Case) -> bool:
-    if case.has("RoisNum"):
-        return any(counts[1:].any() for counts in case.input("RoisNum").arrays)
-    return case.input("X").shape[0] > 1
-
-
 class TestRoiAlign(t.TrtLayerAutoScanTest):
     op = "roi_align"
     empty_cases = True
-    known_bugs = [
-        *export_bugs(
-            "roi_align-unaligned",
-            "Paddle2ONNX ignores aligned, and from opset 16 ONNX aligns by default.",
-            {"mismatch": lambda case: not case.attrs["aligned"]},
-        ),
-        *export_bugs(
-            "roi_align-first-image",
-            "Paddle2ONNX ignores which image a box belongs to, and takes each from the first.",
-            {"mismatch": _has_later_boxes},
-        ),
-    ]
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         by_lod, outside, dtype = draw.flag(), draw.flag(3), draw(t.FLOAT)

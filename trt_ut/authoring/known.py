@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import glob
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
+from ..bugs.entry import Entry, Source
+from ..bugs.store import entries_of, read_store
 from ..core.case import Case
-from ..core.entry import Entry, Source, read_bug
-from ..core.outcomes import KINDS, Fault, Outcome
+from ..core.outcomes import Fault, Outcome
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,35 +46,24 @@ class KnownBug:
 
 
 def module_entries(op: str, bugs: Sequence[KnownBug], module: Path) -> list[Entry]:
-    """Those that a module declares, and those of its op in the folder `known` beside it."""
+    """Those that a module declares, and those in the store `known` beside it.
+
+    Declarations with one cause are one bug, which is named after the first one's case.
+    """
+    names = {bug.cause: Path(bug.case).stem for bug in reversed(bugs)}
     declared = [
         Entry(
-            source=Source.MODULE,
+            source=Source.LISTED,
+            bug=names[bug.cause],
+            cause=bug.cause,
             op=op,
             backends=[bug.backend] if isinstance(bug.backend, str) else bug.backend,
             fault=Fault(Outcome(bug.outcome)),
             when=bug.when,
-            cause=bug.cause,
             path=module.parent / bug.case,
             versions=bug.versions,
             seen_on=bug.seen_on,
         )
         for bug in bugs
     ]
-    stored = [entry for entry in _stored(module.parent / "known") if entry.op == op]
-    return [each for entry in (*declared, *stored) for each in (entry, *_further_kinds(entry))]
-
-
-def _further_kinds(entry: Entry) -> list[Entry]:
-    """A mismatch pinned by NAME.json may show in other ways too, as NAME.shape.json would pin."""
-    if entry.fault.outcome is not Outcome.MISMATCH:
-        return []
-    paths = sorted(entry.path.parent.glob(f"{glob.escape(entry.path.stem)}.*.json"))
-    further = (path for path in paths if path.suffixes[-2].removeprefix(".") in KINDS)
-    return [replace(entry, path=path, fault=Fault(Outcome.MISMATCH)) for path in further]
-
-
-@cache
-def _stored(folder: Path) -> list[Entry]:
-    bugs = {path: read_bug(path) for path in sorted(folder.glob("*.json"))}
-    return [bug.entry(Source.MODULE, path) for path, bug in bugs.items() if bug]
+    return declared + entries_of(op, read_store(module.parent / "known", Source.LISTED))

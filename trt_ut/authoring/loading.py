@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import importlib
 import sys
-from functools import cache
 from pathlib import Path
 from types import ModuleType
 
 import pytest
 
-from ..core.entry import Entry
 from ..core.errors import UsageError
 from .base import TrtLayerAutoScanTest
-from .known import module_entries
 from .mistakes import describe_error
 
 
@@ -64,13 +61,3 @@ def op_classes(module: ModuleType) -> list[type[TrtLayerAutoScanTest]]:
 def suite_classes() -> list[tuple[Path, type[TrtLayerAutoScanTest]]]:
     modules = {path: load_module(path) for path in suite_modules().values()}
     return [(path, test) for path, found in modules.items() if found for test in op_classes(found)]
-
-
-@cache
-def built_in_entries(name: str) -> list[Entry]:
-    """The known bugs of an op, of a pass, or of several ops such as `conv2d+relu`."""
-    path = suite_modules().get(name)
-    if not (path and (module := load_module(path))):
-        return module_entries(name, (), suite_folder() / "graphs" / "__init__.py")
-    tests = op_classes(module)
-    return [entry for test in tests for entry in module_entries(name, test.known_bugs, path)]

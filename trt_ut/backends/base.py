@@ -131,6 +131,7 @@ class Backend(ABC):
     _takes_pir = False  # cases of PIR ops, whose models are JSON
     _screens = False  # whether it can judge a case by its network, with `_screen`
     _builds = True  # if not, `build` screens too
+    _quick = False  # whether a build takes milliseconds
     _shares_bugs_of: tuple[str, ...] = ()  # backends with the same converters
     # Given a job, its failing feed and the right outputs, it raises if the fault lies in a step
     # before the converters.

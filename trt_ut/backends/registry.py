@@ -54,6 +54,11 @@ def backend_class(name: str) -> type[Backend]:
     return found
 
 
+def screens(name: str) -> bool:
+    """Whether it is a built-in backend that judges networks."""
+    return name in _BUILT_IN and backend_class(name)._screens
+
+
 def pir_refusal(name: str) -> str:
     """Empty for a backend that takes cases of PIR ops."""
     able = [each for each in (*_BUILT_IN, name) if backend_class(each)._takes_pir]

@@ -6,7 +6,8 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from ..core.entry import Entry
+from ..bugs.baseline import accept, read_baseline, remove
+from ..bugs.entry import Entry
 from ..core.errors import EXIT_OK, EXIT_UNAVAILABLE, TrtUtError, UsageError
 from ..core.options import BASELINE, Options
 from ..core.outcomes import Outcome
@@ -16,7 +17,6 @@ from ..execute.executor import Executor
 from ..report.display import count
 from ..report.folder import read_run
 from ..report.terminal import Terminal
-from ..triage.baseline import accept, read_baseline
 from ..workers.machine import share_of_machine
 
 _PASSES_TO_PRUNE = 3
@@ -38,14 +38,20 @@ def _accept(folder: Path, report: Path, ids: list[str], cause: str) -> int:
     results, texts = read_run(report)
     if folder.is_dir():
         read_baseline(folder)  # a damaged entry stops it before anything is written
-    say, written = Terminal().say, 0
+    say, written, cause = Terminal().say, 0, cause.strip()
+    bugs = {other.id: first.id for first in results.findings for other in first.others}
     for finding in _chosen(results, ids):
         if id(finding) not in texts:
             raise UsageError(f"{finding.id}: its run was stopped before its case file was written")
-        path, changed = accept(folder, finding, texts[id(finding)], results.versions, cause.strip())
+        text, bug = texts[id(finding)], bugs.get(finding.id, "")
+        path, changed = accept(folder, finding, text, results.versions, cause, bug)
         written += changed
         say(f"{path}: {'accepted' if changed else 'there already'}")
-    say(f"{count(written, 'file')} written in {folder}." if written else "Nothing new to accept.")
+    say(
+        f"{count(written, 'finding')} accepted in {folder}."
+        if written
+        else "Nothing new to accept."
+    )
     return EXIT_OK
 
 
@@ -91,10 +97,7 @@ def _prune(entries: list[Entry], options: Options) -> int:
             say(f"The entries of {backend} are kept, unchecked: {error}", "yellow")
             cases, code = {path: cases[path] for path in cases if path not in own}, EXIT_UNAVAILABLE
     for path in cases:
-        try:
-            path.unlink()
-        except OSError as error:
-            raise UsageError(f"{path}: {error.strerror}") from None
+        remove(path)
         say(f"{path}: fixed, and removed")
     say(f"{len(cases)} removed, {len(entries) - len(cases)} kept.")
     return code

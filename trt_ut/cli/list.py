@@ -7,9 +7,10 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
-from ..authoring.known import module_entries
 from ..authoring.loading import suite_classes, suite_modules
 from ..backends.paddle.pir.source import PACKAGE, checked_source, functions
+from ..bugs.entry import EVERY_OP
+from ..bugs.store import built_in_entries
 from ..core.errors import EXIT_OK
 from ..core.options import Options
 from ..core.pir import ops_reaching
@@ -22,7 +23,7 @@ def run(options: Options, given: Namespace) -> int:
     if options.paddle_source:
         return _list_converters(Path(checked_source(options.paddle_source)), given.json)
     tests = suite_classes()
-    bugs = {test: module_entries(test.op, test.known_bugs, path) for path, test in tests}
+    bugs = {t: [e for e in built_in_entries(t.op) if e.op != EVERY_OP] for _, t in tests}
     listed = [
         {
             "op": test.op,

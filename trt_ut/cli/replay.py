@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from ..bugs import store
 from ..core.errors import UsageError
 from ..core.files import load_case
 from ..core.options import Options
@@ -95,7 +96,7 @@ def case_files(paths: Sequence[str], report: str | None) -> list[Path]:
             path = Path(path.name)  # a page's command, run beside the file that was downloaded
         refuse_model(path)
         folder = path / FINDINGS if (path / RESULTS).is_file() else path
-        found = sorted(folder.glob("*.json")) if path.is_dir() else [path]
+        found = store.case_files(folder) if path.is_dir() else [path]
         if not found:
             raise UsageError(f"{path}: the folder has no case file")
         files += found

@@ -44,14 +44,21 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "floor": lambda a: np.floor(a),
     "round": lambda a: np.round(a),
     "isfinite": lambda a: np.isfinite(a),
+    "float32": lambda a: np.asarray(a, "float32").astype("float64"),
+    "float16": lambda a: np.asarray(a, "float16").astype("float64"),
+    "number": lambda text: float(text),
+    "pow": lambda a, b: np.float_power(a, b),
     "min": lambda a, b=None: np.min(a) if b is None else np.minimum(a, b),
     "max": lambda a, b=None: np.max(a) if b is None else np.maximum(a, b),
     "sum": lambda a: np.sum(a),
     "prod": lambda a: np.prod(a),
+    "sum_along": lambda a, axes: np.sum(a, tuple(np.ravel(axes))),
+    "max_along": lambda a, axes: np.max(a, tuple(np.ravel(axes))),
     "any": lambda a: np.any(a),
     "all": lambda a: np.all(a),
     "len": lambda a: np.size(a),
     "distinct": lambda a: np.unique(a),
+    "letters": lambda text: np.array([*text]),
     "flat": lambda a: np.ravel(a),
     "same": lambda a, b: np.array_equal(a, b),
     "range": lambda count: np.arange(min(count, _MAX_RANGE)),
@@ -227,6 +234,8 @@ class _Scope:
             return getattr(case, name)
         if name == "op":
             return _Ops([case.subject])
+        if name == "inputs":
+            return _Slot([*map(case.operand, case.wiring.reads[case.subject].values())])
         try:
             return self._of_op(case.subject, name)
         except KeyError:

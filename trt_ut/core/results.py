@@ -1,4 +1,4 @@
-"""The contents of results.json, format 1. docs/formats.md describes each field."""
+"""The contents of results.json, format 2. docs/formats.md describes each field."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .features import Feature, Features, Value
 from .outcomes import FINITE, NON_FINITE, VALUES, Fault, Outcome
 from .trigger import Trigger
 
-FORMAT = 1
+FORMAT = 2
 T = TypeVar("T")
 
 # A tensor element. NaN and the infinities are the strings "nan", "inf" and "-inf".
@@ -135,14 +135,14 @@ class Finding(Struct, kw_only=True):
 
     op: str
     outcome: Outcome
-    known: bool = False  # true for every status but "new"
     status: Status = "new"
     case: str = ""  # the case file, relative to the report folder
     id: str = ""  # made of a-z, 0-9, "_" and "-" only
     backend: str = ""
     count: int = 1
     summary: str = ""
-    cause: str = ""  # of a known bug
+    bug: str = ""  # the id of the listed bug that explains it
+    cause: str = ""  # of that bug
     stage: str = ""
     log: str = ""
     precision: str = "fp32"
@@ -151,8 +151,7 @@ class Finding(Struct, kw_only=True):
     feed: int = 0  # the failing feed in the case file
     shapes: dict[str, list[int]] = {}  # of the op's inputs in that feed, by slot
     difference: Difference | None = None
-    signature: str = ""
-    said: str = ""
+    error: str = ""  # the first, without its names and numbers
     ranks: list[int] = []  # of the candidates that it explains
     features: Features = {}
     trigger: Trigger | None = None
@@ -164,7 +163,6 @@ class Finding(Struct, kw_only=True):
     reproducer: str = ""  # the standalone script, relative to the report folder
     data: str = ""  # the script's tensors, if they are too many to stand in it
     replay: str = ""
-    known_bug_entry: str = ""
     base: OnBase | None = None
     others: list[Finding] = []
     target: str = ""  # what was scanned, if the fault lies in another op, a pair or a pass
@@ -177,10 +175,13 @@ class Finding(Struct, kw_only=True):
     network_diff: str = ""  # from the base's
 
     def __post_init__(self) -> None:
-        if self.known and self.status == "new":  # release 0.1 wrote no status
-            self.status = "known"
         if any(other.others for other in self.others):
             raise ValueError("a finding's others have none of their own")
+
+    @property
+    def known(self) -> bool:
+        """Whether it is listed or pre-existing, and so fails no scan."""
+        return self.status != "new"
 
     @property
     def row(self) -> str:
@@ -190,13 +191,14 @@ class Finding(Struct, kw_only=True):
     @property
     def fault(self) -> Fault:
         kind = self.difference.fault_kind if self.difference else ""
-        return Fault(self.outcome, self.stage, kind, self.said)
+        return Fault(self.outcome, self.stage, kind, self.error)
 
 
 class KnownBugStatus(Struct, kw_only=True):
+    bug: str
     cause: str
     outcome: Outcome
-    share: float  # of the op's candidates that its predicate matches
+    share: float  # of the op's candidates that its trigger covers
     status: str  # "reproduced", "fixed", "too-wide" or "not-run"
     baseline: str = ""  # the file of its entry, if that is in a baseline
 
@@ -327,7 +329,6 @@ class Run(Struct, kw_only=True):
 
 class Results(Struct, kw_only=True):
     format: int = FORMAT
-    backend: str = ""  # the first of `backends`
     backends: list[str] = []
     seed: int = 0
     versions: dict[str, str] = {}

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 
 from msgspec import Struct
 
 from .case import Case
-from .features import ABSENT, Aspect, Feature, Features, Value, features_of
+from .features import ABSENT, CASE, Aspect, Feature, Features, Value, features_of
 from .relation import holds, parsed
 
-#: For each feature, the values or patterns of which a case must have one.
+#: For each feature or relation, the values or patterns of which a case must have one.
 Conditions = dict[Feature, list[Value]]
+TRUE, FALSE = Value("True"), Value("False")
 #: A number fits a pattern as it reads. A list does if any of its numbers does.
 PATTERNS: dict[Value, Callable[[float], bool]] = {
     Value("<0"): lambda number: number < 0,
     Value(">1"): lambda number: number > 1,
     Value(">0"): lambda number: number > 0,
 }
+_feature = lru_cache(4096)(Feature)  # a trigger that is written by hand has plain text
 
 
 class Trigger(Struct, kw_only=True, omit_defaults=True):
@@ -35,31 +38,37 @@ class Trigger(Struct, kw_only=True, omit_defaults=True):
     terms: dict[str, str] = {}  # names for the parts of its relations
 
     def __post_init__(self) -> None:
-        named = (Feature(key) for each in (self.requires or {}, *self.unless) for key in each)
-        for text in (
-            *(key for key in named if key.aspect is Aspect.RELATION),
-            *self.terms.values(),
-        ):
+        keys = [_feature(key) for each in (self.requires or {}, *self.unless) for key in each]
+        for text in [key for key in keys if key.aspect is Aspect.RELATION] + [*self.terms.values()]:
             parsed(text)
 
     def __call__(self, case: Case | Features) -> bool:
-        features = features_of(case) if isinstance(case, Case) else case
-        # A trigger from release 0.1 has its evidence alone.
-        requires = self.needs or {} if self.requires is None else self.requires
-
         def met(conditions: Conditions) -> bool:
-            return all(fits(value(key), wanted) for key, wanted in conditions.items())
+            values = (value_of(case, _feature(key), self.terms) for key in conditions)
+            return all(map(fits, values, conditions.values()))
 
-        def value(key: str) -> Value:
-            if isinstance(case, Case) and Feature(key).aspect is Aspect.RELATION:
-                return Value(holds(key, case, self.terms))
-            return features.get(Feature(key), ABSENT)
+        return met(self.requires or {}) and not any(map(met, self.unless))
 
-        return met(requires) and not any(map(met, self.unless))
+    def bare(self) -> Trigger:
+        """Without its statement and its evidence."""
+        return Trigger(requires=self.requires, unless=self.unless, terms=self.terms)
+
+    @property
+    def condition(self) -> str:
+        """In words, but for the single cases that it leaves out. Empty if it covers any case."""
+        exceptions = " or ".join(_words(each) for each in self.unless if CASE not in each)
+        needs = _words(self.requires or {})
+        parts = (needs and f"needs {needs}", exceptions and f"never with {exceptions}")
+        return ", and ".join(filter(None, parts))
 
 
-def meets(features: Features, conditions: Conditions) -> bool:
-    return all(fits(features.get(key, ABSENT), wanted) for key, wanted in conditions.items())
+def value_of(case: Case | Features, key: Feature, terms: Mapping[str, str] = {}) -> Value:
+    """Features may list the relations that hold of their case."""
+    if key.aspect is not Aspect.RELATION:
+        return (features_of(case) if isinstance(case, Case) else case).get(key, ABSENT)
+    if isinstance(case, Case):
+        return TRUE if holds(key, case, terms) else FALSE
+    return case.get(key, FALSE)
 
 
 def fits(value: Value, wanted: Iterable[Value]) -> bool:
@@ -67,3 +76,14 @@ def fits(value: Value, wanted: Iterable[Value]) -> bool:
         each == value or (each in PATTERNS and any(map(PATTERNS[each], value.numbers or ())))
         for each in wanted
     )
+
+
+def _words(conditions: Conditions) -> str:
+    def clause(key: Feature, values: list[Value]) -> str:
+        if key.aspect is Aspect.RELATION:
+            return key if TRUE in values else f"not ({key})"
+        if len(values) == 1:
+            return f"{key}{'' if values[0] in PATTERNS else '='}{values[0]}"
+        return f"{key} in ({', '.join(values)})"
+
+    return " and ".join(clause(_feature(key), values) for key, values in conditions.items())

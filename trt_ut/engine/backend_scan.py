@@ -8,12 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..backends.paddle.reference import Prepared
+from ..bugs.entry import EVERY_OP, Entry, Source
 from ..core.case import Case
-from ..core.entry import Entry, Source
 from ..core.features import MODE, PRECISION, features_of
 from ..core.options import Options
 from ..core.outcomes import Fault, Outcome
 from ..core.results import Finding, cell
+from ..core.trigger import Trigger
 from ..core.verdict import Verdict
 from ..execute.classify import skip_reason
 from ..generate.candidates import Candidate, Candidates
@@ -25,7 +26,7 @@ from .judge import Judge
 from .reach import Tally, reach
 
 _OTHER_INSTALL = (
-    "The known bugs in the op modules were seen on other versions than these, so their cases all "
+    "The known bugs were seen on other versions than these, so their cases all "
     "ran, and one that passes is no failure. To list this install's own bugs, give the report "
     "folder to `python -m trt_ut baseline accept`."
 )
@@ -51,18 +52,19 @@ class BackendScan:
         self._failed: list[tuple[int | None, Fault, str]] = []  # with the rank and the cell
         self.warnings = [judge.target.warning] if judge.target.warning else []
 
-    def run_history(self, earlier: Iterable[tuple[Entry, Finding]]) -> Iterator[Judged]:
-        for entry, finding in earlier:
+    def run_history(self, earlier: Iterable[Entry]) -> Iterator[Judged]:
+        for entry in earlier:
             case = entry.pinned_case()
             wanted = self.backend in entry.backends and self._has_precision(case)
             if not wanted or self.known.masking(case):
                 continue
             verdict = self.judge(case)
-            # An unshrunk finding's trigger is a guess, and would claim the failures of other bugs.
-            shrunk = finding.shrinking and finding.shrinking.finished
+            trigger = entry.when
+            assert isinstance(trigger, Trigger)
+            shrunk = trigger.needs is not None
             same = self.triage.is_new(verdict) and entry.fault.covers(verdict.fault)
             if same and shrunk and not (verdict.base and self.judge.repeat(verdict).flaky):
-                self.triage.grouper.add_earlier(verdict, finding)
+                self.triage.grouper.add_earlier(verdict, trigger)
             else:
                 self._resolved.append(entry.path.stem)
                 verdict = self.culprits.add(Candidate(case), verdict)
@@ -73,12 +75,14 @@ class BackendScan:
             entry, case = known.entry, known.entry.pinned_case()
             if self.backend not in entry.backends or not self._has_precision(case):
                 continue
+            if entry.op == EVERY_OP and case.op.type != self.judge.target.op:
+                continue
             self.warnings += [f"{entry.path.name}: {warning}" for warning in case.warnings]
             verdict = known.run_pinned(0)
             known.fixed = not entry.flaky and self.judge.is_fixed(verdict)
             if not (verdict.outcome.judged or verdict.failed or self.judge.executor.base):
                 self.warnings.append(f"{entry.path.name} was {verdict.outcome}: {verdict.detail}")
-            if known.fixed and known.binding:
+            if known.fixed and known.trusted:
                 self._problems.append(
                     f"{entry.path} now passes on {self.backend}: "
                     f"delete the known bug {entry.cause!r}"
@@ -94,7 +98,7 @@ class BackendScan:
         return not (skip_reason(case, self.backend, self._info) or self._is_left_out(case))
 
     def _may_be_masked(self, case: Case) -> bool:
-        return any(k.entry.when(case) for k in self.known if k.binding or self._budget.skip_known)
+        return any(k.entry.when(case) for k in self.known if k.trusted or self._budget.skip_known)
 
     def _is_left_out(self, case: Case) -> bool:
         if any(array.dtype.name in self._refused for array in case.feeds[0].values()):
@@ -157,15 +161,15 @@ class BackendScan:
 
     def finish(self, drawn: Sequence[Case], seconds: float, cut_short: bool) -> Finished:
         too_wide = [
-            f"the predicate of the known bug {known.entry.cause!r} is too wide: "
+            f"the trigger of the known bug {known.entry.cause!r} is too wide: "
             f"candidate {known.passing_rank} matches it and passes"
             for known in self.known
             if known.too_wide
         ]
         foreign = not self.judge.executor.base and any(
-            known.entry.source is Source.MODULE and not known.binding
+            known.entry.source is Source.LISTED and not known.trusted
             for known in self.known
-            if self.backend in known.entry.backends
+            if self.backend in known.entry.backends and known.entry.op != EVERY_OP
         )
         return Finished(
             self.backend,
@@ -177,6 +181,6 @@ class BackendScan:
             warnings=list(dict.fromkeys([*self.warnings, *too_wide, *self.culprits.warnings()])),
             notes=[_OTHER_INSTALL] if foreign else [],
             resolved=self._resolved,
-            passed=self.triage.grouper.trials.passed,
+            passed=[*map(features_of, self.triage.grouper.trials.passed)],
             reach=reach(self._judged, Tally(features_of(c) for c in drawn if c.has_siblings)),
         )

@@ -32,6 +32,7 @@ class Budget:
     shrinking: Allowance
     pinned: bool  # whether the pinned case of each known bug is run
     skip_known: bool  # whether no case of a listed bug is
+    proves: bool  # whether triggers are tried on fresh cases, where those are cheap
     screened: range  # the ranks to begin with, and so the number of networks to judge
 
     def screening(self) -> Budget:
@@ -90,6 +91,7 @@ def budgets(options: Options) -> list[Budget]:
                 shrinking=Allowance(options.shrink_runs, options.shrink_budget),
                 pinned=not options.skip_known_bugs,
                 skip_known=options.skip_known_bugs,
+                proves=options.shrink_budget > 0 and not options.against,
                 screened=range(screen),
             )
         ]
@@ -108,6 +110,7 @@ def budgets(options: Options) -> list[Budget]:
             shrinking=Allowance(options.shrink_runs, shrink if start else 0.0),
             pinned=not options.skip_known_bugs and stop == max(stops[:2]),
             skip_known=options.skip_known_bugs,
+            proves=False,
             screened=range(*(-(-end * screen // DEFAULT_EXAMPLES) for end in (start, stop))),
         )
         for start, stop in itertools.pairwise([0, *stops])

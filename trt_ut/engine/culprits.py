@@ -6,19 +6,20 @@ import contextlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from ..authoring.strategies import Draw
 from ..backends.registry import backend_class
+from ..bugs.entry import Entry, Source
+from ..bugs.matching import Known, KnownBugs
+from ..bugs.store import entries_of, read_store
 from ..core.case import Case
-from ..core.entry import Entry, Source
 from ..core.options import Options
 from ..core.outcomes import Outcome
 from ..core.results import Finding
 from ..core.verdict import Verdict
 from ..generate.candidates import Candidate
-from ..triage.baseline import entries_by_op
 from ..triage.grouping import Grouper
-from ..triage.known import Known, KnownBugs
 from ..triage.locating import locate
 from ..triage.reduce import Reduced, Reducer
 from ..triage.shrink import Allowance
@@ -45,9 +46,10 @@ class Culprits:
         self, op: str, listed: Iterable[Entry], build: Callable[[Draw], Case] | None = None
     ) -> Triage:
         judge, options = self._judge, self._options
-        accepted = entries_by_op(options.baseline).get(op, []) if options.baseline else []
-        entries = [*([] if options.no_known_bugs or judge.target.given else listed), *accepted]
-        known = KnownBugs(Known(e, judge, self._binds(e)) for e in entries if self.applies(e))
+        accepted = read_store(Path(options.baseline), Source.BASELINE) if options.baseline else []
+        listed = [] if options.no_known_bugs or judge.target.given else listed
+        entries = [*listed, *entries_of(op, accepted)]
+        known = KnownBugs(Known(e, judge, self._trusts(e)) for e in entries if self.applies(e))
 
         def judge_variant(case: Case, timeout: float) -> Verdict:
             """For shrinking, which must not turn a new finding into a case of an old bug."""
@@ -65,9 +67,9 @@ class Culprits:
         backends = (self._judge.backend, *backend_class(self._judge.backend)._shares_bugs_of)
         return any(entry.applies(name, install) for name in backends for install in self._installs)
 
-    def _binds(self, entry: Entry) -> bool:
+    def _trusts(self, entry: Entry) -> bool:
         """Beside a base, on another install and in a baseline, an entry only names failures."""
-        own = entry.source is Source.MODULE and entry.made_for(self._versions)
+        own = entry.source is Source.LISTED and entry.made_for(self._versions)
         own = own and self._judge.backend in entry.backends and not self._judge.screen
         return own and entry.op == self._op and not self._judge.executor.base
 
@@ -106,10 +108,10 @@ class Culprits:
 
     def findings(self) -> Iterator[Found]:
         for triage in self._triages.values():
-            for finding, verdict, failed in triage.findings(self._versions):
+            for finding, verdict, failed in triage.findings():
                 finding.target = "" if triage is self.own else self._op
-                if self._judge.target.given and not finding.cause:
-                    finding.cause = self._known_cause(finding.op, verdict)
+                if self._judge.target.given and not finding.bug:
+                    self._name_its_bug(finding, verdict)
                 self._locate(finding, verdict)
                 yield Found(finding, verdict, failed)
 
@@ -120,14 +122,14 @@ class Culprits:
                 network = verdict if verdict.screened else judge(verdict.case)
                 locate(finding, verdict, network, judge.executor.info(judge.backend).converters)
 
-    def _known_cause(self, op: str, verdict: Verdict) -> str:
+    def _name_its_bug(self, finding: Finding, verdict: Verdict) -> None:
         """A user's own case is wrong even if the bug is known, which only names the finding."""
-        entries = () if self._options.no_known_bugs else self._judge.target.known_bugs_of(op)
-        listed = KnownBugs(Known(e, self._judge, binding=False) for e in entries if self.applies(e))
+        target = self._judge.target
+        entries = () if self._options.no_known_bugs else target.known_bugs_of(finding.op)
+        listed = KnownBugs(Known(e, self._judge, trusted=False) for e in entries if self.applies(e))
         with contextlib.suppress(HaltedError):
             if known := listed.explaining(verdict):
-                return known.entry.cause
-        return ""
+                finding.bug, finding.cause = known.entry.bug, known.entry.cause
 
     def warnings(self) -> list[str]:
         return [line for triage in self._triages.values() for line in triage.other_kinds()]

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from ..backends.registry import backend_class
+from ..bugs.history import History
 from ..core.case import Case
 from ..core.errors import TrtUtError
 from ..core.options import Options
@@ -17,7 +18,6 @@ from ..execute.executor import Executor
 from ..generate.candidates import Candidates
 from ..triage.attribution import attribute
 from ..triage.findings import make_finding
-from ..triage.history import History
 from ..triage.locating import locate
 from ..triage.reduce import Reducer
 from ..workers.pool import HaltedError
@@ -26,6 +26,7 @@ from .budget import Budget
 from .events import Event, Finished, Found, Judged, Started
 from .judge import Judge
 from .lanes import in_step
+from .proving import prove_triggers
 from .screened_scan import ScreenedScan
 from .spelling import ignored_names, misspelt_attributes
 from .target import Target
@@ -69,6 +70,9 @@ def scan(
         cut_short = False
         for each in scans:
             each.group(budget.shrinking)
+            cheap = backend_class(each.backend)._quick and target.plentiful
+            if isinstance(each, BackendScan) and cheap and budget.proves:
+                yield from prove_triggers(each, candidates, budget.shrinking)
     except HaltedError:
         pass
     except (KeyboardInterrupt, TrtUtError) as error:

@@ -7,29 +7,30 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..backends.registry import backend_class
+from ..bugs.entry import Entry
 from ..core.case import Case
-from ..core.entry import Entry
 from ..core.options import Options
-from ..core.results import Finding
 from ..generate.candidates import Candidate, Candidates
-from ..triage.findings import known_bug_entry, make_finding
+from ..triage.findings import make_finding
 from ..triage.shrink import Allowance
 from .backend_scan import BackendScan
 from .budget import Budget
 from .events import Finished, Found, Judged
 from .judge import Judge
 from .lanes import in_step
+from .proving import prove_triggers
 from .screen import Ranked, Screen
 
 _STAGES = 3  # cases under way at once: at the reference, at the backend and at the base
 _RETRIES = 3  # of a finding's cases as they were drawn, if its smallest one passes on an engine
 # What a finding takes from its engine. The networks have told the rest.
-_OF_THE_ENGINE = "outcome summary stage log feed shapes difference signature said base".split()
+_OF_THE_ENGINE = "outcome summary stage log feed shapes difference error base".split()
 
 
 class ScreenedScan:
     def __init__(self, judge: Judge, candidates: Candidates, budget: Budget, options: Options):
         self.judge, self.backend, self._budget = judge, judge.backend, budget
+        self._candidates = candidates
         self._screen = Screen(replace(judge, screen=True), candidates, budget, options)
         builds = backend_class(judge.backend)._builds
         self._engines = BackendScan(judge, candidates, budget, options) if builds else None
@@ -39,9 +40,9 @@ class ScreenedScan:
         self._settled: list[Found] = []
         self._unconfirmed = 0
 
-    def run_history(self, earlier: Sequence[tuple[Entry, Finding]]) -> Iterator[Judged]:
+    def run_history(self, earlier: Sequence[Entry]) -> Iterator[Judged]:
         for each in earlier:
-            fails = self._screen.judge(each[0].pinned_case()).failed
+            fails = self._screen.judge(each.pinned_case()).failed
             yield from (self._screen if fails else self._engines or self._screen).run_history(
                 [each]
             )
@@ -50,6 +51,9 @@ class ScreenedScan:
         screen, engines, executor = self._screen, self._engines, self.judge.executor
         for batch in screen.batches():
             yield from in_step(iter(batch), [screen], _STAGES + executor.lanes - 1)
+        screen.group(self._budget.shrinking)
+        if self._budget.proves:
+            yield from prove_triggers(screen, self._candidates, self._budget.shrinking)
         pinned = {k.entry.path: k for k in screen.known if self._budget.pinned}
         if not engines:
             yield from screen.run_pinned(pinned)
@@ -76,8 +80,6 @@ class ScreenedScan:
                 shown = make_finding(finding.op, finding.backend, verdict)
                 for name in _OF_THE_ENGINE:
                     setattr(finding, name, getattr(shown, name))
-                versions = self.judge.executor.versions(self.backend)
-                finding.known_bug_entry = known_bug_entry(finding, versions)
                 self._settled.append(replace(untried[0], verdict=verdict))
             else:
                 engines.triage.add(Candidate(verdict.case), verdict)

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..backends.paddle.pir.source import checked_source, is_source
+from ..bugs.baseline import folder_in_force
 from ..core.errors import UsageError
 from ..core.options import Options
-from ..triage.baseline import folder_in_force
 from ..workers.git import source_at
 from ..workers.install import base_install, base_python
 

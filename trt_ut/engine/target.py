@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
+from ..bugs.entry import Entry
 from ..core.case import PRECISIONS, Case
-from ..core.entry import Entry
 from ..core.options import Options
 from ..core.verdict import Check
 from ..generate.candidates import Candidates

@@ -127,13 +127,15 @@ def point_at(verdict: Verdict, difference: Difference) -> None:
     """Make one of a mismatch's differences the one that it is known by."""
     verdict.difference, verdict.feed, verdict.stage = difference, difference.feed, difference.stage
     verdict.detail = describe(difference)
-    verdict.said = _wrong_shape(difference) if difference.kind == "shape" else ""
+    verdict.said = _form(difference)
 
 
-def _wrong_shape(difference: Difference) -> str:
-    """Only a scalar's says anything: other wrong shapes vary with the case within one bug."""
+def _form(difference: Difference) -> str:
+    """Only these two tell a bug: other wrong shapes and dtypes vary with the case within one."""
+    if difference.kind == "dtype" and difference.expected_dtype == "float16":
+        return f"{difference.actual_dtype} for float16"
     scalar = not difference.expected_shape and set(difference.actual_shape) == {1}
-    return "dims of size 1 for a scalar" if scalar else ""
+    return "dims of size 1 for a scalar" if scalar and difference.kind == "shape" else ""
 
 
 def _compare(prepared: Prepared, execution: Execution, verdict: Verdict) -> list[Difference]:

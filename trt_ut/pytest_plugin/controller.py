@@ -9,6 +9,7 @@ from typing import Any
 
 import pytest
 
+from ..bugs.history import History
 from ..core.errors import EXIT_UNAVAILABLE, EXIT_USAGE
 from ..core.outcomes import Outcome
 from ..core.results import OpReport, decode
@@ -17,7 +18,6 @@ from ..report.folder import PAGE
 from ..report.terminal import Terminal
 from ..report.text import failure_text, fixed_bugs, installs, same_files_warning
 from ..report.verdict import unjudged, unjudged_lines, verdict
-from ..triage.history import History
 from .node_ids import op_and_round
 from .rankings import RankingRelay
 from .schedule import Schedule
@@ -37,7 +37,7 @@ def _expected_to_fail(report: OpReport, reason: str) -> None:
     """The mark stands for a known bug that covers the whole op."""
     for finding in report.findings:
         if not finding.known:
-            finding.known, finding.status = True, "known"
+            finding.status, finding.bug = "known", f"xfail-{finding.row}"
             finding.cause = f"{finding.row} is marked xfail" + (reason and f": {reason}")
     for op in report.ops:
         op.xfail = True

@@ -10,6 +10,7 @@ from typing import Any
 
 import pytest
 
+from ..bugs.history import History
 from ..core.errors import UsageError
 from ..core.results import OpReport, encode
 from ..engine.budget import budgets
@@ -17,7 +18,6 @@ from ..engine.scan import scan, suits
 from ..execute.executor import Executor
 from ..report.recorder import record
 from ..targets.choose import chosen_ops
-from ..triage.history import History
 from ..workers.machine import share_of_machine
 from ..workers.pool import HaltedError
 from .controller import controller

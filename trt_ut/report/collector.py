@@ -10,13 +10,12 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
+from ..bugs.fitting import fit
 from ..core.errors import EXIT_USAGE, UsageError
 from ..core.features import Features
 from ..core.results import Finding, OpReport, OpResult, Results
 from ..core.version import VERSION
 from ..triage.causes import joined
-from ..triage.findings import known_bug_entry
-from ..triage.fitting import fit
 from .folder import ReportFolder
 from .merge import add_converters, add_finding, add_installs, add_op
 from .verdict import verdict
@@ -43,7 +42,6 @@ class Collector:
         results, machine = self.results, report.machine
         if machine:
             results.backends = list(dict.fromkeys([*results.backends, *machine.backends]))
-            results.backend = results.backends[0]
             results.versions.update(machine.versions)
             results.notes = list(dict.fromkeys([*results.notes, *machine.notes]))
             results.gpu = results.gpu or machine.gpu
@@ -83,14 +81,13 @@ class Collector:
         self.save()
 
     def _refit(self, op: OpResult, passed: list[Features]) -> None:
-        """A later round may pass, or fail, where an earlier one's trigger did not foresee it."""
+        """A later round may pass, or fail, where an earlier one's trigger said otherwise."""
         key = (op.op, op.backend)
         later = key in self._passed
         self._passed.setdefault(key, []).extend(passed)
         for finding in self._findings if later else ():
             if (finding.op, finding.backend) == key and not finding.target and finding.trigger:
-                fit(finding.trigger, self._failed[finding.id], self._passed[key])
-                finding.known_bug_entry = known_bug_entry(finding, self.results.versions)
+                fit(finding.trigger, self._failed[finding.id], self._passed[key], finding.count)
 
     def save(self) -> None:
         self.results.findings = joined(self._findings)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import msgspec
 
+from ..bugs.upgrade import upgrade_results
 from ..core.case import Case
 from ..core.errors import UsageError
 from ..core.files import CaseText, parse_case, read_json_text
@@ -173,9 +174,9 @@ def read_run(folder: Path) -> tuple[Results, dict[int, str]]:
     text = read_json_text(path)
     try:
         version = msgspec.json.decode(text, type=_Version).format
-        if version != FORMAT:
-            raise UsageError(f"{path}: format: is {version}, but this release reads {FORMAT}")
-        results = decode(text, Results)
+        if not 1 <= version <= FORMAT:
+            raise UsageError(f"{path}: format: is {version}, but this release reads 1 to {FORMAT}")
+        results = decode(encode(upgrade_results(msgspec.json.decode(text))), Results)
     except msgspec.DecodeError as error:
         raise UsageError(f"{path}: {error}") from None
     except RecursionError:

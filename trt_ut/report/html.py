@@ -13,7 +13,6 @@ from urllib.parse import urlencode
 
 import jinja2
 from markupsafe import Markup
-from msgspec.structs import replace
 
 from ..core.case import Case
 from ..core.outcomes import Outcome
@@ -24,6 +23,7 @@ from .listing import list_findings
 from .matrix import STATUSES, build_matrix, in_column_order
 from .packing import pack_files, pack_json
 from .text import (
+    accept_command,
     converter_reach,
     culprit_text,
     fixed_bugs,
@@ -49,7 +49,6 @@ def render_html(
 
     Either may lack some.
     """
-    results = _with_backends(results)
     listed = list_findings(results)
     totals: Counter[Outcome] = Counter()
     for op in results.ops:
@@ -74,16 +73,6 @@ def render_html(
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     return page.encode(errors="backslashreplace").decode()  # a log may hold lone surrogates
-
-
-def _with_backends(results: Results) -> Results:
-    """Results that name no backend belong to the run's first."""
-    first = results.backend or next(iter(results.backends), "")
-    ops = [replace(op, backend=op.backend or first) for op in results.ops]
-    findings = [replace(found, backend=found.backend or first) for found in results.findings]
-    names = [first, *results.backends, *(op.backend for op in ops), *(f.backend for f in findings)]
-    backends = [name for name in dict.fromkeys(names) if name]
-    return replace(results, backends=backends, ops=ops, findings=findings)
 
 
 @cache
@@ -112,6 +101,7 @@ def _environment() -> jinja2.Environment:
     environment.tests["linkable"] = lambda path: bool(_RELATIVE_PATH.fullmatch(path))
     environment.globals.update(STATUSES=STATUSES, phrases=phrases, is_fixed=is_fixed)
     environment.filters.update(
+        accept_command=accept_command,
         count=display.count,
         culprit_text=culprit_text,
         without_text=without_text,

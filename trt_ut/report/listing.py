@@ -39,8 +39,7 @@ def list_findings(results: Results) -> dict[Status, list[Line]]:
     lines: dict[Status, dict[object, Line]] = {"new": {}, "preexisting": {}, "known": {}}
     number = 0
     for leader in sorted(results.findings, key=lambda found: (found.op, -found.count)):
-        cause = (leader.known and leader.cause) or number
-        line = lines[leader.status].setdefault(cause, Line([]))
+        line = lines[leader.status].setdefault((leader.known and leader.bug) or number, Line([]))
         for found in (leader, *leader.others):
             named = _ID.fullmatch(found.id) and uses[found.id] == 1
             anchor = f"finding-{found.id}" if named else f"entry-{number}"

@@ -35,11 +35,12 @@ class Row:
         } == {True}
 
     @property
-    def causes(self) -> dict[str, list[KnownBugStatus]]:
-        causes: dict[str, list[KnownBugStatus]] = {}
-        for bug in self.result.known_bugs:
-            causes.setdefault(bug.cause, []).append(bug)
-        return causes
+    def bugs(self) -> list[list[KnownBugStatus]]:
+        """The entries of each."""
+        by_id: dict[str, list[KnownBugStatus]] = {}
+        for entry in self.result.known_bugs:
+            by_id.setdefault(entry.bug, []).append(entry)
+        return list(by_id.values())
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import hashlib
 import itertools
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-from ..core.entry import NOT_OF_THE_INSTALL
+from ..bugs.entry import NOT_OF_THE_INSTALL
+from ..bugs.matching import same_bug
 from ..core.errors import UsageError
 from ..core.features import ABSENT, PRECISION, Aspect, Feature, Value
-from ..core.results import Converter, Finding, Machine, OpResult, Reach, Results, Run, encode
-from ..triage.identity import same_bug
+from ..core.results import Converter, Finding, Machine, OpResult, Reach, Results, Run
 
 K = TypeVar("K")
 _MISSING = "missing shards: "
@@ -56,10 +55,10 @@ def add_op(results: Results, new: OpResult) -> None:
     old.problems = _union(old.problems, new.problems)
     old.warnings = _union(old.warnings, new.warnings)
     bugs = sorted([*old.known_bugs, *new.known_bugs], key=lambda b: _STATUS_ORDER.index(b.status))
-    old.known_bugs = list({(bug.cause, bug.outcome, bug.baseline): bug for bug in bugs}.values())
-    shares = {(bug.cause, bug.outcome, bug.baseline): bug.share for bug in bugs if bug.share}
+    old.known_bugs = list({(bug.bug, bug.outcome, bug.baseline): bug for bug in bugs}.values())
+    shares = {(bug.bug, bug.outcome, bug.baseline): bug.share for bug in bugs if bug.share}
     for bug in old.known_bugs:
-        bug.share = shares.get((bug.cause, bug.outcome, bug.baseline), 0.0)
+        bug.share = shares.get((bug.bug, bug.outcome, bug.baseline), 0.0)
 
 
 def add_converters(results: Results, new: Mapping[str, Converter]) -> None:
@@ -111,7 +110,7 @@ def merge(sources: Mapping[str, Results]) -> Results:
     for run in runs:
         if repeated := set(run.shards) & set(merged.shards):
             raise UsageError(f"shard {repeated.pop()} is given twice")
-        merged.backends = _union(merged.backends, run.backends or [run.backend])
+        merged.backends = _union(merged.backends, run.backends)
         merged.gpu = ", ".join(_union(*((r.gpu or "").split(", ") for r in (merged, run)))) or None
         for name in ("notes", "shards", "errors", "not_run", "empty_runs"):
             setattr(merged, name, _union(getattr(merged, name), getattr(run, name)))
@@ -124,12 +123,10 @@ def merge(sources: Mapping[str, Results]) -> Results:
         merged.harvest = run.harvest if len(runs) == 1 else []  # their files stay where they are
         merged.replayed += run.replayed
         for op in run.ops:
-            op.backend = op.backend or run.backend
             add_op(merged, op)
         for finding in run.every_finding():
-            finding.backend, finding.others = finding.backend or run.backend, []
+            finding.others = []
             add_finding(merged.findings, finding)
-    merged.backend = next(iter(merged.backends), "")
     merged.not_run = sorted(set(merged.not_run) - {op.op for op in merged.ops})
     if len(seeds := sorted({run.seed for run in runs})) > 1:
         merged.notes.append(f"Merged from runs with the seeds {', '.join(map(str, seeds))}.")
@@ -147,9 +144,7 @@ def merge(sources: Mapping[str, Results]) -> Results:
 
 
 def _runs_in(results: Results) -> list[Run]:
-    """A run of release 0.1 has no id, and is known by its contents."""
-    name = results.id or hashlib.sha256(encode(results).encode()).hexdigest()[:32]
-    own = Run(id=name, seed=results.seed, versions=results.versions, options=results.options)
+    own = Run(id=results.id, seed=results.seed, versions=results.versions, options=results.options)
     return results.runs or [own]
 
 

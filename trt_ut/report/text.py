@@ -11,7 +11,7 @@ from ..core.features import MODE, PRECISION, USAGE, Aspect, Feature
 from ..core.outcomes import Outcome
 from ..core.results import Base, Finding, KnownBugStatus, OpReport, OpResult, Results
 from .display import count
-from .verdict import findings_of, problems, same_files_clause
+from .verdict import problems, same_files_clause
 
 _LOG_LINES = 6
 
@@ -50,12 +50,16 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
         "log": "\n".join(f.log.splitlines()[:_LOG_LINES]) if f.log != f.summary else "",
         "replay": f.replay,
         "script": str(folder / f.reproducer) if folder and f.reproducer else "",
-        "to accept": f.known_bug_entry if entry else "",
+        "to accept": accept_command(f, folder) if entry and folder else "",
     }
     for label, text in rows.items():
         if text:
             lines.append(f"  {label:<10}" + textwrap.indent(text, " " * 12).lstrip())
     return printable("\n".join(lines))
+
+
+def accept_command(finding: Finding, folder: Path = Path("REPORT")) -> str:
+    return shlex.join(["python", "-m", "trt_ut", "baseline", "accept", str(folder), finding.id])
 
 
 def source_text(finding: Finding) -> str:
@@ -150,7 +154,7 @@ def installs(results: Results) -> list[str]:
     lines = [own, *sources(results.origins)]
     if base:
         lines += [f"against {base.python}: {listed(base.versions)}", *sources(base.origins)]
-    return lines if results.backend else []
+    return lines if results.backends else []
 
 
 def same_files_warning(base: Base | None, backends: Sequence[str]) -> str:
@@ -170,17 +174,9 @@ def converter_reach(results: Results) -> str:
     return told.format(len(entered), every, *lines, *branches) if every else ""
 
 
-def is_fixed(bug: KnownBugStatus, op: OpResult, results: Results) -> bool:
-    """Its pinned case passes, and no finding has its cause, in any op or way.
-
-    Outside a gate a baseline's entry counts by itself, as one `--cause` may be given to many.
-    """
-    if bug.status != "fixed":
-        return False
-    findings = results.every_finding()
-    if bug.baseline and not results.base:
-        findings = [each for each in findings_of(op, findings) if each.outcome is bug.outcome]
-    return all(each.cause != bug.cause for each in findings)
+def is_fixed(bug: KnownBugStatus, results: Results) -> bool:
+    """Its pinned case passes, and no finding is of that bug, in any op or way."""
+    return bug.status == "fixed" and all(each.bug != bug.bug for each in results.every_finding())
 
 
 def fixed_bugs(results: Results) -> list[str]:
@@ -190,7 +186,7 @@ def fixed_bugs(results: Results) -> list[str]:
         f"{op.op}: {bug.cause.rstrip('.')}" + (prune.format(bug.baseline) if bug.baseline else "")
         for op in results.ops
         for bug in op.known_bugs
-        if is_fixed(bug, op, results) and (bug.baseline or not op.problems)
+        if is_fixed(bug, results) and (bug.baseline or not op.problems)
     ]
     return list(dict.fromkeys(lines))
 

@@ -138,9 +138,8 @@ def _verdict(results: Results) -> tuple[int, str]:
         return EXIT_UNAVAILABLE, f"Nothing was tested: {why}{where}"
     told = f"nothing new in {work_text(results.ops)}"
     for status, noun in (("known", "known bug"), ("preexisting", "pre-existing finding")):
-        # One cause may be listed for several ops.
-        causes = {each.cause or each.id for each in findings if each.status == status}
-        told += f", {count(len(causes), noun)}" if causes else ""
+        bugs = {each.bug or each.id for each in findings if each.status == status}
+        told += f", {count(len(bugs), noun)}" if bugs else ""
     if not results.complete:
         return EXIT_UNAVAILABLE, f"Unfinished: {told}{rest}"
     required = results.options.get("judged_ops")

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..authoring.loading import built_in_entries
+from ..bugs.entry import Entry
+from ..bugs.store import built_in_entries
 from ..core.case import Case
-from ..core.entry import Entry
 from ..engine.target import Target
 from ..generate.candidates import Candidate, Candidates
 

@@ -8,10 +8,11 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from ..authoring.loading import built_in_entries, suite_classes
+from ..authoring.loading import suite_classes
 from ..backends.registry import AUTO, automatic_backends
+from ..bugs.entry import Entry
+from ..bugs.store import built_in_entries
 from ..core.case import Case
-from ..core.entry import Entry
 from ..core.errors import UsageError
 from ..core.options import DEFAULT_EXAMPLES, Options
 from ..engine.budget import Budget, budgets

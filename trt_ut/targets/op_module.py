@@ -16,12 +16,13 @@ from hypothesis import assume
 
 from ..authoring.base import TrtLayerAutoScanTest
 from ..authoring.known import module_entries
-from ..authoring.loading import built_in_entries, load_module, op_classes
+from ..authoring.loading import load_module, op_classes, suite_folder
 from ..authoring.mistakes import check_class, users_code
 from ..authoring.strategies import Draw
-from ..backends.registry import MAIN_BACKEND
+from ..backends.registry import MAIN_BACKEND, screens
+from ..bugs.entry import EVERY_OP, Entry
+from ..bugs.store import built_in_entries
 from ..core.case import PRECISIONS, USAGES, Case
-from ..core.entry import Entry
 from ..core.features import extent_of
 from ..core.options import Options
 from ..core.program import ProgramConfig
@@ -68,6 +69,8 @@ class OpTarget(Target):
         self.plentiful = not self.pattern
         entries = module_entries(self.op, self._test.known_bugs, self.path)
         self.known_bugs = [replace(entry, when=self._guarded(entry.when)) for entry in entries]
+        built_in = self.path.resolve().is_relative_to(suite_folder().resolve())
+        self.known_bugs += built_in_entries(self.op if built_in else EVERY_OP)
         self.precisions = [
             precision
             for precision in PRECISIONS
@@ -100,10 +103,10 @@ class OpTarget(Target):
         return Candidates(build, key, self._reserved, self._is_known)
 
     def _is_known(self, case: Case, kind: Kind) -> bool:
-        """On any backend that runs such a case, whichever are scanned."""
+        """On any backend that runs such a case, whichever are scanned. Screens have many more."""
         usage = kind.twist in USAGES
         bugs = (each for each in self.known_bugs if not usage or MAIN_BACKEND in each.backends)
-        return any(each.when(case) for each in bugs)
+        return any(each.when(case) for each in bugs if not all(map(screens, each.backends)))
 
     def known_bugs_of(self, name: str) -> Sequence[Entry]:
         return built_in_entries(name)

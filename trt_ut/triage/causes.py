@@ -48,7 +48,7 @@ def joined(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def _may_join(finding: Finding) -> bool:
-    """A replay's finding, or one of release 0.1, has no fitted trigger to go by."""
+    """A replay's finding has no fitted trigger to go by."""
     fitted = finding.trigger is not None and finding.trigger.requires is not None
     return fitted and not (finding.known or finding.flaky)
 
@@ -57,7 +57,7 @@ def _clues(finding: Finding) -> _Clues:
     needs = (finding.trigger and finding.trigger.needs) or {}
     suspects = {k: v for k, v in needs.items() if k.aspect in (Aspect.ITSELF, Aspect.DTYPE)}
     cures = (finding.trigger and finding.trigger.passes_with) or {}
-    bare_signal = finding.outcome is Outcome.CRASH and ":" not in finding.said
+    bare_signal = finding.outcome is Outcome.CRASH and ":" not in finding.error
     fault = finding.fault._replace(said="") if bare_signal else finding.fault
     return _Clues(
         finding.op,

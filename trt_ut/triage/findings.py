@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 
-from ..backends.registry import backend_class
 from ..core.features import features_of, operands_of, ops_of
 from ..core.files import CaseText, dump_case
 from ..core.results import Finding, OnBase
-from ..core.trigger import Trigger
 from ..core.verdict import Verdict
 
 _MAX_EXPECTED_ELEMENTS = 4096  # a case file's expected outputs are for people to read
@@ -38,8 +35,7 @@ def make_finding(op: str, backend: str, verdict: Verdict) -> Finding:
             ).items()
         },
         difference=verdict.difference,
-        signature=verdict.fault.signature,
-        said=verdict.said,
+        error=verdict.said,
         base=OnBase(verdict.base.outcome, verdict.base.detail) if verdict.base else None,
         features=features_of(case),
         culprit=verdict.culprit,
@@ -52,21 +48,3 @@ def case_file_text(verdict: Verdict) -> str:
     text = CaseText(dump_case(noted, verdict.expected if size <= _MAX_EXPECTED_ELEMENTS else ()))
     text.case = noted
     return text
-
-
-def known_bug_entry(finding: Finding, versions: Mapping[str, str]) -> str:
-    """Python source to paste into the op module."""
-    names = backend_class(finding.backend).converter_packages
-    pinned = {name: f"=={versions[name]}" for name in names if name in versions}
-    trigger = finding.trigger or Trigger()
-    unless = f", unless={trigger.unless!r}" if trigger.unless else ""
-    return (
-        "t.KnownBug(\n"
-        f"    backend={finding.backend!r},\n"
-        f"    versions={pinned!r},\n"
-        f"    outcome={finding.outcome.value!r},\n"
-        f"    when=t.Trigger(requires={trigger.requires!r}{unless}),\n"
-        f"    cause={(trigger.statement or finding.summary)!r},\n"
-        f"    case={f'known/{finding.id}.json'!r},  # copy the finding's case file there\n"
-        "),"
-    )

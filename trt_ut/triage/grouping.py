@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
 from ..authoring.strategies import Draw
+from ..bugs.fitting import fit, is_simple
 from ..core.case import Case
 from ..core.features import Features, features_of
 from ..core.outcomes import Fault
-from ..core.results import Finding
+from ..core.results import Shrinking
 from ..core.trigger import Trigger
 from ..core.verdict import Verdict
 from ..generate.candidates import Candidate
-from .fitting import fit
-from .identity import Bug
 from .shrink import KEPT_CASES, Allowance, Judge, Shrinker, Shrunk, Trials, Variants
 from .standing import Standing
 from .triggers import Evidence, decisive_features, infer, resembles_failures
@@ -37,16 +37,17 @@ class Group:
     """The failures that one bug explains."""
 
     shrunk: Shrunk
-    failures: list[Features] = field(default_factory=list)
+    failures: list[Case] = field(default_factory=list)
     ranks: list[int | None] = field(default_factory=list)
+    latest: deque[Candidate] = field(default_factory=lambda: deque(maxlen=8))  # that were drawn
     earlier: Trigger | None = None  # of the same bug, from an earlier scan
     flaky: Standing | None = None  # of its first failure, if that comes and goes
     inferred: tuple[object, Trigger] | None = None  # with what it was inferred from
 
-    def all_failed(self) -> list[Features]:
+    def all_failed(self) -> list[Case]:
         """With the cases that failed while it was shrunk."""
-        evidence, own = self.shrunk.evidence, features_of(self.shrunk.verdict.case)
-        return [evidence.smallest, own, *evidence.failed, *self.failures]
+        cases = (self.shrunk.verdict.case, *self.failures, *self.shrunk.neighbours)
+        return list(dict.fromkeys(cases))
 
 
 class Grouper:
@@ -62,11 +63,10 @@ class Grouper:
         self.groups: list[Group] = []
         self._shrunk = Counter[Fault]()
 
-    def add_earlier(self, verdict: Verdict, finding: Finding) -> None:
+    def add_earlier(self, verdict: Verdict, trigger: Trigger) -> None:
         """An earlier scan's finding that still fails. It is as small as it goes already."""
-        shrunk = Shrunk(verdict, Evidence(features_of(verdict.case) | finding.features))
-        shrunk.progress = finding.shrinking or shrunk.progress
-        self.groups.append(Group(shrunk, ranks=[None], earlier=finding.trigger))
+        shrunk = Shrunk(verdict, Evidence(features_of(verdict.case)), Shrinking(finished=True))
+        self.groups.append(Group(shrunk, ranks=[None], earlier=trigger))
 
     def add(self, failure: Failure, allowance: Allowance | None) -> None:
         """Count a failure under the bug that explains it. With no allowance, nothing is run."""
@@ -90,8 +90,9 @@ class Grouper:
             self.trials.verdicts[verdict.case.fingerprint] = verdict
             self._shrunk[verdict.fault] += 1
             group = self._place(candidate, verdict, allowance or Allowance(0, 0))
-        group.failures += [features] * (len(group.failures) < KEPT_CASES)
+        group.failures += [verdict.case] * (len(group.failures) < KEPT_CASES)
         group.ranks.append(rank)
+        group.latest += [candidate] * (candidate.choices is not None)
 
     def _flaky_like(self, verdict: Verdict, *, preexisting: bool) -> Group | None:
         groups = (g for g in self.groups if g.flaky and g.flaky.preexisting == preexisting)
@@ -138,30 +139,46 @@ class Grouper:
         group = next((g for g in alike if not self._has_decisive_need(g)), None)
         if group:
             group.shrunk.evidence.failed += [shrunk.evidence.smallest, *shrunk.evidence.failed]
+            group.shrunk.neighbours += [shrunk.verdict.case, *shrunk.neighbours]
         return group
 
     def fitted(self, group: Group) -> Trigger:
-        trigger = self._evidence(group, final=True)
-        fit(trigger, group.all_failed(), self.trials.passed)
+        trigger = copy(self._evidence(group, final=True))
+        fit(trigger, group.all_failed(), self.trials.passed, len(group.failures))
         return trigger
+
+    def merged(self) -> list[Group]:
+        """Groups that fail alike are one bug if a simple trigger covers both."""
+        kept: list[Group] = []
+        for group in self.groups:
+            same = next((each for each in kept if self._is_one_bug(each, group)), None)
+            if same is None:
+                kept.append(group)
+                continue
+            same.failures += group.failures
+            same.ranks += group.ranks
+            same.shrunk.neighbours += [group.shrunk.verdict.case, *group.shrunk.neighbours]
+        self.groups = kept
+        return kept
+
+    def _is_one_bug(self, a: Group, b: Group) -> bool:
+        if a.flaky or b.flaky or not _alike(a, b.shrunk.verdict):
+            return False
+        return is_simple([*a.failures, *b.failures], self.trials.passed)
 
     def _evidence(self, group: Group, *, final: bool = False) -> Trigger:
         evidence = group.shrunk.evidence
-        every = replace(evidence, failed=[*evidence.failed, *group.failures])
         # Each further case of a bug adds less, so it is worked out anew as their number doubles.
         state = len(evidence.failed), len(self.trials.passed), _magnitude(len(group.failures))
         if not group.inferred or group.inferred[0] != state or final:
-            group.inferred = state, group.earlier or infer(every, self.trials.passed)
+            every = replace(evidence, failed=[*evidence.failed, *map(features_of, group.failures)])
+            passed = [*map(features_of, self.trials.passed)]
+            group.inferred = state, group.earlier or infer(every, passed)
         return group.inferred[1]
 
     def _explaining(self, verdict: Verdict, features: Features) -> Group | None:
-        for group in (g for g in self.groups if g.shrunk.verdict.fault.covers(verdict.fault)):
-            bug = Bug(
-                group.shrunk.verdict.fault, partial(resembles_failures, self._evidence(group))
-            )
-            if not group.flaky and bug.explains(verdict.fault, features):
-                return group
-        return None
+        alike = (group for group in self.groups if not group.flaky and _alike(group, verdict))
+        return next((g for g in alike if resembles_failures(self._evidence(g), features)), None)
 
 
 def _magnitude(count: int) -> int:

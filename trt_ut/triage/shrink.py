@@ -48,6 +48,7 @@ class Shrunk:
     verdict: Verdict  # of the smallest case that failed in the same way
     evidence: Evidence
     progress: Shrinking = field(default_factory=Shrinking)
+    neighbours: list[Case] = field(default_factory=list)  # that fail in the same way
 
 
 class Allowance(NamedTuple):
@@ -71,12 +72,12 @@ class Trials:
 
     judge: Judge
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by fingerprint
-    passed: list[Features] = field(default_factory=list)
+    passed: list[Case] = field(default_factory=list)
     variants: Variants | None = None  # for cases that have no choices
 
     def saw_pass(self, case: Case) -> None:
         if len(self.passed) < KEPT_CASES:
-            self.passed.append(features_of(case))
+            self.passed.append(case)
 
 
 class Shrinker:
@@ -245,7 +246,7 @@ class Shrinker:
         evidence, case = self._result.evidence, self._result.verdict.case
         evidence.smallest, others = features_of(case), list(variants(case))
         self._probe(others)
-        evidence.probed = evidence.reduced = True
+        evidence.probed = True
         evidence.unusual = {key for key in evidence.smallest if key.of_wiring}
         for other in others:
             verdict = self._trials.verdicts.get(other.fingerprint)
@@ -274,6 +275,7 @@ class Shrinker:
         for _, (case, features) in queue[: _MAX_PROBES // (1 + crash)]:
             if verdict := self._fails(case):
                 result.evidence.failed.append(features_of(verdict.case) | features)
+                result.neighbours.append(verdict.case)
             elif self._judge(case).failed:
                 result.evidence.failed_otherwise.append(features)
             result.evidence.probed = True

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from ..core.entry import Source
-from ..core.features import Features
+from ..bugs.entry import Source
+from ..bugs.matching import Known, KnownBugs
+from ..bugs.relations import true_relations
+from ..core.features import Features, features_of
 from ..core.outcomes import Fault, Outcome
 from ..core.results import Finding, Status
 from ..core.verdict import Verdict
 from ..generate.candidates import Candidate
-from .findings import known_bug_entry, make_finding
+from .findings import make_finding
 from .grouping import Failure, Grouper
-from .known import Known, KnownBugs
 from .shrink import Allowance
 from .standing import is_preexisting
 
@@ -65,46 +66,43 @@ class Triage:
             self.grouper.add(self._new[-1], allowance)
             self._new.pop()
 
-    def findings(
-        self, versions: Mapping[str, str]
-    ) -> Iterator[tuple[Finding, Verdict, list[Features]]]:
+    def findings(self) -> Iterator[tuple[Finding, Verdict, list[Features]]]:
         """Each with the verdict of its case, and for a new one all the cases that failed so."""
-        for group in self.grouper.groups:
+        for group in self.grouper.merged():
             shrunk, verdict = group.shrunk, group.shrunk.verdict
             status: Status = "preexisting" if group.flaky and group.flaky.preexisting else "new"
             finding = self._finding(verdict, status, group.ranks)
-            finding.features = shrunk.evidence.smallest
+            finding.features = shrunk.evidence.smallest | true_relations(verdict.case)
             if group.flaky:
                 finding.flaky, finding.repeats = True, group.flaky.repeats
             finding.trigger = self.grouper.fitted(group)
-            finding.shrinking = shrunk.progress if shrunk.progress.seconds else None
-            finding.known_bug_entry = known_bug_entry(finding, versions)
-            yield finding, verdict, group.all_failed()
+            if shrunk.progress.seconds or shrunk.progress.finished:
+                finding.shrinking = shrunk.progress
+            yield finding, verdict, [*map(features_of, group.all_failed())]
         for (_, verdict, _), ranks in self._preexisting.values():
             yield self._finding(verdict, "preexisting", ranks), verdict, []
         for known in self.known:
             for outcome, example in known.examples.items():
                 status = "preexisting" if example.base else "known"
                 finding = self._finding(example, status, known.ranks[outcome])
-                finding.cause = known.entry.cause
+                finding.bug, finding.cause = known.entry.bug, known.entry.cause
                 yield finding, example, []
 
     def other_kinds(self) -> Iterator[str]:
         """Says why a known bug does not explain a new mismatch that its trigger covers."""
-        entries = [known.entry for known in self.known if known.entry.source is Source.MODULE]
+        entries = [known.entry for known in self.known if known.entry.source is Source.LISTED]
         for verdict in (group.shrunk.verdict for group in self.grouper.groups):
             for entry in entries if verdict.difference and not verdict.base else ():
                 if entry.fault.outcome is verdict.outcome and entry.when(verdict.case):
                     yield (
                         f"{entry.path.name} covers a new finding's case, but shows another kind "
-                        "of mismatch. If they are one bug, copy the finding's case file beside "
-                        f"it as {entry.path.stem}.{verdict.fault.kind}.json"
+                        "of mismatch. If they are one bug, give it an entry with that case too."
                     )
                     break
 
     def _finding(self, verdict: Verdict, status: Status, ranks: list[int | None]) -> Finding:
         finding = make_finding(self._op, self._backend, verdict)
-        finding.status, finding.known = status, status != "new"
+        finding.status = status
         finding.count = max(len(ranks), 1)
         finding.ranks = sorted(rank for rank in ranks if rank is not None)
         return finding

@@ -20,8 +20,6 @@ from ..core.features import (
 )
 from ..core.trigger import Conditions, Trigger
 
-_MAX_LISTED = 3
-
 
 def single_change(base: Features, other: Features) -> Feature | None:
     """The key in which two cases differ, if one change explains all their differences."""
@@ -53,7 +51,6 @@ class Evidence:
     failed_otherwise: list[Features] = field(default_factory=list)
     unusual: set[Feature] = field(default_factory=set)  # keys that shrinking could not make plain
     probed: bool = False  # whether its neighbours were tried
-    reduced: bool = False  # from a larger program, so that only its neighbours compare with it
 
 
 def infer(evidence: Evidence, passed: Sequence[Features]) -> Trigger:
@@ -86,8 +83,7 @@ def infer(evidence: Evidence, passed: Sequence[Features]) -> Trigger:
     needs |= {
         key: [smallest[key]] for key in sorted(evidence.unusual) if _is_sharing(key, smallest)
     }
-    statement = _statement(needs, passes_with, failed, evidence, bool(passed) or evidence.reduced)
-    return Trigger(statement=statement, needs=needs, passes_with=passes_with)
+    return Trigger(needs=needs, passes_with=passes_with)
 
 
 def resembles_failures(trigger: Trigger, features: Features) -> bool:
@@ -116,11 +112,6 @@ def _is_sharing(key: Feature, smallest: Features) -> bool:
     return key.of_wiring and key in smallest
 
 
-def _is_negative(values: Sequence[Value]) -> bool:
-    """Whether there are several values, all negative numbers."""
-    return len(values) > 1 and all(value.negative and not value.is_list for value in values)
-
-
 def _changes(smallest: Features, others: Sequence[Features]) -> Conditions:
     found: dict[Feature, set[Value]] = {key: set() for key in smallest}
     for features in others:
@@ -134,43 +125,3 @@ def _rarest_in(passed: Sequence[Features], smallest: Features) -> Feature | None
     shared = {key: sum(each.get(key) == smallest[key] for each in passed) for key in keys}
     best = min(keys, key=shared.__getitem__)
     return best if len(passed) >= 4 and shared[best] <= len(passed) / 5 else None
-
-
-def _statement(
-    needs: Conditions,
-    passes_with: Conditions,
-    failed: Sequence[Features],
-    evidence: Evidence,
-    any_passed: bool,
-) -> str:
-    def clauses(table: Conditions) -> list[str]:
-        return [
-            f"{key}<0" if _is_negative(values) else f"{key}={' or '.join(values[:_MAX_LISTED])}"
-            for key, values in table.items()
-        ]
-
-    parts = []
-    # A plain value beside which only another bug shows tells the findings apart, but is no cause.
-    stated = {
-        k: v
-        for k, v in needs.items()
-        if (len(v) <= _MAX_LISTED or _is_negative(v)) and not k.open_ended
-        if k in passes_with or k in evidence.unusual
-    }
-    if stated:
-        parts.append("needs " + " and ".join(clauses(stated)))
-    if passes_with:
-        parts.append("passes with " + ", with ".join(clauses(passes_with)))
-    if not parts and not any_passed:
-        parts.append("no case passed")
-    elif not parts and evidence.probed:
-        parts.append("no nearby case passed")
-    dtypes = [key for key in chosen(evidence.smallest) if key.aspect is Aspect.DTYPE]
-    forms = {key: key.name + " in {}" for key in dtypes}
-    for key, form in {**forms, PRECISION: "{}", MODE: "{} mode"}.items():
-        if key not in stated:
-            seen = " and ".join(sorted({each[key] for each in failed if key in each}))
-            parts.append(form.replace("{}", seen))
-    if not evidence.probed:
-        parts.append("a guess, as no nearby case was tried: it may be several bugs")
-    return "; ".join(parts)

@@ -12,7 +12,7 @@ import psutil
 
 from ..backends.paddle.pir.source import MARKER, PACKAGE
 from ..backends.paddle.reference import PYTHON_CONVERTERS
-from ..core.entry import NOT_OF_THE_INSTALL
+from ..bugs.entry import NOT_OF_THE_INSTALL
 
 #: For each package, its folder or its one file.
 Origins = Mapping[str, str]

@@ -18,6 +18,7 @@ from .export import OPSET, REFUSAL, converter_version, export, under_paddle_name
 class OnnxRuntime(Backend):
     route = ("Paddle2ONNX", "ONNX Runtime")
     converter_packages = ("paddle2onnx",)
+    _quick = True
     script_template = Path(__file__).with_name("runtime.py.j2")
     refusal, opset = REFUSAL, OPSET
 

@@ -1,0 +1,1 @@
+"""The built-in stores of bugs, one for each install."""

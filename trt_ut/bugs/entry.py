@@ -1,0 +1,69 @@
+"""An entry: one way in which a listed bug shows in one op."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import Path
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion
+
+from ..core.case import Case
+from ..core.files import parse_case, read_json_text
+from ..core.outcomes import Fault
+from .upgrade import upgrade_entry
+
+Versions = Mapping[str, str]
+EVERY_OP = "*"  # of a bug in code that all converters share
+NOT_OF_THE_INSTALL = ("trt_ut", "numpy")  # versions that say nothing of what is under test
+_SOURCE_BUILD = "0.0.0"
+
+
+class Source(Enum):
+    LISTED = "listed"  # in a built-in store, or by an op module
+    BASELINE = "baseline"
+    HISTORY = "history"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    source: Source
+    bug: str  # its id
+    cause: str
+    op: str
+    backends: Sequence[str]
+    fault: Fault
+    when: Callable[[Case], object]  # a trigger, or an op module's own function
+    path: Path  # the file of its pinned case
+    #: Specifiers of the installs that it applies to.
+    versions: Versions = field(default_factory=dict)
+    #: The installs that it was seen on, each by versions or specifiers.
+    seen_on: Sequence[Versions] = ()
+    flaky: bool = False
+
+    def pinned_case(self) -> Case:
+        return parse_case(upgrade_entry(read_json_text(self.path)), str(self.path))
+
+    def applies(self, backend: str, install: Versions) -> bool:
+        return backend in self.backends and all(
+            name in install and _within(install[name], wanted)
+            for name, wanted in self.versions.items()
+        )
+
+    def made_for(self, install: Versions) -> bool:
+        """Whether it speaks of this very install, so that a pass there proves it wrong."""
+        if not self.seen_on:
+            return not any(install.get(name) == _SOURCE_BUILD for name in self.versions)
+        return any(
+            all(_within(install[name], wanted) for name, wanted in seen.items() if name in install)
+            for seen in self.seen_on
+        )
+
+
+def _within(version: str, wanted: str) -> bool:
+    try:
+        return SpecifierSet(wanted).contains(version, prereleases=True)
+    except (InvalidSpecifier, InvalidVersion):
+        return version == wanted
