@@ -13,16 +13,18 @@ from typing import NamedTuple
 
 from ..core.case import Case
 from ..core.features import ABSENT, CASE, Aspect, Feature, Features, Value, features_of
-from ..core.trigger import FALSE, PATTERNS, TRUE, Conditions, Trigger, fits
+from ..core.trigger import FALSE, PATTERNS, PRESENT, TRUE, Conditions, Trigger, fits
 from .relations import is_true, relations_for
 
 Example = Case | Features  # only a case can be asked for a relation
 
 _PRECISE = 0.97  # of the cases that a trigger covers, the share that must fail
+_HOLDS = 0.95  # and that at which it can still be relied on
 _CHANCE = 1e-4  # that one condition fits by luck. There are some hundreds to choose from.
-_MAX_VALUES, _MAX_EXCEPTIONS, _MAX_CONDITIONS = 4, 4, 3
+_MAX_VALUES, _MAX_EXCEPTIONS, _MAX_CONDITIONS = 4, 3, 3
 _FOR_RELATIONS = 200  # failures, and as many passes: a relation is slow to work out
 _FEW = 20  # failures
+_COUNTED = (Aspect.ITSELF, Aspect.ELEMENTS)  # whose next value may be any number
 
 
 class _Test(NamedTuple):
@@ -37,31 +39,35 @@ class _Test(NamedTuple):
         return 0.9 if indirect or len(self.values) > 2 else 1.0
 
 
+class Fitted(NamedTuple):
+    trigger: Trigger
+    exceptions: int  # other than single cases
+    tested: bool  # it has conditions, and enough cases to go by
+    holds: bool  # few passes meet it
+    order: tuple[float, ...]  # the truer and plainer first
+
+
 def fit(
     trigger: Trigger, failed: Sequence[Example], passed: Sequence[Example], drawn: int = 0
-) -> None:
+) -> Fitted:
     """Set its conditions and its statement, given the features that it `needs`.
 
     `drawn` counts the failures that are not just neighbours of another.
     """
     sample = list(failed[:_FOR_RELATIONS])
     while True:
-        table = _Table(sample, passed, min(drawn, len(sample)), trigger.needs or ())
-        trigger.requires, trigger.unless = table.conditions()
+        table = _Table(sample, passed, drawn, trigger.needs or ())
+        requires, unless = trigger.requires, trigger.unless = table.conditions()
         if not (missed := [each for each in failed[_FOR_RELATIONS:] if not trigger(each)]):
             break
         sample += missed[:_FEW]
     digests = {_features(each).get(CASE) for each in passed if trigger(each)}
     inside = sorted(filter(None, digests - {_features(each).get(CASE) for each in failed}))
     trigger.statement = _statement(trigger.condition, len(failed), len(inside), len(passed))
-    trigger.unless += [{CASE: inside}] * bool(inside)
-
-
-def is_simple(failed: Sequence[Example], passed: Sequence[Example]) -> bool:
-    """Whether these failures share conditions that hardly a pass meets, with no exception."""
-    table = _Table(failed[:: len(failed) // _FOR_RELATIONS + 1], passed, len(failed), ())
-    requires, unless = table.conditions()
-    return bool(requires) and not unless and table.is_precise()
+    trigger.unless = unless + [{CASE: inside}] * bool(inside)
+    tested = drawn >= _FEW and bool(requires or unless or not passed)
+    holds = tested and len(failed) >= _HOLDS * (len(failed) + len(inside))
+    return Fitted(trigger, len(unless), tested, holds, (not holds, len(unless), -len(failed)))
 
 
 def _statement(condition: str, failed: int, inside: int, passed: int) -> str:
@@ -171,9 +177,11 @@ class _Table:
     def _tests(self) -> Iterator[_Test]:
         """Each pattern, and each value but for a list, of which the next case has another."""
         for feature, column in self._columns.items():
+            if feature.aspect is Aspect.ITSELF and column[ABSENT]:
+                yield _Test(feature, [PRESENT], self._all & ~column[ABSENT])
             for pattern in PATTERNS if feature.aspect is not Aspect.DYNAMIC else ():
                 fitting = [mask for value, mask in column.items() if fits(value, [pattern])]
-                if len(fitting) > 1 or (fitting and feature.aspect is Aspect.ITSELF):
+                if len(fitting) > 1 or (fitting and feature.aspect in _COUNTED):
                     yield _Test(feature, [pattern], sum(fitting))
             for value, mask in column.items():
                 if not value.is_list or feature.derived or not value.numbers:
@@ -183,7 +191,7 @@ class _Table:
         for feature, column in self._columns.items():
             values = sorted(value for value, mask in column.items() if mask & self._failed)
             few = len(values) <= _MAX_VALUES or feature.aspect is Aspect.DTYPE
-            if few and (feature.derived or sum(value.is_list for value in values) < 2):
+            if few and (feature.derived or sum(v.is_list or "," in v for v in values) < 2):
                 yield _Test(feature, values, sum(column[value] for value in values))
 
     def _add_relations(self) -> bool:

@@ -46,11 +46,13 @@ _OF_NUMBERS = ("{n} < 0", "{n} == 0", "{n} % 1 != 0", "len({n}) > {x}.rank", "le
 _OF_A_NUMBER_AND_A_DIM = (
     "abs({n}) > {d}",
     "abs({n}) >= {d}",
+    "abs({n}) > {d} and {n} % {d} != 0",
     "{n} > {d}",
     "{n} < -{d}",
     "{n} % {d} != 0",
     "{d} % {n} != 0",
 )
+_ALONG, _ALONG_OR_FLAT = "{x}.shape[{a}]", "({x}.shape[{a}] if len({a}) else {x}.size)"
 _OF_TWO_NUMBERS = ("{n} > {m}", "{n} < {m}", "{n} != {m}")
 _MAX_INPUTS, _MAX_NUMBERS = 3, 6
 _known: WeakKeyDictionary[Case, dict[Feature, bool]] = WeakKeyDictionary()
@@ -87,7 +89,9 @@ def _texts(case: Case) -> Iterator[str]:
     axes = [name for name in stated if name in AXIS_ATTRIBUTES]
     numbers = [*(n for n in stated if n not in axes), *(f"{s}[:].values" for s in given)]
     numbers = numbers[:_MAX_NUMBERS]
-    dims = [f"{x}.shape[{axis}]" for axis in axes] or [f"{x}.shape[2:]", f"{x}.size"]
+    along = (_ALONG if case.attrs[axis] != [] else _ALONG_OR_FLAT for axis in axes)
+    dims = [form.format(x=x, a=axis) for form, axis in zip(along, axes, strict=True)]
+    dims = dims or [f"{x}.shape[2:]", f"{x}.size"]
     data = [slot for slot in inputs if slot not in given][:_MAX_INPUTS]
     yield from (form.format(x=x, a=axis) for axis in axes for form in _OF_AXES)
     yield from (form.format(x=slot) for slot in data for form in _OF_AN_INPUT)

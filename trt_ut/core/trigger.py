@@ -14,6 +14,7 @@ from .relation import holds, parsed
 #: For each feature or relation, the values or patterns of which a case must have one.
 Conditions = dict[Feature, list[Value]]
 TRUE, FALSE = Value("True"), Value("False")
+PRESENT = Value("present")  # fits any value but that of an absent feature
 #: A number fits a pattern as it reads. A list does if any of its numbers does.
 PATTERNS: dict[Value, Callable[[float], bool]] = {
     Value("<0"): lambda number: number < 0,
@@ -56,7 +57,7 @@ class Trigger(Struct, kw_only=True, omit_defaults=True):
     @property
     def condition(self) -> str:
         """In words, but for the single cases that it leaves out. Empty if it covers any case."""
-        exceptions = " or ".join(_words(each) for each in self.unless if CASE not in each)
+        exceptions = ", nor with ".join(_words(each) for each in self.unless if CASE not in each)
         needs = _words(self.requires or {})
         parts = (needs and f"needs {needs}", exceptions and f"never with {exceptions}")
         return ", and ".join(filter(None, parts))
@@ -73,7 +74,9 @@ def value_of(case: Case | Features, key: Feature, terms: Mapping[str, str] = {})
 
 def fits(value: Value, wanted: Iterable[Value]) -> bool:
     return any(
-        each == value or (each in PATTERNS and any(map(PATTERNS[each], value.numbers or ())))
+        each == value
+        or (each == PRESENT and value != ABSENT)
+        or (each in PATTERNS and any(map(PATTERNS[each], value.numbers or ())))
         for each in wanted
     )
 

@@ -27,12 +27,12 @@ def prove_triggers(
         map(candidates.unranked, range(_FIRST_POOL, _FIRST_POOL + _BATCHES))
     )
     for number in range(_BATCHES):
-        groups = [group for group in grouper.merged() if not group.flaky]
+        groups = [group for group in grouper.groups if not group.flaky]
         if all(len(group.failures) >= _ENOUGH for group in groups):
             return
-        claims = [(group.shrunk.verdict.fault, grouper.fitted(group)) for group in groups]
+        claims = [(group.shrunk.verdict.fault, grouper.fitted(group).trigger) for group in groups]
         rarest = sorted(groups, key=lambda group: len(group.failures))[:3]
-        parents = [candidate for group in rarest for candidate in group.latest]
+        parents = [f.candidate for g in rarest for f in g.failures[-8:] if f.candidate.choices]
         batch = candidates.variants(parents, _BATCH // 2, -1 - number)
         outside, inside, passes = 0, 0, 0
         for candidate in (*batch, *itertools.islice(drawn, _BATCH - len(batch))):

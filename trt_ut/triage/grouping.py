@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ..authoring.strategies import Draw
-from ..bugs.fitting import fit, is_simple
+from ..bugs.fitting import Fitted, fit
 from ..core.case import Case
 from ..core.features import Features, features_of
 from ..core.outcomes import Fault
@@ -24,6 +24,7 @@ from .triggers import Evidence, decisive_features, infer, resembles_failures
 
 # Of the failures that fail alike. A later one that no trigger covers joins the nearest finding.
 _MAX_SHRUNK = 10
+_MOSTLY = 0.8
 
 
 class Failure(NamedTuple):
@@ -31,23 +32,35 @@ class Failure(NamedTuple):
     verdict: Verdict
     rank: int | None
 
+    @property
+    def size(self) -> int:
+        return sum(array.size for array in self.verdict.case.feeds[0].values())
 
-@dataclass
+
+@dataclass(eq=False)
 class Group:
     """The failures that one bug explains."""
 
     shrunk: Shrunk
-    failures: list[Case] = field(default_factory=list)
-    ranks: list[int | None] = field(default_factory=list)
-    latest: deque[Candidate] = field(default_factory=lambda: deque(maxlen=8))  # that were drawn
+    failures: list[Failure] = field(default_factory=list)
+    further: list[int | None] = field(default_factory=list)  # the ranks of those that are not kept
     earlier: Trigger | None = None  # of the same bug, from an earlier scan
     flaky: Standing | None = None  # of its first failure, if that comes and goes
     inferred: tuple[object, Trigger] | None = None  # with what it was inferred from
+    fitted: tuple[object, Fitted] | None = None  # likewise
+
+    @property
+    def ranks(self) -> list[int | None]:
+        return [*(failure.rank for failure in self.failures), *self.further]
 
     def all_failed(self) -> list[Case]:
         """With the cases that failed while it was shrunk."""
-        cases = (self.shrunk.verdict.case, *self.failures, *self.shrunk.neighbours)
-        return list(dict.fromkeys(cases))
+        drawn = (failure.verdict.case for failure in self.failures)
+        return list(dict.fromkeys([self.shrunk.verdict.case, *drawn, *self.shrunk.neighbours]))
+
+    def surely_covers(self, case: Case) -> bool:
+        """Whether it has a trigger that has held, and that covers the case."""
+        return bool(self.fitted and self.fitted[1].holds and self.fitted[1].trigger(case))
 
 
 class Grouper:
@@ -66,15 +79,15 @@ class Grouper:
     def add_earlier(self, verdict: Verdict, trigger: Trigger) -> None:
         """An earlier scan's finding that still fails. It is as small as it goes already."""
         shrunk = Shrunk(verdict, Evidence(features_of(verdict.case)), Shrinking(finished=True))
-        self.groups.append(Group(shrunk, ranks=[None], earlier=trigger))
+        self.groups.append(Group(shrunk, further=[None], earlier=trigger))
 
     def add(self, failure: Failure, allowance: Allowance | None) -> None:
         """Count a failure under the bug that explains it. With no allowance, nothing is run."""
         candidate, verdict, rank = failure
-        features = features_of(verdict.case)
-        group = self._explaining(verdict, features)
+        features, alike = features_of(verdict.case), self._alike(verdict)
+        group = next((each for each in alike if each.surely_covers(verdict.case)), None)
+        group = group or self._resembled(verdict, features)
         if group is None and self._shrunk[verdict.fault] >= _MAX_SHRUNK:
-            alike = (g for g in self.groups if not g.flaky and _alike(g, verdict))
             group = max(
                 alike,
                 key=lambda g: len(features.items() & g.shrunk.evidence.smallest.items()),
@@ -90,13 +103,22 @@ class Grouper:
             self.trials.verdicts[verdict.case.fingerprint] = verdict
             self._shrunk[verdict.fault] += 1
             group = self._place(candidate, verdict, allowance or Allowance(0, 0))
-        group.failures += [verdict.case] * (len(group.failures) < KEPT_CASES)
-        group.ranks.append(rank)
-        group.latest += [candidate] * (candidate.choices is not None)
+        if len(group.failures) < KEPT_CASES:
+            group.failures.append(failure)
+        else:
+            group.further.append(rank)
+
+    def _alike(self, verdict: Verdict) -> list[Group]:
+        return [g for g in self.groups if not g.flaky and g.shrunk.verdict.fault == verdict.fault]
 
     def _flaky_like(self, verdict: Verdict, *, preexisting: bool) -> Group | None:
         groups = (g for g in self.groups if g.flaky and g.flaky.preexisting == preexisting)
-        return next((group for group in groups if _alike(group, verdict)), None)
+        return next((g for g in groups if g.shrunk.verdict.fault == verdict.fault), None)
+
+    def _resembled(self, verdict: Verdict, features: Features) -> Group | None:
+        """The one whose smallest case needs only what these features have too."""
+        alike = self._alike(verdict)
+        return next((g for g in alike if resembles_failures(self._evidence(g), features)), None)
 
     def _place(self, candidate: Candidate, verdict: Verdict, allowance: Allowance) -> Group:
         """Shrink a failure, and find or make the group of its smallest case.
@@ -105,21 +127,24 @@ class Grouper:
         the smallest case's trigger does not cover the original, it is shrunk again while avoiding
         that trigger. It is a bug of its own if it then needs an attribute, input or dtype.
         """
+        others = self._alike(verdict)
 
-        def shrink(avoid: Callable[[Features], bool]) -> Shrunk:
+        def shrink(resembles: Callable[[Features], bool]) -> Shrunk:
+            def avoid(case: Case) -> bool:
+                return resembles(features_of(case)) or any(g.surely_covers(case) for g in others)
+
             shrinker = Shrinker(candidate, verdict, self._build, self.trials, avoid)
-            return shrinker.run(allowance, lambda found: bool(self._explaining(verdict, found)))
+            return shrinker.run(allowance, lambda found: bool(self._resembled(verdict, found)))
 
         shrunk = shrink(lambda _: False)
-        group = self._explaining(verdict, shrunk.evidence.smallest) or self._same_but_shapes(shrunk)
+        group = self._resembled(verdict, shrunk.evidence.smallest) or self._same_but_shapes(shrunk)
         if group is None:
             self.groups.append(group := Group(shrunk))
-        trigger = self._evidence(group)
-        covers = partial(resembles_failures, trigger)
+        covers = partial(resembles_failures, self._evidence(group))
         if self._has_decisive_need(group) or covers(features_of(verdict.case)):
             return group
         other = Group(shrink(covers))
-        if same := self._explaining(verdict, other.shrunk.evidence.smallest):
+        if same := self._resembled(verdict, other.shrunk.evidence.smallest):
             return same
         passes_with = self._evidence(other).passes_with or {}
         if not decisive_features(other.shrunk.evidence) & set(passes_with):
@@ -135,55 +160,72 @@ class Grouper:
         """Shapes that fail alike are many, and as a rule have one cause."""
         if self._has_decisive_need(Group(shrunk)):
             return None
-        alike = (g for g in self.groups if not g.flaky and _alike(g, shrunk.verdict))
-        group = next((g for g in alike if not self._has_decisive_need(g)), None)
-        if group:
+        alike = self._alike(shrunk.verdict)
+        if group := next((each for each in alike if not self._has_decisive_need(each)), None):
             group.shrunk.evidence.failed += [shrunk.evidence.smallest, *shrunk.evidence.failed]
             group.shrunk.neighbours += [shrunk.verdict.case, *shrunk.neighbours]
         return group
 
-    def fitted(self, group: Group) -> Trigger:
-        trigger = copy(self._evidence(group, final=True))
-        fit(trigger, group.all_failed(), self.trials.passed, len(group.failures))
-        return trigger
-
-    def merged(self) -> list[Group]:
-        """Groups that fail alike are one bug if a simple trigger covers both."""
-        kept: list[Group] = []
-        for group in self.groups:
-            same = next((each for each in kept if self._is_one_bug(each, group)), None)
-            if same is None:
-                kept.append(group)
-                continue
-            same.failures += group.failures
-            same.ranks += group.ranks
-            same.shrunk.neighbours += [group.shrunk.verdict.case, *group.shrunk.neighbours]
-        self.groups = kept
-        return kept
-
-    def _is_one_bug(self, a: Group, b: Group) -> bool:
-        if a.flaky or b.flaky or not _alike(a, b.shrunk.verdict):
-            return False
-        return is_simple([*a.failures, *b.failures], self.trials.passed)
-
-    def _evidence(self, group: Group, *, final: bool = False) -> Trigger:
+    def _evidence(self, group: Group) -> Trigger:
         evidence = group.shrunk.evidence
         # Each further case of a bug adds less, so it is worked out anew as their number doubles.
-        state = len(evidence.failed), len(self.trials.passed), _magnitude(len(group.failures))
-        if not group.inferred or group.inferred[0] != state or final:
-            every = replace(evidence, failed=[*evidence.failed, *map(features_of, group.failures)])
+        count = len(group.failures)
+        magnitude = count if count < 16 else 16 + count.bit_length()
+        state = len(evidence.failed), len(self.trials.passed), magnitude
+        if not group.inferred or group.inferred[0] != state:
+            failed = [*evidence.failed, *(features_of(f.verdict.case) for f in group.failures)]
             passed = [*map(features_of, self.trials.passed)]
-            group.inferred = state, group.earlier or infer(every, passed)
+            group.inferred = state, group.earlier or infer(replace(evidence, failed=failed), passed)
         return group.inferred[1]
 
-    def _explaining(self, verdict: Verdict, features: Features) -> Group | None:
-        alike = (group for group in self.groups if not group.flaky and _alike(group, verdict))
-        return next((g for g in alike if resembles_failures(self._evidence(g), features)), None)
+    def fitted(self, group: Group) -> Fitted:
+        failed, passed = group.all_failed(), self.trials.passed
+        state = len(failed), len(passed)
+        if not group.fitted or group.fitted[0] != state:
+            group.fitted = state, fit(copy(self._evidence(group)), failed, passed, len(group.ranks))
+        return group.fitted[1]
+
+    def settle(self, allowance: Allowance | None) -> None:
+        """Let the triggers have the last word on which failures are one bug.
+
+        From the best trigger down, each that holds takes the failures that it covers. What is left
+        of another group joins it if that trigger covers most of it, or a plain one fits both.
+        """
+        steady = [group for group in self.groups if not group.flaky]
+        settled: list[Group] = []
+        for group in sorted(steady, key=lambda each: self.fitted(each).order):
+            alike = [each for each in settled if each in self._alike(group.shrunk.verdict)]
+            cases = group.all_failed()
+            partner = max(
+                alike, key=lambda g: sum(map(self.fitted(g).trigger, cases)), default=None
+            )
+            for other in alike:
+                _give(group, other)
+            if partner and self._is_one_bug(partner, group):
+                self.groups.remove(group)
+                partner.failures += group.failures
+                partner.further += group.further
+                partner.shrunk.neighbours += [group.shrunk.verdict.case, *group.shrunk.neighbours]
+            elif allowance and any(each.surely_covers(group.shrunk.verdict.case) for each in alike):
+                self.groups.remove(group)  # its case shows the other bug, so it needs a new one
+                alike[0].further += group.further
+                for failure in sorted(group.failures, key=lambda each: each.size):
+                    self.add(failure, allowance)
+            else:
+                settled.append(group)
+
+    def _is_one_bug(self, better: Group, rest: Group) -> bool:
+        one, other, cases = self.fitted(better), self.fitted(rest), rest.all_failed()
+        if one.tested and sum(map(one.trigger, cases)) >= _MOSTLY * len(cases):
+            return True
+        failed, drawn = better.all_failed() + cases, len(better.ranks + rest.ranks)
+        both = fit(Trigger(), failed, self.trials.passed, drawn)
+        is_plain = bool(both.trigger.requires) and not both.exceptions
+        return both.holds and (is_plain or (not other.holds and both.exceptions <= 1))
 
 
-def _magnitude(count: int) -> int:
-    return count if count < 16 else 16 + count.bit_length()
-
-
-def _alike(group: Group, verdict: Verdict) -> bool:
-    return group.shrunk.verdict.fault == verdict.fault
+def _give(group: Group, other: Group) -> None:
+    """Hand over the failures that the other's trigger surely covers."""
+    other.failures += [each for each in group.failures if other.surely_covers(each.verdict.case)]
+    group.failures = [each for each in group.failures if not other.surely_covers(each.verdict.case)]
+    group.shrunk.neighbours = [c for c in group.shrunk.neighbours if not other.surely_covers(c)]

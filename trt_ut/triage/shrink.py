@@ -87,7 +87,7 @@ class Shrinker:
         verdict: Verdict,
         build: Callable[[Draw], Case] | None,
         trials: Trials,
-        avoid: Callable[[Features], bool],
+        avoid: Callable[[Case], bool],
     ) -> None:
         """`avoid` tells the cases that another bug explains, which are no evidence of this one."""
         self._avoid = avoid
@@ -168,7 +168,7 @@ class Shrinker:
             features = features_of(case)
             if any(features.get(key) != value for key, value in held.items()):
                 return False
-            if self._avoid(features):
+            if self._avoid(case):
                 return False
             if self._result.progress.runs >= self._runs:
                 raise _RunsSpentError
@@ -203,7 +203,7 @@ class Shrinker:
             features = features_of(case)
             if not all(features.get(key, ABSENT).resembles(start[key]) for key in keys):
                 return False
-            if self._avoid(features):
+            if self._avoid(case):
                 return False
             single = first in case.feeds[0] and case.feeds[0][first].size < 2
             return not (several and single)

@@ -55,27 +55,31 @@ class Triage:
                 owner.examples[verdict.outcome] = verdict
         elif old:
             smallest, ranks = self._preexisting.get(verdict.fault, (failure, []))
-            self._preexisting[verdict.fault] = min(smallest, failure, key=_size), [*ranks, rank]
+            self._preexisting[verdict.fault] = (
+                min(smallest, failure, key=lambda each: each.size),
+                [*ranks, rank],
+            )
         else:
             self._new.append(failure)
 
     def group(self, allowance: Allowance | None) -> None:
         """Drawn cases first, since only they can be shrunk; of those the smallest, for speed."""
-        self._new.sort(key=lambda each: (each.candidate.choices is not None, -_size(each)))
+        self._new.sort(key=lambda each: (each.candidate.choices is not None, -each.size))
         while self._new:
             self.grouper.add(self._new[-1], allowance)
             self._new.pop()
+        self.grouper.settle(allowance)
 
     def findings(self) -> Iterator[tuple[Finding, Verdict, list[Features]]]:
         """Each with the verdict of its case, and for a new one all the cases that failed so."""
-        for group in self.grouper.merged():
+        for group in self.grouper.groups:
             shrunk, verdict = group.shrunk, group.shrunk.verdict
             status: Status = "preexisting" if group.flaky and group.flaky.preexisting else "new"
             finding = self._finding(verdict, status, group.ranks)
             finding.features = shrunk.evidence.smallest | true_relations(verdict.case)
             if group.flaky:
                 finding.flaky, finding.repeats = True, group.flaky.repeats
-            finding.trigger = self.grouper.fitted(group)
+            finding.trigger = self.grouper.fitted(group).trigger
             if shrunk.progress.seconds or shrunk.progress.finished:
                 finding.shrinking = shrunk.progress
             yield finding, verdict, [*map(features_of, group.all_failed())]
@@ -106,7 +110,3 @@ class Triage:
         finding.count = max(len(ranks), 1)
         finding.ranks = sorted(rank for rank in ranks if rank is not None)
         return finding
-
-
-def _size(failure: Failure) -> int:
-    return sum(array.size for array in failure.verdict.case.feeds[0].values())
