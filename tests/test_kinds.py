@@ -13,7 +13,7 @@ from functools import cache
 import numpy as np
 import pytest
 from helpers import ROOT, built_in, start, unary_case
-from test_reproducer import finding_of, host_shape, in_half, run, stored  # noqa: F401
+from test_reproducer import checking_the_job, finding_of, host_shape, in_half, run, stored  # noqa: F401
 from test_scan import scale_module, scan
 
 import trt_ut as t
@@ -312,17 +312,13 @@ def script_of(case):
 def test_a_script_has_the_scans_split_program_and_ranges(executor, run, usage):  # noqa: F811
     case = replace(host_shape(), usage=usage)
     job = executor.prepare(case).job
-    ranges = {
-        name: {end: list(getattr(span, end)) for end in ("min", "opt", "max")}
-        for name, span in {**case.profile, **job.crossing}.items()
-    }
-    definitions = script_of(case).partition('print("Reported:"')[0]
+    ranges = {name: (r.min, r.opt, r.max) for name, r in {**case.profile, **job.crossing}.items()}
     checks = [
-        "add_crossing_ranges()" * (usage == "split-after"),
-        f"assert build()[0][0] == {job.model.program!r}",
-        f"assert (PROFILE, list(CROSSING)) == {(ranges, list(job.crossing))!r}",
+        f"job.model.program == {job.model.program!r}",
+        f"{{name: (r.min, r.opt, r.max) for name, r in job.case.ranges.items()}} == {ranges!r}",
+        f"list(job.crossing) == {list(job.crossing)!r}",
     ]
-    done = run(definitions + "\n".join(checks))
+    done = run(checking_the_job(script_of(case), checks))
     assert done.returncode == 0, done.stderr
 
 

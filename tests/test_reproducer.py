@@ -3,6 +3,7 @@
 import ast
 import itertools
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -11,18 +12,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import start
+from helpers import ROOT, start, unary_case
 
+from trt_ut.backends.registry import backend_class
 from trt_ut.core.case import Case, ShapeRange
+from trt_ut.core.errors import UsageError
 from trt_ut.core.files import load_case
 from trt_ut.core.outcomes import Outcome
 from trt_ut.core.program import OpConfig
 from trt_ut.core.results import Finding
 from trt_ut.oracle.compare import Expectation
+from trt_ut.report import reproducer
 from trt_ut.report.reproducer import reproducer_script
 
 CASES = Path(__file__).parent / "data" / "cases"
-BACKENDS = ("onnxruntime", "paddle-trt", "onnx-trt")
+BACKENDS = ("onnxruntime", "paddle-trt", "onnx-trt", "paddle-passes")
 
 
 def stored(name):
@@ -67,6 +71,17 @@ def finding_of(executor, case, backend):
         feed=verdict.feed,
         difference=verdict.difference,
     )
+
+
+def checking_the_job(source, conditions):
+    """The script with its build replaced, so that it exits 0 if these hold of the job."""
+    checks = "".join(f"    assert {condition}\n" for condition in conditions)
+    last = 'print("Reported:"'
+    return source.replace(last, f"def build_engine(job, folder):\n{checks}    exit(0)\n{last}")
+
+
+def plain_script(backend, case):
+    return reproducer_script(Finding(op="a", outcome=Outcome.PASS, backend=backend), case)
 
 
 @pytest.fixture(scope="module")
@@ -128,6 +143,10 @@ def test_a_crash_ends_the_script_with_its_signal(run):
         pytest.param(stored("healthy/gather_nd"), id="two inputs"),
         pytest.param(in_half(stored("healthy/conv2d")), id="half weights"),
         pytest.param(host_shape(), id="scratch output"),
+        pytest.param(
+            Case([OpConfig("abs", {"X": ["x"]}, {"Out": ["x"]})], ["x"], [{"x": -np.ones(3, "f")}]),
+            id="an output that the export renames",
+        ),
     ],
 )
 def test_a_healthy_case_exits_0(executor, run, case):
@@ -177,13 +196,101 @@ def test_the_users_text_and_special_values_survive(executor, run):
 
 def test_a_script_builds_the_same_model_as_the_scan(executor, run):
     case = in_half(stored("healthy/conv2d"))
-    model = executor.prepare(case).job.model
-    source = reproducer_script(
-        Finding(op="conv2d", outcome=Outcome.PASS, backend="paddle-trt"), case
-    )
-    definitions = source.partition('print("Reported:"')[0]
-    done = run(f"{definitions}assert build(half=True)[0] == {(model.program, model.params)!r}")
+    job = executor.prepare(case).job
+    checks = [
+        f"(job.{name}.program, job.{name}.params) == {(model.program, model.params)!r}"
+        for name, model in {"model": job.model, "single": job.single}.items()
+    ]
+    checks.append(f"job.output_dtypes == {job.output_dtypes!r}")
+    done = run(checking_the_job(plain_script("paddle-trt", case), checks))
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_script_cannot_drift_from_its_backend(backend):
+    """Its `build` calls the function that is copied, and the copy has no line of its own."""
+    kind = backend_class(backend)
+    assert kind.standalone_build.__name__ in kind.build.__code__.co_names
+    files = (path for name in ("backends", "core") for path in ROOT.glob(f"trt_ut/{name}/**/*.py"))
+    ours = {line.strip() for path in files for line in path.read_text().splitlines()}
+    source = plain_script(backend, replace(on_device(in_half(host_shape())), usage="split-after"))
+    copied, _, frame = source.partition("RTOL, ATOL = ")[2].partition("def check(")
+    lines = {line.strip() for line in copied.splitlines()[1:]}
+    annotated = re.compile(r'def |""".*"""$|\w+: object|\w+ = ')
+    assert len(lines) > 200 and [each for each in lines - ours if not annotated.match(each)] == []
+    assert not re.search(r"\b(core|paddle\w*|onnx\w*|trt|polygraphy)\.\w", frame)
+
+
+@pytest.mark.parametrize(
+    ("change", "name"),
+    [
+        ({"usage": "clones"}, "class Clones"),
+        ({"usage": "calibrated", "precision": "int8"}, "def calibrate"),
+        ({"usage": "split-after"}, "def crossing_ranges"),
+        ({"device_inputs": ("x",)}, "class DevicePredictor"),
+        ({"passes": ["constant_folding_pass"]}, "delete_pass"),
+        ({"usage": "clones"}, "def clone("),
+    ],
+)
+def test_a_script_has_only_what_its_case_needs(change, name):
+    case = stored("onnxruntime/cumsum_reverse")
+    assert name in plain_script("paddle-trt", replace(case, **change))
+    assert name not in plain_script("paddle-trt", case)
+
+
+PLUG_IN = """
+import numpy as np
+import trt_ut
+from trt_ut import Engine, Job
+
+ERROR = {error}
+
+
+def {helper}(feed: dict[str, np.ndarray]) -> np.ndarray:
+    return np.abs(feed["x"]) + ERROR
+
+
+def make(job: Job, folder) -> Engine:
+    case = job.case
+    if case.precision == "fp16":
+        raise trt_ut.DeclinedError("no half")
+    return Engine(lambda feed: {{case.outputs[0]: {helper}(feed)}})
+
+
+class PlugIn(trt_ut.Backend):
+    standalone_build = staticmethod(make)
+"""
+
+
+@pytest.fixture
+def plug_in_script(tmp_path, monkeypatch):
+    def script(error, helper="absolute", precision="fp32"):
+        name = f"plug_in_{error}_{helper}_{precision}"
+        (tmp_path / f"{name}.py").write_text(PLUG_IN.format(error=error, helper=helper))
+        monkeypatch.syspath_prepend(tmp_path)
+        monkeypatch.setattr(reproducer, "backend_class", lambda _: __import__(name).PlugIn)
+        return plain_script("onnxruntime", unary_case("abs", [-1.0, 2.0], precision=precision))
+
+    return script
+
+
+@pytest.mark.parametrize("error", [0, 1])
+def test_a_plug_ins_script_follows_its_code(plug_in_script, run, error):
+    done = run(plug_in_script(error))
+    assert (done.returncode, "has wrong values" in done.stderr) == (error, bool(error)), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"helper": "main"}, "needs the name main"),
+        ({"helper": "widen"}, "has another widen"),
+        ({"precision": "fp16"}, "cannot copy plug_in_0_absolute_fp16.trt_ut"),
+    ],
+)
+def test_code_that_cannot_be_copied_is_named(plug_in_script, arguments, message):
+    with pytest.raises(UsageError, match=message):
+        plug_in_script(0, **arguments)
 
 
 def test_a_tensorrt_script_links_the_wheels_libraries(run, tmp_path):
@@ -218,8 +325,8 @@ def test_every_variant_defines_the_names_that_it_uses(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_a_third_party_backend_has_no_script():
-    finding = Finding(op="conv2d", outcome=Outcome.CRASH, backend="other")
+def test_a_backend_without_a_standalone_build_has_no_script():
+    finding = Finding(op="conv2d", outcome=Outcome.CRASH, backend="onnx-network")
     assert reproducer_script(finding, stored("healthy/conv2d")) is None
 
 

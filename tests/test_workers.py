@@ -162,12 +162,13 @@ def test_workers_killed_as_they_start_are_replaced_for_a_while(monkeypatch):
 
 
 def test_wheel_libraries_get_bare_names_and_a_system_install_is_left_alone(tmp_path):
-    assert link_libraries(tmp_path / "links", [tmp_path]) == []
+    link_libraries(variables := {}, tmp_path / "links", [tmp_path])
+    assert variables == {}
     library = tmp_path / "tensorrt" / "libnvinfer.so.8"
     library.parent.mkdir()
     library.touch()
-    folders = link_libraries(tmp_path / "links", [tmp_path])
-    assert folders == [str(tmp_path / "links"), str(library.parent)]
+    link_libraries(variables, tmp_path / "links", [tmp_path])
+    assert variables == {"LD_LIBRARY_PATH": f"{tmp_path / 'links'}:{library.parent}"}
     assert (tmp_path / "links" / "libnvinfer.so").resolve() == library
 
 

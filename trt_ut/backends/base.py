@@ -113,6 +113,7 @@ class Engine:
     close: Callable[[], object] = tuple
     unproven: str = ""  # if given, why right outputs would be no pass
     wears_out: bool = False  # whether its worker should be replaced afterwards
+    outside: Sequence[str] = ()  # the types of the ops that Paddle runs beside the engines
 
 
 class Backend(ABC):
@@ -124,8 +125,11 @@ class Backend(ABC):
     route: tuple[str, ...] = ()
     #: The names in `BackendInfo.versions` that identify the converters under test.
     converter_packages: tuple[str, ...] = ()
-    #: A Jinja template of a finding's standalone script, which extends "reproducer.py.j2".
-    script_template: Path | None = None
+    #: The function with which `build` makes its engine. A finding's script is a copy of it.
+    standalone_build: Callable[[Job, Path], Engine] | None = None
+    #: `BackendInfo.refusal`, for the script of a declined case.
+    refusal: str | None = None
+    _loads_tensorrt = False  # even without a GPU, so that its scripts need NVIDIA's libraries
     # Part of the last line that `build` logs before a segfault which its process can outlive.
     _harmless_segfault = ""
     _takes_pir = False  # cases of PIR ops, whose models are JSON

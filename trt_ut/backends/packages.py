@@ -2,6 +2,7 @@
 
 import importlib
 import os
+from functools import cached_property
 from typing import Any
 
 from ..core.errors import UnavailableError
@@ -37,3 +38,17 @@ def require(module: str, remedy: str) -> Any:
         return importlib.import_module(module)
     except (ImportError, OSError) as error:
         raise UnavailableError(f"{module} does not import ({error}). {remedy}") from None
+
+
+class Package:
+    """A module that loads at its first use. A standalone script has an import in its place."""
+
+    def __init__(self, module: str, remedy: str) -> None:
+        self.module, self._remedy = module, remedy
+
+    @cached_property
+    def _loaded(self) -> Any:
+        return require(self.module, self._remedy)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loaded, name)

@@ -5,69 +5,97 @@ from __future__ import annotations
 import io
 import math
 import textwrap
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import jinja2
 import numpy as np
 
-from ..backends.base import WORKSPACE_BYTES
-from ..backends.packages import WHEEL_FOLDERS
-from ..backends.paddle.model import DTYPE_CODES
+from ..backends.base import DeclinedError
+from ..backends.paddle.model import serialize, widen
+from ..backends.paddle.predictor import native_predictor
 from ..backends.registry import backend_class, backend_names
 from ..core.case import Case
-from ..core.host_tensors import value_ranges
+from ..core.errors import UsageError
 from ..core.outcomes import Outcome
 from ..core.results import Difference, Finding, Number
 from ..core.schema import flat_values
 from ..core.split import crossing, crossing_ranges, split
 from ..oracle.tolerances import allowance, tolerance_of
+from ..workers.environment import SWITCHES, link_libraries
+from .excerpt import Excerpt, excerpt
 
 _MAX_INLINE_ELEMENTS = 20_000
 _WIDTH = 100
 _INDENT = "    "
+_NAMES_OF_THE_FRAME = "ATOL CASE Data FEEDS FINDING RTOL TENSORS WEIGHTS check main".split()
 
 
 def reproducer_script(finding: Finding, case: Case) -> str | None:
-    """The script's source. None for a backend without a template."""
+    """The script's source. None for a backend without a `standalone_build`."""
     backend = backend_class(finding.backend) if finding.backend in backend_names() else None
-    if not backend or not backend.script_template:
+    if not backend or not (build := backend.standalone_build):
         return None
+    if is_split := bool(crossing(case)):
+        case = replace(case, profile=case.ranges)
+    functions = [serialize, widen, native_predictor, DeclinedError, build]
+    code = excerpt([*functions, *[crossing_ranges] * is_split], case)
+    if taken := sorted(code.globals.keys() & _NAMES_OF_THE_FRAME):
+        raise UsageError(f"{finding.backend}'s script needs the name {taken[0]}; rename yours")
+    libraries = backend.needs_gpu or backend._loads_tensorrt
+    linking = excerpt([link_libraries] * libraries, case)
     difference = finding.difference
     tensors = (*case.feeds[0].values(), *case.weights.values())
-    if case.usage == "split-before":  # the ranges of outputs are left to the script
-        case = replace(case, profile={**case.ranges, **crossing_ranges(case, [])})
-    values = value_ranges(case)
-    ranges = {
-        name: {end: list(getattr(span, end)) for end in ("min", "opt", "max")}
-        for name, span in case.ranges.items()
-    }
-    return _template(backend.script_template).render(
-        finding=finding,
-        case=case,
-        backend=backend,
+    refusal = backend.refusal if finding.outcome == Outcome.DECLINED else None
+    return _template().render(
         headline=": ".join(filter(None, (finding.op, finding.outcome, finding.summary))),
-        ops=[(op.type, op.inputs, op.outputs, op.attrs) for op in split(case).ops],
-        crossing=crossing(case),
-        shapes={name: list(shape) for name, shape in case.input_shapes.items()},
-        ranges=ranges,
-        values=values,
-        helpers=[] if case.is_chain else sorted({op.type for op in case.ops} - {case.op.type}),
+        backend=finding.backend,
+        switches=SWITCHES,
+        imports={*code.standard_imports, *linking.standard_imports},
+        linking=linking.source,
+        code=code,
+        build=build.__name__,
+        case=case,
+        data=_data(case, code),
+        data_beside=_is_large(case),
+        is_split=is_split,
         half=any(array.dtype == np.float16 for array in tensors),
-        quantized=any(op.type == "dequantize_linear" for op in case.ops),
         gpu=backend.needs_gpu,
-        devices=list(case.device_inputs) if backend.needs_gpu else [],
         reload=finding.stage == "reload" or bool(difference and difference.reloaded),
-        declined=finding.outcome == Outcome.DECLINED,
-        fatal=finding.outcome in (Outcome.CRASH, Outcome.TIMEOUT),
+        refusal=refusal,
+        child=libraries or refusal or finding.outcome in (Outcome.CRASH, Outcome.TIMEOUT),
         hangs=finding.outcome == Outcome.TIMEOUT,
         difference=difference,
-        data_beside=_is_large(case),
         **_tolerances(difference, case),
     )
+
+
+def _data(case: Case, code: Excerpt) -> dict[str, Any]:
+    """What the code reads of the case, but for the tensors. The ops have a split's copies."""
+    data = {name: getattr(case, name) for name in sorted(code.of_case - {"feeds", "weights"})}
+    if methods := [name for name, value in data.items() if callable(value)]:
+        raise UsageError(f"a script has a case's data only, so it cannot call case.{methods[0]}")
+    whole = split(case)
+    data |= {name: getattr(whole, name) for name in {"ops", "subject", "output_dtypes"} & {*data}}
+    return {name: _plain(value, code.attributes) for name, value in data.items()}
+
+
+def _plain(value: Any, read: Collection[str]) -> Any:
+    """With a namespace for each dataclass: the fields that are set, and whatever else is read."""
+    if is_dataclass(value):
+        names = [each.name for each in fields(value) if getattr(value, each.name) is not None]
+        names += [name for name in dir(value) if name in read and not name.startswith("_")]
+        return SimpleNamespace(**{name: _plain(getattr(value, name), read) for name in names})
+    if isinstance(value, Mapping):
+        return {key: _plain(item, read) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        items = [_plain(item, read) for item in value]
+        return tuple(items) if isinstance(value, tuple) else items
+    return value
 
 
 def script_data(case: Case) -> bytes:
@@ -85,21 +113,16 @@ def _is_large(case: Case) -> bool:
 
 
 @cache
-def _template(path: Path) -> jinja2.Template:
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([path.parent, Path(__file__).with_name("templates")]),
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
     environment.filters["py"] = _literal
-    environment.globals.update(
-        DTYPE_CODES=DTYPE_CODES,
-        WHEEL_FOLDERS=WHEEL_FOLDERS,
-        WORKSPACE_MIB=WORKSPACE_BYTES >> 20,
-    )
-    return environment.get_template(path.name)
+    return environment.get_template("reproducer.py.j2")
 
 
 def _tolerances(difference: Difference | None, case: Case) -> dict[str, Any]:
@@ -148,7 +171,10 @@ def _literal(value: Any, depth: int = 0, used: int = 16) -> str:
             break_on_hyphens=False,
         )
         return f"np.array([\n{data}\n{outer}], {value.dtype.name!r}).reshape({value.shape!r})"
-    if isinstance(value, Mapping):
+    ends: Sequence[str]
+    if isinstance(value, SimpleNamespace):
+        ends, items = ("Data(", ")"), [(f"{key}=", item) for key, item in vars(value).items()]
+    elif isinstance(value, Mapping):
         ends, items = "{}", [(f"{key!r}: ", item) for key, item in value.items()]
     elif isinstance(value, list | tuple):
         ends, items = "[]" if isinstance(value, list) else "()", [("", item) for item in value]
@@ -166,6 +192,8 @@ def _one_line(value: Any) -> str:
         return flat if value.ndim == 1 else f"{flat}.reshape({value.shape!r})"
     if isinstance(value, np.generic):
         return _one_line(value.item())
+    if isinstance(value, SimpleNamespace):
+        return f"Data({', '.join(f'{key}={_one_line(item)}' for key, item in vars(value).items())})"
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{key!r}: {_one_line(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):

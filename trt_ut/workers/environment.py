@@ -9,13 +9,13 @@ from pathlib import Path
 from ..backends.packages import WHEEL_FOLDERS
 from .install import Install
 
-_FORCED = {
+#: Standalone scripts set these too.
+SWITCHES = {
     "ORT_DISABLE_TELEMETRY": "1",
     "NVIDIA_TF32_OVERRIDE": "0",  # fp32 means fp32
     "FLAGS_enable_pir_api": "0",
-    "PYTHONUNBUFFERED": "1",
-    "PYTHONWARNINGS": "ignore",
 }
+_FORCED = {**SWITCHES, "PYTHONUNBUFFERED": "1", "PYTHONWARNINGS": "ignore"}
 _DEFAULTS = {
     "FLAGS_trt_ibuilder_cache": "1",  # without it every build loads TensorRT's kernels again
     "FLAGS_call_stack_level": "1",
@@ -33,9 +33,7 @@ def worker_environment(
     environment = {**_DEFAULTS, **install.variables, **_FORCED}
     if not gpu or device is not None:
         environment["CUDA_VISIBLE_DEVICES"] = device if gpu and device else ""
-    if folders := link_libraries(scratch / "lib", map(Path, install.path)):
-        inherited = environment.get("LD_LIBRARY_PATH")
-        environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, [*folders, inherited]))
+    link_libraries(environment, scratch / "lib", map(Path, install.path))
     return environment
 
 
@@ -49,11 +47,10 @@ def wheel_folders(roots: Iterable[Path]) -> list[Path]:
     return list(found.values())
 
 
-def link_libraries(links: Path, roots: Iterable[Path]) -> list[str]:
-    """Give the wheels' versioned libraries the bare names that Paddle loads.
+def link_libraries(environment: dict[str, str], links: Path, roots: Iterable[Path]) -> None:
+    """Put the wheels' libraries on the library path, under the bare names that Paddle loads.
 
-    Returns the folders for the library path: none without such wheels, which leaves a system
-    install in charge.
+    Without such wheels the path stays as it is, which leaves a system install in charge.
     """
     folders = wheel_folders(roots)
     for folder in folders:
@@ -62,4 +59,6 @@ def link_libraries(links: Path, roots: Iterable[Path]) -> list[str]:
             link = links / (library.name.partition(".so.")[0] + ".so")
             if not link.is_symlink():
                 link.symlink_to(library)
-    return [str(folder) for folder in (links, *folders)] if folders else []
+    if folders:
+        paths = [*map(str, (links, *folders)), environment.get("LD_LIBRARY_PATH")]
+        environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, paths))

@@ -10,89 +10,98 @@ import numpy as np
 
 from ...core.case import Arrays
 from ..base import Backend, BackendInfo, DeclinedError, Engine, Job
-from ..packages import CPU_REMEDY, require
+from ..packages import CPU_REMEDY, Package, require
 from ..paddle.model import widen
-from .export import OPSET, REFUSAL, converter_version, export, under_paddle_names
+from .export import REFUSAL, converter_version, export, under_paddle_names
+
+onnx, onnxruntime = Package("onnx", CPU_REMEDY), Package("onnxruntime", CPU_REMEDY)
+
+
+def build_engine(job: Job, folder: Path) -> Engine:
+    """Paddle2ONNX, then ONNX Runtime."""
+    case = job.case
+    model = export(job, folder, "onnxruntime")
+    session = _session(model)
+    if case.precision == "fp16":
+        session = _session(_store_in_half(model))
+    names = [output.name for output in session.get_outputs()]
+    used = {tensor.name for tensor in session.get_inputs()}
+
+    def run(feed: Arrays) -> Arrays:
+        arrays = session.run(None, {k: v for k, v in widen(feed).items() if k in used})
+        outputs = under_paddle_names(dict(zip(names, arrays, strict=True)), case)
+        return {
+            name: array.astype(np.float16)
+            if job.output_dtypes.get(name) == "float16" and array.dtype == np.float32
+            else array
+            for name, array in outputs.items()
+        }
+
+    return Engine(run)
+
+
+def _session(model: bytes) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    try:
+        return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    except Exception as error:
+        if "Could not find an implementation" in str(error):
+            reason = "the model is valid, but ONNX Runtime has no kernel for its types"
+            raise DeclinedError(reason, excused=True) from None
+        raise
+
+
+def _store_in_half(serialized: bytes) -> bytes:
+    """Round to half after each node that computes floats from the inputs' floats or rows."""
+    single, half = onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16
+    model = onnx.load_from_string(serialized)
+    typed = onnx.shape_inference.infer_shapes(model).graph
+    floats = {
+        value.name
+        for value in (*typed.input, *typed.value_info, *typed.output)
+        if value.type.tensor_type.elem_type == single
+    }
+    data = {value.name for value in model.graph.input} & floats
+    indices, nodes = {value.name for value in model.graph.input} - floats, []
+    for node in model.graph.node:
+        nodes.append(node)
+        if indices.intersection(node.input) and node.op_type != "Shape":
+            indices.update(set(node.output) - floats)
+            if node.op_type == "Gather" and node.input[1] in indices:
+                data.update({node.input[0]} - indices)  # a table of embeddings
+        for position, name in enumerate(node.output if data.intersection(node.input) else ()):
+            if name in floats:
+                data.add(name)
+                node.output[position] = f"{name}.single"
+                cast = onnx.helper.make_node
+                nodes.append(cast("Cast", [f"{name}.single"], [f"{name}.half"], to=half))
+                nodes.append(cast("Cast", [f"{name}.half"], [name], to=single))
+    graph = model.graph
+    graph.CopyFrom(
+        onnx.helper.make_graph(nodes, graph.name, graph.input, graph.output, graph.initializer)
+    )
+    return bytes(model.SerializeToString())
 
 
 class OnnxRuntime(Backend):
     route = ("Paddle2ONNX", "ONNX Runtime")
     converter_packages = ("paddle2onnx",)
-    script_template = Path(__file__).with_name("runtime.py.j2")
-    refusal, opset = REFUSAL, OPSET
+    standalone_build = staticmethod(build_engine)
+    refusal = REFUSAL
 
     def start(self) -> BackendInfo:
-        self._runtime = require("onnxruntime", CPU_REMEDY)
+        version = onnxruntime.__version__
         # Only fp16 needs it, and to import it would make each worker's start four times as long.
         if not importlib.util.find_spec("onnx"):
             require("onnx", CPU_REMEDY)
         return BackendInfo(
-            versions={**converter_version(), "onnxruntime": self._runtime.__version__},
+            versions={**converter_version(), "onnxruntime": version},
             notes=("On onnxruntime, fp16 means half storage with single-precision arithmetic.",),
             refusal=self.refusal,
         )
 
     def build(self, job: Job, folder: Path) -> Engine:
-        model = export(job, folder, "onnxruntime")
-        session = self._session(model)
-        if job.case.precision == "fp16":
-            session = self._session(self._store_in_half(model))
-        names = [output.name for output in session.get_outputs()]
-        used = {tensor.name for tensor in session.get_inputs()}
-
-        def run(feed: Arrays) -> Arrays:
-            arrays = session.run(None, {k: v for k, v in widen(feed).items() if k in used})
-            outputs = under_paddle_names(dict(zip(names, arrays, strict=True)), job.case)
-            return {
-                name: array.astype(np.float16)
-                if job.output_dtypes.get(name) == "float16" and array.dtype == np.float32
-                else array
-                for name, array in outputs.items()
-            }
-
-        return Engine(run)
-
-    def _session(self, model: bytes) -> Any:
-        options = self._runtime.SessionOptions()
-        options.graph_optimization_level = self._runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 3
-        try:
-            return self._runtime.InferenceSession(model, options, ["CPUExecutionProvider"])
-        except Exception as error:
-            if "Could not find an implementation" in str(error):
-                reason = "the model is valid, but ONNX Runtime has no kernel for its types"
-                raise DeclinedError(reason, excused=True) from None
-            raise
-
-    def _store_in_half(self, serialized: bytes) -> bytes:
-        """Round to half after each node that computes floats from the inputs' floats or rows."""
-        onnx = require("onnx", CPU_REMEDY)
-        single, half = onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16
-        model = onnx.load_from_string(serialized)
-        typed = onnx.shape_inference.infer_shapes(model).graph
-        floats = {
-            value.name
-            for value in (*typed.input, *typed.value_info, *typed.output)
-            if value.type.tensor_type.elem_type == single
-        }
-        data = {value.name for value in model.graph.input} & floats
-        indices, nodes = {value.name for value in model.graph.input} - floats, []
-        for node in model.graph.node:
-            nodes.append(node)
-            if indices.intersection(node.input) and node.op_type != "Shape":
-                indices.update(set(node.output) - floats)
-                if node.op_type == "Gather" and node.input[1] in indices:
-                    data.update({node.input[0]} - indices)  # a table of embeddings
-            for position, name in enumerate(node.output if data.intersection(node.input) else ()):
-                if name in floats:
-                    data.add(name)
-                    node.output[position] = f"{name}.single"
-                    cast = onnx.helper.make_node
-                    nodes.append(cast("Cast", [f"{name}.single"], [f"{name}.half"], to=half))
-                    nodes.append(cast("Cast", [f"{name}.half"], [name], to=single))
-        graph = model.graph
-        graph.CopyFrom(
-            onnx.helper.make_graph(nodes, graph.name, graph.input, graph.output, graph.initializer)
-        )
-        return bytes(model.SerializeToString())
+        return build_engine(job, folder)

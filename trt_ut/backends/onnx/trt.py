@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -14,35 +15,97 @@ from ...core.host_tensors import value_ranges
 from ...core.program import Array
 from ..base import WORKSPACE_BYTES, Backend, BackendInfo, DeclinedError, Engine, Job
 from ..gpus import visible_gpus
-from ..packages import TRT_REMEDY, require
+from ..packages import TRT_REMEDY, Package, require
 from ..timing import TimingCache
-from .export import OPSET, REFUSAL, converter_version, export, under_paddle_names
+from .export import REFUSAL, converter_version, export, under_paddle_names
+
+trt = Package("tensorrt", TRT_REMEDY)
+onnx = Package("onnx", TRT_REMEDY)
+polygraphy = Package("polygraphy.backend.trt", TRT_REMEDY)
+cuda = Package("polygraphy.cuda", TRT_REMEDY)
+
+
+def build_engine(
+    job: Job, folder: Path, timing_cache: Callable[[Any], Any] = nullcontext
+) -> Engine:
+    """Paddle2ONNX, then TensorRT."""
+    case = job.case
+    dtypes = {name: a.dtype.name for name, a in case.feeds[0].items()} | dict(job.output_dtypes)
+    if "float64" in dtypes.values():
+        raise DeclinedError("TensorRT has no float64", excused=True)
+    model = export(job, folder, "tensorrt")
+    builder, network, parser = polygraphy.network_from_onnx_bytes(model)
+    inputs = [network.get_input(index) for index in range(network.num_inputs)]
+    for tensor in (*inputs, *(network.get_output(i) for i in range(network.num_outputs))):
+        if dtypes.get(tensor.name) == "float16" and tensor.dtype == trt.float32:
+            tensor.dtype = trt.float16
+    host = {tensor.name for tensor in inputs if tensor.is_shape_tensor}
+    if host.intersection(case.device_inputs):
+        raise DeclinedError("TensorRT needs this device input on the host", excused=True)
+    config = polygraphy.CreateConfig(
+        fp16=case.precision == "fp16",
+        profiles=[_profile(case, [tensor.name for tensor in inputs], host)],
+        memory_pool_limits={trt.MemoryPoolType.WORKSPACE: WORKSPACE_BYTES},
+    )(builder, network)
+    with timing_cache(config):
+        built = polygraphy.engine_from_network((builder, network, parser), config)
+    declared_long = {
+        output.name
+        for output in onnx.load_from_string(model).graph.output
+        if output.type.tensor_type.elem_type == onnx.TensorProto.INT64
+    }
+    runners = [_Runner(built, case, declared_long)]
+
+    def reload() -> Callable[[Arrays], Arrays]:
+        path = folder / "model.engine"
+        path.write_bytes(polygraphy.bytes_from_engine(built))
+        again = polygraphy.engine_from_bytes(path.read_bytes())
+        runners.append(_Runner(again, case, declared_long))
+        return runners[-1].run
+
+    def close() -> None:
+        for runner in runners:
+            runner.close()
+
+    return Engine(runners[0].run, reload, runners[0].read_inputs, close=close)
+
+
+def _profile(case: Case, names: list[str], host: set[str]) -> Any:
+    profile = polygraphy.Profile()
+    values = value_ranges(case)
+    for name in names:
+        span = case.ranges[name]
+        if name not in host:
+            profile.add(name, span.min, span.opt, span.max)
+        elif name in values:
+            profile.add(name, *(values[name][end] for end in ("min", "opt", "max")))
+        else:
+            reason = f"TensorRT needs {name} as a shape tensor, which it cannot be"
+            raise DeclinedError(reason, excused=True)
+    return profile
 
 
 class OnnxTrt(Backend):
     needs_gpu = True
     route = ("Paddle2ONNX", "TensorRT's ONNX parser", "TensorRT")
     converter_packages = ("paddle2onnx",)
-    script_template = Path(__file__).with_name("trt.py.j2")
+    standalone_build = staticmethod(build_engine)
     refusal = rf"{REFUSAL}|In node \d+.*UNSUPPORTED_NODE.*|No importer registered for op.*"
-    opset = OPSET
 
     def start(self) -> BackendInfo:
-        self._trt = require("tensorrt", TRT_REMEDY)
-        self._onnx = require("onnx", TRT_REMEDY)
-        self._polygraphy = require("polygraphy.backend.trt", TRT_REMEDY)
-        self._cuda = require("polygraphy.cuda", TRT_REMEDY)
+        for package in (trt, onnx, polygraphy, cuda):
+            require(package.module, TRT_REMEDY)
         logger = require("polygraphy.logger", TRT_REMEDY).G_LOGGER
         logger.module_severity = logger.ERROR
         gpus = visible_gpus()
         if not gpus:
             raise UnavailableError(f"nvidia-smi shows no GPU. {TRT_REMEDY}")
         # While one builder lives, TensorRT keeps its kernel library loaded for the others.
-        self._builder = self._trt.Builder(self._polygraphy.get_trt_logger())
-        self._timing = TimingCache.chosen(self._scan_options, gpus[0].name, self._trt.__version__)
+        self._builder = trt.Builder(polygraphy.get_trt_logger())
+        self._timing = TimingCache.chosen(self._scan_options, gpus[0].name, trt.__version__)
         versions = {
             **converter_version(),
-            "tensorrt": self._trt.__version__,
+            "tensorrt": trt.__version__,
             "polygraphy": require("polygraphy", TRT_REMEDY).__version__,
         }
         return BackendInfo(
@@ -54,67 +117,13 @@ class OnnxTrt(Backend):
         )
 
     def build(self, job: Job, folder: Path) -> Engine:
-        case, polygraphy = job.case, self._polygraphy
-        dtypes = {name: a.dtype.name for name, a in case.feeds[0].items()} | dict(job.output_dtypes)
-        if "float64" in dtypes.values():
-            raise DeclinedError("TensorRT has no float64", excused=True)
-        model = export(job, folder, "tensorrt")
-        builder, network, parser = polygraphy.network_from_onnx_bytes(model)
-        inputs = [network.get_input(index) for index in range(network.num_inputs)]
-        for tensor in (*inputs, *(network.get_output(i) for i in range(network.num_outputs))):
-            if dtypes.get(tensor.name) == "float16" and tensor.dtype == self._trt.float32:
-                tensor.dtype = self._trt.float16
-        host = {tensor.name for tensor in inputs if tensor.is_shape_tensor}
-        if host.intersection(case.device_inputs):
-            raise DeclinedError("TensorRT needs this device input on the host", excused=True)
-        config = polygraphy.CreateConfig(
-            fp16=case.precision == "fp16",
-            profiles=[self._profile(case, [tensor.name for tensor in inputs], host)],
-            memory_pool_limits={self._trt.MemoryPoolType.WORKSPACE: WORKSPACE_BYTES},
-        )(builder, network)
-        with self._timing.used_by(config):
-            built = polygraphy.engine_from_network((builder, network, parser), config)
-        declared_long = {
-            output.name
-            for output in self._onnx.load_from_string(model).graph.output
-            if output.type.tensor_type.elem_type == self._onnx.TensorProto.INT64
-        }
-        runners = [_Runner(self._polygraphy, self._cuda, built, case, declared_long)]
-
-        def reload() -> Callable[[Arrays], Arrays]:
-            path = folder / "model.engine"
-            path.write_bytes(polygraphy.bytes_from_engine(built))
-            again = polygraphy.engine_from_bytes(path.read_bytes())
-            runners.append(_Runner(self._polygraphy, self._cuda, again, case, declared_long))
-            return runners[-1].run
-
-        def close() -> None:
-            for runner in runners:
-                runner.close()
-
-        return Engine(runners[0].run, reload, runners[0].read_inputs, close=close)
-
-    def _profile(self, case: Case, names: list[str], host: set[str]) -> Any:
-        profile = self._polygraphy.Profile()
-        values = value_ranges(case)
-        for name in names:
-            span = case.ranges[name]
-            if name not in host:
-                profile.add(name, span.min, span.opt, span.max)
-            elif name in values:
-                profile.add(name, *(values[name][end] for end in ("min", "opt", "max")))
-            else:
-                reason = f"TensorRT needs {name} as a shape tensor, which it cannot be"
-                raise DeclinedError(reason, excused=True)
-        return profile
+        return build_engine(job, folder, self._timing.used_by)
 
 
 class _Runner:
     """Feeds one engine. Before release 10 TensorRT has no int64, so that is cast on the host."""
 
-    def __init__(
-        self, polygraphy: Any, cuda: Any, engine: Any, case: Case, declared_long: set[str]
-    ) -> None:
+    def __init__(self, engine: Any, case: Case, declared_long: set[str]) -> None:
         self._case, self._declared_long = case, declared_long
         self._runner = polygraphy.TrtRunner(engine)
         self._runner.activate()

@@ -13,8 +13,7 @@ import numpy as np
 from ...core.errors import UsageError
 from ...core.program import Array
 from ...core.saved import ModelFiles, mapped
-from ..packages import CPU_REMEDY, require
-from .model import DTYPE_NAMES
+from .model import DTYPE_NAMES, framework_pb2
 
 _ITS_OWN = "Give the parameter file that was saved with the program."
 
@@ -55,9 +54,7 @@ def _record(file: BinaryIO, path: Path, name: str, wanted: tuple[str, tuple[int,
         raise UsageError(f"{path}: not an inference model's parameter file. {_ITS_OWN}")
     if len(header := file.read(length)) < length:
         raise cut_off
-    desc = require("paddle.base.proto.framework_pb2", CPU_REMEDY).VarType.TensorDesc.FromString(
-        header
-    )
+    desc = framework_pb2.VarType.TensorDesc.FromString(header)
     if (DTYPE_NAMES.get(desc.data_type), math.prod(desc.dims)) != (dtype, math.prod(shape)):
         raise UsageError(f"{path}: {name!r} is not the program's {dtype} {list(shape)}. {_ITS_OWN}")
     start = file.tell()

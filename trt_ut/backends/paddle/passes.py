@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from ...core.case import Case
-from ..base import Backend, BackendInfo, DeclinedError, Engine, Job
-from ..packages import CPU_REMEDY, require
+from ..base import Backend, BackendInfo, DeclinedError, Engine, Job, Model
 from .attributes import ATTR_TYPES
-from .model import framework, widen
-from .predictor import Predictor, model_config
+from .model import core, paddle, widen
+from .predictor import Predictor, model_config, set_profile
 
 # In Paddle 2.6's order, up to the subgraph pass. Those with a star make an op that the CPU lacks,
 # or take out a rounding that they leave to an int8 engine.
@@ -51,7 +50,7 @@ _DUMP = "graph_viz_pass"  # it saves the program under the name of the pass befo
 @cache
 def is_registered(name: str) -> bool:
     with contextlib.suppress(ValueError, RuntimeError):
-        return bool(framework().core.get_pass(name))
+        return bool(core.get_pass(name))
     return False
 
 
@@ -60,30 +59,27 @@ def _chosen(case: Case) -> list[str]:
     return [name for name in PASSES if name in wanted and is_registered(name)]
 
 
-def _config(job: Job, passes: Sequence[str], folder: Path) -> Any:
+def _config(case: Case, model: Model, passes: Sequence[str], folder: Path) -> Any:
     """oneDNN stays on, and unused: to turn it off would bring back the CPU's own passes."""
-    config, profile = model_config(job.single), job.case.profile
+    config = model_config(model)
     config.disable_gpu()
     config.set_optim_cache_dir(str(folder))
-    if profile:
-        ends = ("min", "max", "opt")
-        config.set_trt_dynamic_shape_info(
-            *({name: list(getattr(span, end)) for name, span in profile.items()} for end in ends)
-        )
+    if case.profile:
+        set_profile(config, case)
     config.pass_builder().set_passes([_DUMP, *passes, _DUMP])
     return config
 
 
 def _dumped(folder: Path, after: str) -> list[Any]:
     """The ops in a form that does not depend on their order."""
-    program = framework().core.ProgramDesc((folder / f"{after}.pdmodel").read_bytes())
+    program = core.ProgramDesc((folder / f"{after}.pdmodel").read_bytes())
     block = program.block(0)  # which does not keep its program alive
     return sorted(_essence(block.op(index)) for index in range(block.op_size()))
 
 
 def _essence(op: Any) -> str:
     """Without the attributes that passes leave as notes for each other."""
-    holder = framework().OpProtoHolder.instance()
+    holder = paddle.base.framework.OpProtoHolder.instance()
     declared = holder.get_op_proto(op.type()).attrs if holder.has_op_proto(op.type()) else ()
     plain = [each.name for each in declared if each.type in ATTR_TYPES and op.has_attr(each.name)]
     return repr((op.type(), op.inputs(), op.outputs(), [op.attr(name) for name in plain]))
@@ -100,7 +96,7 @@ def unfused(job: Job, folder: Path) -> str:
     before = [each for each in chosen[: chosen.index(name)] if each not in _ASKING_THE_CARD]
     folder = folder / "pattern"
     try:
-        Predictor(_config(job, [*before, _DUMP, name], folder), job.case)
+        Predictor(_config(job.case, job.single, [*before, _DUMP, name], folder), job.case)
     except Exception:  # the CPU may lack the fused op, but then the pass has run
         if not (folder / f"{name}.pdmodel").exists():
             raise
@@ -114,15 +110,25 @@ def workaround(passes: Sequence[str], op: str, outputs: Sequence[str]) -> str:
     return f"config.exp_disable_tensorrt_ops({list(outputs)!r})"
 
 
+def _chosen_for_the_cpu(case: Case) -> list[str]:
+    return [name for name in _chosen(case) if name in _FOR_THE_CPU]
+
+
+def build_engine(job: Job, folder: Path) -> Engine:
+    """Paddle's passes for TensorRT, then native Paddle."""
+    case = job.case
+    predictor = Predictor(_config(case, job.single, _chosen_for_the_cpu(case), folder), case)
+    return Engine(lambda feed: predictor.run(widen(feed)))
+
+
 class PaddlePasses(Backend):
     route = ("Paddle's rewriting passes",)
     converter_packages = ("paddle",)
-    script_template = Path(__file__).with_name("passes.py.j2")
-    passes = _FOR_THE_CPU
+    standalone_build = staticmethod(build_engine)
+    _loads_tensorrt = True
     _workaround = staticmethod(workaround)
 
     def start(self) -> BackendInfo:
-        paddle = require("paddle", CPU_REMEDY)
         lacking = [name for name in PASSES if not is_registered(name)]
         note = (
             f"This Paddle lacks {len(lacking)} of the {len(PASSES)} passes: {', '.join(lacking)}."
@@ -137,13 +143,13 @@ class PaddlePasses(Backend):
 
     def build(self, job: Job, folder: Path) -> Engine:
         case, name = job.case, job.case.pattern
-        needs_card = name in _ASKING_THE_CARD and framework().core.is_compiled_with_cuda()
+        needs_card = name in _ASKING_THE_CARD and core.is_compiled_with_cuda()
         unproven = "" if needs_card else unfused(job, folder)
         if name and not unproven and name not in _FOR_THE_CPU:
             reason = f"{name} {'needs a GPU' if needs_card else 'makes an op that the CPU lacks'}"
             return Engine(dict, blocked=dict.fromkeys(case.outputs, reason), runnable=False)
-        passes = [each for each in _chosen(case) if each in _FOR_THE_CPU]
-        predictor = Predictor(_config(job, passes, folder), case) if passes else None
-        if not predictor or _dumped(folder, "origin") == _dumped(folder, passes[-1]):
+        passes = _chosen_for_the_cpu(case)
+        engine = build_engine(job, folder) if passes else None
+        if not engine or _dumped(folder, "origin") == _dumped(folder, passes[-1]):
             raise DeclinedError(unproven or "no pass changed the program", excused=True)
-        return Engine(lambda feed: predictor.run(widen(feed)), unproven=unproven)
+        return Engine(engine.run, unproven=unproven)

@@ -14,7 +14,7 @@ from ...core.errors import UnavailableError
 from ...core.program import Array, OpConfig
 from ..base import Model
 from ..packages import TRT_REMEDY
-from .model import build_model, framework
+from .model import build_model, core
 
 CANARY = Case(
     ops=[OpConfig("scale", {"X": ["x"]}, {"Out": ["y"]}, {"scale": 2.0, "bias": 1.0})],
@@ -29,7 +29,7 @@ def canary_is_right(outputs: Arrays) -> bool:
 
 def model_config(model: Model, folder: Path | None = None) -> Any:
     """With a folder, Paddle reads the model from files there."""
-    config = framework().core.AnalysisConfig()
+    config = core.AnalysisConfig()
     if folder:
         config.set_model(*model.write(folder))
     else:
@@ -53,29 +53,36 @@ def new_config(model: Model, *, gpu: bool, folder: Path | None = None) -> Any:
     return config
 
 
+def set_profile(config: Any, case: Case) -> None:
+    ends = ("min", "max", "opt")
+    config.set_trt_dynamic_shape_info(
+        *({name: list(getattr(span, end)) for name, span in case.ranges.items()} for end in ends)
+    )
+
+
 class Predictor:
     """Runs feeds from the host."""
 
     def __init__(self, config: Any, case: Case) -> None:
         self._case = case
-        self._hold(framework().core.create_paddle_predictor(config))
+        self._hold(core.create_paddle_predictor(config))
 
     def _hold(self, native: Any) -> None:
-        self._predictor, self._execute = native, native.zero_copy_run
+        self.native, self._execute = native, native.zero_copy_run
         self._input, self._output = native.get_input_tensor, native.get_output_tensor
 
     def clone(self) -> Predictor:
         other = copy.copy(self)
-        other._hold(self._predictor.clone())
+        other._hold(self.native.clone())
         return other
 
     def close(self) -> None:
         """Destroy Paddle's predictor now, whatever still refers to this object."""
-        del self._predictor, self._execute, self._input, self._output
+        del self.native, self._execute, self._input, self._output
 
     def ops(self) -> list[str]:
         """The op types of the optimized program."""
-        block = self._predictor.program().block(0)
+        block = self.native.program().block(0)
         return [block.op(index).type() for index in range(block.op_size())]
 
     def run(self, feed: Arrays) -> dict[str, Array]:
@@ -95,7 +102,7 @@ class Predictor:
 
     def outputs(self) -> dict[str, Array]:
         # By position, because a pass may rename an output, as the one for NHWC does.
-        names = zip(self._case.outputs, self._predictor.get_output_names(), strict=True)
+        names = zip(self._case.outputs, self.native.get_output_names(), strict=True)
         return {name: self._output(now).copy_to_cpu() for name, now in names}
 
     def _set(self, name: str, array: Array) -> None:
@@ -112,9 +119,8 @@ class DevicePredictor(Predictor):
     """
 
     def __init__(self, config: Any, case: Case) -> None:
-        core = framework().core
         self._case = case
-        self._predictor = native = core.create_predictor(config)
+        self.native = native = core.create_predictor(config)
         self._input, self._output = native.get_input_handle, native.get_output_handle
         self._execute = native.run
         self._place = core.CUDAPlace(0)
@@ -159,7 +165,6 @@ def native_predictor(case: Case, model: Model, *, gpu: bool) -> Predictor:
 
 
 def gpu_name() -> str:
-    core = framework().core
     if not core.is_compiled_with_cuda():
         raise UnavailableError(f"The installed Paddle is a CPU build. {TRT_REMEDY}")
     if not core.get_cuda_device_count():

@@ -106,10 +106,11 @@ class Reference:
                 prepared = _agreeing(prepared, _op_by_op(case, Steps(case), True))
         if prepared.detail:
             return prepared
-        observed = prepared.expected[0]
+        arrays = prepared.expected[0]
         if len(case.ops) > 1 and _gpu_only_ops().isdisjoint(op.type for op in case.ops):
-            observed = {**Steps(case).to_mend(), **observed}
-        if dtypes != {name: array.dtype.name for name, array in observed.items()}:
+            arrays = {**Steps(case).to_mend(), **arrays}
+        observed = {name: array.dtype.name for name, array in arrays.items()}
+        if dtypes != observed:
             single, dtypes = build_model(case, single=True, observed=observed)
         model = single
         if any(a.dtype == np.float16 for a in (*case.feeds[0].values(), *case.weights.values())):

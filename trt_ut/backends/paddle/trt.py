@@ -19,7 +19,7 @@ from ...core.host_tensors import value_ranges
 from ..base import WORKSPACE_BYTES, Backend, BackendInfo, DeclinedError, Engine, Job
 from ..packages import TRT_REMEDY, require
 from .calibration import TABLES, calibrate, read_ranges, unfit_range
-from .model import build_model, framework
+from .model import build_model, core
 from .passes import PASSES, unfused, workaround
 from .predictor import (
     CANARY,
@@ -30,6 +30,7 @@ from .predictor import (
     gpu_kernel_fault,
     gpu_name,
     new_config,
+    set_profile,
 )
 
 # TensorRT has neither type, so Paddle casts them at the engine's edge with a kernel of its own.
@@ -59,14 +60,47 @@ _OLD_CONVERTERS = (
 _NO_STATIC_MODE = "This Paddle has no static mode, so static cases got the profile of their feeds."
 
 
+def build_engine(job: Job, folder: Path, lacks_kernels: bool = True) -> Engine:
+    """Paddle Inference with TensorRT. Paddle may lack kernels of its own for this card."""
+    case = job.case
+    if case.usage == "calibrated":
+        (folder := folder / TABLES).mkdir()
+    predictor = _first_predictor(job, folder)
+    ops = predictor.ops()
+    engines = ops.count("tensorrt_engine")
+    outside = [op for op in ops if op not in ("feed", "fetch", "tensorrt_engine")]
+    # Each tensor that crosses has a copy outside, and an engine for its other copy.
+    outside = [*(Counter(outside) - Counter(assign=len(job.crossing))).elements()]
+    _check_converted(case, max(engines - len(job.crossing), 0), outside)
+    if case.usage == "calibrated":
+        calibrate(predictor, case, _NO_KERNEL if lacks_kernels else None)
+        predictor = Predictor(_config(job, folder), case)
+        if not _saved_engines(folder):
+            raise RuntimeError("calibration left no table from which Paddle builds an engine")
+    if case.device_inputs:
+        predictor = DevicePredictor(_config(job, folder), case)  # loads the engine just saved
+    nodes = (engines, len(ops) - engines)
+    if case.usage == "clones":
+        return Engine(Clones(predictor, case).run, nodes=nodes, outside=outside)
+
+    def reload() -> Callable[[Arrays], Arrays]:
+        saved = _saved_engines(folder)
+        again = type(predictor)(_config(job, folder), case)
+        # Paddle silently builds anew, and saves again, if the engine does not load.
+        if not saved or _saved_engines(folder) != saved:
+            raise RuntimeError("the saved engine did not load, so Paddle built it again")
+        return again.run
+
+    return Engine(predictor.run, reload, predictor.read_inputs, nodes=nodes, outside=outside)
+
+
 class PaddleTrt(Backend):
     needs_gpu = True
     route = ("Paddle's TensorRT converter", "Paddle's rewriting passes", "TensorRT")
     converter_packages = ("paddle",)
-    script_template = Path(__file__).with_name("trt.py.j2")
+    standalone_build = staticmethod(build_engine)
     # TensorRT's report of a failed build. Paddle holds no lock when it reads the null result.
     _harmless_segfault = "::buildSerializedNetwork::"
-    passes = PASSES
     _workaround = staticmethod(workaround)
     _fault: str | None = None
     _refuses_empty = False
@@ -75,7 +109,6 @@ class PaddleTrt(Backend):
 
     def start(self) -> BackendInfo:
         paddle = require("paddle", TRT_REMEDY)
-        core = framework().core
         if not any(core.get_trt_compile_version()):
             raise UnavailableError(f"The installed Paddle was built without TensorRT. {TRT_REMEDY}")
         card = gpu_name()
@@ -135,50 +168,28 @@ class PaddleTrt(Backend):
         if job.crossing:
             job = replace(job, case=replace(job.case, profile={**job.case.ranges, **job.crossing}))
         case = job.case
-        if case.usage == "calibrated":
-            (folder := folder / TABLES).mkdir()
         if case.precision != "int8" and any(op.type in QUANTIZERS for op in case.ops):
             raise DeclinedError("TensorRT takes quantize ops in int8 only", excused=True)
         if self._refuses_empty and any(not a.size for feed in case.feeds for a in feed.values()):
             raise DeclinedError(_NO_EMPTY_INPUT, excused=True)  # which saves the build
-        predictor = _first_predictor(job, folder)
-        ops = predictor.ops()
-        engines = ops.count("tensorrt_engine")
-        outside = [op for op in ops if op not in ("feed", "fetch", "tensorrt_engine")]
-        # Each tensor that crosses has a copy outside, and an engine for its other copy.
-        outside = [*(Counter(outside) - Counter(assign=len(job.crossing))).elements()]
-        _check_converted(case, max(engines - len(job.crossing), 0), outside)
-        if case.usage == "calibrated":
-            calibrate(predictor, case, _NO_KERNEL if self._fault else None)
-            predictor = Predictor(_config(job, folder), case)
-            if not _saved_engines(folder):
-                raise RuntimeError("calibration left no table from which Paddle builds an engine")
-        kind = DevicePredictor if case.device_inputs else Predictor
-        if case.device_inputs:
-            predictor = kind(_config(job, folder), case)  # loads the engine that was just saved
-
-        def reload() -> Callable[[Arrays], Arrays]:
-            saved = _saved_engines(folder)
-            again = kind(_config(job, folder), case)
-            # Paddle silently builds anew, and saves again, if the engine does not load.
-            if not saved or _saved_engines(folder) != saved:
-                raise RuntimeError("the saved engine did not load, so Paddle built it again")
-            return _runner(again)
-
-        engine = Engine(_runner(predictor), reload, predictor.read_inputs)
+        engine = build_engine(job, folder, lacks_kernels=bool(self._fault))
+        engine.run = _declining(engine.run)
+        if reload := engine.reload:
+            engine.reload = lambda: _declining(reload())
         if case.usage == "clones":
             self._clones += 1
-            engine = Engine(_runner(Clones(predictor, case)))
             engine.wears_out = self._clones >= _CLONES_A_WORKER
+        if case.usage == "calibrated":
+            folder /= TABLES
         if job.largest and (unfit := unfit_range(read_ranges(folder), job)):
             engine.blocked = dict.fromkeys(case.outputs, unfit)
-        engine.nodes, engine.unproven = (engines, len(ops) - engines), unfused(job, folder)
+        engine.unproven = unfused(job, folder)
         if self._fault:
-            self._block(engine, job, outside, _paddle_plugins(folder))
+            self._block(engine, job, _paddle_plugins(folder))
         return engine
 
-    def _block(self, engine: Engine, job: Job, outside: list[str], plugins: list[str]) -> None:
-        reason = None
+    def _block(self, engine: Engine, job: Job, plugins: list[str]) -> None:
+        reason, outside = None, engine.outside
         if wide := [a.dtype.name for a in job.case.feeds[0].values() if a.dtype in _CAST_AT_EDGE]:
             reason, engine.runnable = self._needs_cast(wide[0], "input"), False
         elif outside:
@@ -214,7 +225,7 @@ def _first_predictor(job: Job, folder: Path) -> Predictor:
 
 
 def _check_converted(case: Case, engines: int, outside: list[str]) -> None:
-    helpers = {op.type for op in case.ops} - {case.op.type}
+    helpers = {op.type for op in case.ops} - {case.ops[case.subject].type}
     own = [op for op in outside if op not in helpers]
     left = own or (outside if case.is_chain else [])
     if engines and (not left or case.expected_nodes):
@@ -225,17 +236,17 @@ def _check_converted(case: Case, engines: int, outside: list[str]) -> None:
     raise DeclinedError("a pass eliminated the op", excused=True, nodes=nodes)
 
 
-def _runner(predictor: Predictor | Clones) -> Callable[[Arrays], Arrays]:
-    def run(feed: Arrays) -> Arrays:
+def _declining(run: Callable[[Arrays], Arrays]) -> Callable[[Arrays], Arrays]:
+    def run_or_decline(feed: Arrays) -> Arrays:
         try:
-            return predictor.run(feed)
+            return run(feed)
         except ValueError as error:
             for words, reason in _REFUSALS.items():
                 if words in str(error):
                     raise DeclinedError(reason, excused=True) from None
             raise
 
-    return run
+    return run_or_decline
 
 
 def _config(job: Job, folder: Path) -> Any:
@@ -243,14 +254,13 @@ def _config(job: Job, folder: Path) -> Any:
     calibrated = case.usage == "calibrated"
     config = new_config(job.model, gpu=True, folder=folder.parent if calibrated else None)
     modes = type(config).Precision
+    precisions = {"fp32": modes.Float32, "fp16": modes.Half, "int8": modes.Int8}
     config.set_optim_cache_dir(str(folder))
     config.enable_tensorrt_engine(
         workspace_size=WORKSPACE_BYTES,
         max_batch_size=case.batch_limit,
         min_subgraph_size=0,
-        precision_mode={"fp32": modes.Float32, "fp16": modes.Half, "int8": modes.Int8}[
-            case.precision
-        ],
+        precision_mode=precisions[case.precision],
         use_static=True,
         use_calib_mode=calibrated,
     )
@@ -258,27 +268,21 @@ def _config(job: Job, folder: Path) -> Any:
         config.exp_disable_tensorrt_ops(list(job.crossing))
     if any(op.type == "dequantize_linear" for op in case.ops):
         config.enable_tensorrt_explicit_quantization()
-    for name in set(PASSES).difference(PASSES if case.passes is None else case.passes):
-        config.delete_pass(name)
-    if case.profile is None:
-        return config
-    if values := value_ranges(case):
+    if case.passes is not None:
+        for name in set(PASSES).difference(case.passes):
+            config.delete_pass(name)
+    if case.dynamic and value_ranges(case):
         path = folder / "shape_ranges.pbtxt"
-        path.write_text(_shape_range_text(case, values), encoding="utf-8")
+        path.write_text(_shape_range_text(case), encoding="utf-8")
         config.enable_tuned_tensorrt_dynamic_shape(str(path), False)
-    else:
-        config.set_trt_dynamic_shape_info(
-            *(
-                {name: list(getattr(span, end)) for name, span in case.profile.items()}
-                for end in ("min", "max", "opt")
-            )
-        )
+    if case.dynamic and not value_ranges(case):
+        set_profile(config, case)
     return config
 
 
-def _shape_range_text(case: Case, values: dict[str, dict[str, list[int]]]) -> str:
+def _shape_range_text(case: Case) -> str:
     """A `ShapeRangeInfos` message: the only way to give Paddle the ranges of shape tensors."""
-    entries = []
+    entries, values = [], value_ranges(case)
     for name, span in case.ranges.items():
         fields = [f"name: {json.dumps(name, ensure_ascii=False)}"]
         for end in ("min", "opt", "max"):
