@@ -4,6 +4,7 @@ import os
 import signal
 from dataclasses import replace
 
+import numpy as np
 import psutil
 import pytest
 from faulty_backends import bias
@@ -16,7 +17,7 @@ from trt_ut.core.errors import UnavailableError
 from trt_ut.workers import machine, pool
 from trt_ut.workers.environment import link_libraries
 from trt_ut.workers.machine import PROCESSES_A_GPU, auto_processes
-from trt_ut.workers.process import Worker
+from trt_ut.workers.process import Raised, Worker
 from trt_ut.workers.survival import MAX_SURVIVALS
 
 
@@ -170,6 +171,14 @@ def test_wheel_libraries_get_bare_names_and_a_system_install_is_left_alone(tmp_p
     link_libraries(variables, tmp_path / "links", [tmp_path])
     assert variables == {"LD_LIBRARY_PATH": f"{tmp_path / 'links'}:{library.parent}"}
     assert (tmp_path / "links" / "libnvinfer.so").resolve() == library
+
+
+def test_an_error_reaches_the_harness_by_its_type_whatever_its_name():
+    with pytest.raises(MemoryError) as numpys:
+        np.empty(1 << 60, np.uint8)
+    assert Raised.of(numpys.value).kind is MemoryError
+    foreign = Raised.of(type("UnavailableError", (OSError,), {})("no such device"))
+    assert (foreign.kind, str(foreign)) == (OSError, "UnavailableError: no such device")
 
 
 def test_only_paddles_plugins_are_found_in_a_saved_engine(tmp_path):

@@ -84,6 +84,7 @@ class _Relay:
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput["trt_ut"] = asdict(self._config.stash[SETTINGS])
+        node.workerinput["trt_ut_is_child"] = not node.gateway.spec.socket
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

@@ -21,7 +21,7 @@ _BUILT_IN = {
     "onnxruntime": "trt_ut.backends.onnx.runtime:OnnxRuntime",
 }
 AUTO = "auto"
-#: What `auto` stands for where no worker has said what Paddle can do.
+#: What `auto` stands for where no worker has reported what Paddle can do.
 MAIN_BACKEND = "paddle-trt"
 
 

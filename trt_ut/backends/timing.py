@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ..core.files import write_whole
 from ..core.options import Options, cache_folder
 
 _DIGEST_BYTES = 32
@@ -33,9 +34,8 @@ class SharedFile:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with self._path.with_suffix(".lock").open("w") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
-                data, partial = merge(self.read()), self._path.with_suffix(".partial")
-                partial.write_bytes(hashlib.sha256(data).digest() + data)
-                partial.replace(self._path)
+                data = merge(self.read())
+                write_whole(self._path, hashlib.sha256(data).digest() + data)
 
 
 class TimingCache:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -59,6 +60,13 @@ def read_json_text(path: Path) -> str:
         raise UsageError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
         raise UsageError(f"{path}: not UTF-8 or UTF-16 text: {error}") from None
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """A reader sees the old file or the new one, and never a part, even if the writer is killed."""
+    partial = path.with_name(f".trt_ut-{os.getpid()}.partial")
+    partial.write_bytes(data)
+    partial.replace(path)
 
 
 def load_case(path: str | Path) -> Case:

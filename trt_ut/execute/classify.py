@@ -49,7 +49,8 @@ def classify(
     *,
     screened: bool = False,
 ) -> Verdict:
-    execution: Execution = reply.value or Execution(error=reply.error and ": ".join(reply.error))
+    error = str(reply.error) if reply.error else None
+    execution: Execution = reply.value or Execution(error=error)
     stage, _, feed = reply.stage.partition(" ")
     verdict = Verdict(prepared.case, Outcome.PASS, stage=stage, feed=int(feed or 0))
     verdict.built, verdict.nodes = stage in ("run", "reload") or execution.built, execution.nodes

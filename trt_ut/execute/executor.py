@@ -178,15 +178,17 @@ class Executor:
     def describe(self, op: str) -> OpProto:
         reply = self.pool(self._reference).call("describe", op, timeout=self._options.timeout)
         if reply.value is None:
-            raise UsageError(reply.error[1] if reply.error else f"Paddle died describing {op}")
+            raise UsageError(reply.error.message if reply.error else f"Paddle died describing {op}")
         proto: OpProto = reply.value
         return proto
 
     def read_model(self, files: ModelFiles) -> SavedModel:
         reply = self.pool(REFERENCE).call("read_model", files, timeout=self._options.timeout)
         if reply.value is None:
-            kind, said = reply.error or ("", _DIED_READING)
-            raise UsageError(said if kind == UsageError.__name__ else f"{files.program}: {said}")
+            if reply.error and reply.error.kind is UsageError:
+                raise UsageError(reply.error.message)
+            cause = reply.error.message if reply.error else _DIED_READING
+            raise UsageError(f"{files.program}: {cause}")
         model: SavedModel = reply.value
         return model
 
@@ -194,7 +196,7 @@ class Executor:
         """Run the reference."""
         plain, timeout = replace(case, feeds=list(case.feeds)), self._options.timeout
         reply = self.pool(self._reference).call("prepare", plain, magnitudes, timeout=timeout)
-        if reply.error and reply.error[0] == NoCpuKernelError.__name__:
+        if reply.error and reply.error.kind is NoCpuKernelError:
             try:
                 if self._gpu_reference_fault is None:
                     pool = self.pool(GPU_REFERENCE)
@@ -202,16 +204,16 @@ class Executor:
             except UnavailableError as error:
                 self._gpu_reference_fault = str(error).split(". ")[1]
             if self._gpu_reference_fault and reply.error:
-                reason = f"{reply.error[1]}. {self._gpu_reference_fault}"
+                reason = f"{reply.error.message}. {self._gpu_reference_fault}"
                 return Prepared(case, outcome=Outcome.BLOCKED, detail=reason)
         if isinstance(reply.value, Prepared):
             case.trace.update(reply.value.trace)
             return replace(reply.value, case=case, sized=magnitudes)
-        if reply.error and reply.error[0].endswith("MemoryError"):
+        if reply.error and reply.error.kind is MemoryError:
             return Prepared(case, outcome=Outcome.BLOCKED, detail="this machine ran out of memory")
         ending = f"died of {reply.death}" if reply.death else "hung"
         lost = f"native Paddle {ending} {first_error(reply.log)}"
-        detail = headline(reply.error[1]) if reply.error else lost
+        detail = headline(reply.error.message) if reply.error else lost
         return Prepared(case, outcome=Outcome.INVALID, detail=detail)
 
     def trace(self, case: Case, wanted: Collection[Tensor] | None = None) -> Trace | None:

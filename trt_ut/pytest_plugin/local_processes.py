@@ -47,8 +47,6 @@ class LocalProcesses:
 
 def follow_controller(stop: Callable[[], None]) -> None:
     """A scan process's side: call `stop` on a signal, and exit if the controller is killed."""
-    if not any("sys.stdin.readline()" in part for part in psutil.Process().cmdline()):
-        return  # a socket worker, whose parent is not the controller
     parent = os.getppid()
 
     def watch() -> None:

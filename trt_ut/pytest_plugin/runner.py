@@ -50,7 +50,7 @@ class Runner:
         self._timer.daemon = True
         if options.time_budget:
             self._timer.start()
-        if self._worker:
+        if self._worker.get("trt_ut_is_child"):
             follow_controller(self._stop)
 
     def _stop(self) -> None:

@@ -15,7 +15,7 @@ import msgspec
 
 from ..core.case import Case
 from ..core.errors import UsageError
-from ..core.files import CaseText, parse_case, read_json_text
+from ..core.files import CaseText, parse_case, read_json_text, write_whole
 from ..core.results import FORMAT, Finding, Results, decode, encode
 from .html import render_html
 from .packing import MAX_FILE_BYTES
@@ -134,7 +134,7 @@ class ReportFolder:
             self._written[name] = [*self._written.get(name, ())[-1:], _digest(data)]
             self._save_manifest()
             (self.path / name).parent.mkdir(exist_ok=True)
-            _replace(self.path / name, data)
+            write_whole(self.path / name, data)
 
     def _read_manifest(self) -> dict[str, list[str]]:
         try:
@@ -145,7 +145,7 @@ class ReportFolder:
         return {name: digests for name, digests in listed.items() if _OWN_NAME.fullmatch(name)}
 
     def _save_manifest(self) -> None:
-        _replace(self.path / MANIFEST, msgspec.json.encode(self._written))
+        write_whole(self.path / MANIFEST, msgspec.json.encode(self._written))
 
     @contextlib.contextmanager
     def _errors(self) -> Iterator[None]:
@@ -159,12 +159,6 @@ class ReportFolder:
 
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:24]
-
-
-def _replace(path: Path, data: bytes) -> None:
-    partial = path.with_name(f".trt_ut-{os.getpid()}.partial")
-    partial.write_bytes(data)
-    partial.replace(path)
 
 
 def read_run(folder: Path) -> tuple[Results, dict[int, str]]:

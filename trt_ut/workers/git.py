@@ -17,9 +17,9 @@ def git(*arguments: str) -> bytes:
     except OSError as error:
         raise UsageError(f"git does not run: {error.strerror}") from None
     if done.returncode:
-        said = done.stderr.decode(errors="replace").strip() or "it shares no history with HEAD"
+        cause = done.stderr.decode(errors="replace").strip() or "it shares no history with HEAD"
         raise UsageError(
-            f"git {' '.join(arguments)}: {said}. "
+            f"git {' '.join(arguments)}: {cause}. "
             "It needs Paddle's checkout, with the revision and its history fetched."
         )
     return done.stdout

@@ -73,8 +73,8 @@ def base_install(python: str) -> Install:
     try:
         version, path = ast.literal_eval(_answer(done))
     except (ValueError, TypeError, SyntaxError):
-        said = last_line(done.stderr) or "it printed no version"
-        raise UnavailableError(f"--against {python}: no trt_ut there ({said}). {remedy}") from None
+        cause = last_line(done.stderr) or "it printed no version"
+        raise UnavailableError(f"--against {python}: no trt_ut there ({cause}). {remedy}") from None
     if version != VERSION:
         raise UnavailableError(f"--against {python}: it has trt_ut {version}. {remedy}")
     return Install(python, tuple(path), variables, base=True)

@@ -24,7 +24,7 @@ _PARTICULARS = [
         (r"_[ _,:]*_", "_"),
     )
 ]
-# Stored entries hold what was said in a message's start, so these two lengths cannot change.
+# Stored entries hold the start of a message, so these two lengths cannot change.
 SAID_LENGTH, _GENERAL_LENGTH = 300, 160
 _LINE_LENGTH = 1200
 
@@ -53,7 +53,7 @@ def last_line(log: str) -> str:
 
 
 def heap_complaint(log: str) -> str:
-    """What glibc's allocator said of a write out of bounds, if anything."""
+    """The complaint of glibc's allocator about a write out of bounds, if any."""
     return next((line.strip() for line in _lines(log) if _HEAP.match(line)), "")
 
 

@@ -54,7 +54,7 @@ class Pool:
 
     @property
     def info(self) -> BackendInfo:
-        """What the service said when it started. Raises `UnavailableError` if it could not."""
+        """What the service reported when it started. Raises `UnavailableError` if it could not."""
         if self._info is None:
             with self._lane():
                 self._take_started(fresh=False)
@@ -153,9 +153,9 @@ class Pool:
         raise HaltedError
 
     def _why_not(self, reply: Reply) -> str:
-        if reply.error and reply.error[0] == UnavailableError.__name__:
-            return f"{self._service.label} cannot run here. {reply.error[1]}"
-        cause = ": ".join(reply.error) if reply.error else reply.death or "it took too long"
+        if reply.error and reply.error.kind is UnavailableError:
+            return f"{self._service.label} cannot run here. {reply.error.message}"
+        cause = reply.error or reply.death or "it took too long"
         remedy = "Run `python -m trt_ut doctor` to see what is missing."
         if reply.death in _FROM_OUTSIDE:
             remedy = "Something keeps killing it, most likely for want of memory: try a lower -j."
@@ -173,9 +173,9 @@ class Pool:
         if getattr(reply.value, "wears_out", False):
             return True
         if self._service.gpu:
-            said = f"{reply.log} {reply.error} {getattr(reply.value, 'error', '')}"
+            text = f"{reply.log} {reply.error} {getattr(reply.value, 'error', '')}"
             worker.engines += reply.stage.startswith(("run", "reload"))
-            if worker.engines >= MAX_GPU_ENGINES or _CUDA_ERROR.search(said):
+            if worker.engines >= MAX_GPU_ENGINES or _CUDA_ERROR.search(text):
                 return True
         return worker.memory() > self._memory_at_start + MAX_GROWTH_BYTES
 

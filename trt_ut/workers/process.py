@@ -68,15 +68,33 @@ class Service:
         )
 
 
+@dataclass(frozen=True)
+class Raised:
+    """An exception in a worker. `kind` is its nearest class that every process can import."""
+
+    kind: type
+    name: str
+    message: str
+
+    @classmethod
+    def of(cls, error: Exception) -> Raised:
+        classes = type(error).__mro__
+        kind = next(each for each in classes if each.__module__.startswith(("trt_ut.", "builtins")))
+        return cls(kind, type(error).__name__, str(error))
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.message}"
+
+
 @dataclass
 class Reply:
-    """How a call ended: with a value, an exception's type and message, a death or a hang.
+    """How a call ended: with a value, an exception, a death or a hang.
 
     `survived` names a fatal signal that the worker outlived.
     """
 
     value: Any = None
-    error: tuple[str, str] | None = None
+    error: Raised | None = None
     death: str | None = None
     survived: str | None = None
     timed_out: bool = False

@@ -25,6 +25,7 @@ from ..core.errors import UnavailableError, UsageError
 from ..core.options import Options
 from ..network.data import NetworkError, UnsupportedError
 from .origins import find_origins, module_origin
+from .process import Raised
 from .survival import Survival, end_of_log
 
 REFERENCE, GPU_REFERENCE = "reference", "reference-gpu"
@@ -146,7 +147,7 @@ def _serve(connection: Connection, service: object, reply: Any = None) -> NoRetu
             try:
                 reply = ("value", getattr(service, method)(*arguments))
             except Exception as error:
-                reply = ("error", (type(error).__name__, str(error)))
+                reply = ("error", Raised.of(error))
     os._exit(0)
 
 

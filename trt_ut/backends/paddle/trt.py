@@ -35,12 +35,6 @@ from .predictor import (
 
 # TensorRT has neither type, so Paddle casts them at the engine's edge with a kernel of its own.
 _CAST_AT_EDGE = ("int64", "float64")
-_NO_EMPTY_INPUT = "Paddle's engine op refuses an empty input"
-# What Paddle's engine op says of inputs that it refuses by design, and the reason to give.
-_REFUSALS = {
-    "has different batchsize": "static mode refuses inputs whose first dims differ",
-    "have >0 elements": _NO_EMPTY_INPUT,
-}
 # Paddle's naming of its plugins. NVIDIA's own end in _TRT, and have kernels for every card.
 _PLUGIN_NAME = re.compile(
     rb"[a-z][a-z0-9_]{0,48}_(?:plugin|(?:partition|roll)_dynamic)[a-z0-9_]*"
@@ -58,6 +52,11 @@ _OLD_CONVERTERS = (
     "pass --backend pir-trt."
 )
 _NO_STATIC_MODE = "This Paddle has no static mode, so static cases got the profile of their feeds."
+
+
+class _EmptyInputError(DeclinedError):
+    def __init__(self) -> None:
+        super().__init__("Paddle's engine op refuses an empty input", excused=True)
 
 
 def build_engine(job: Job, folder: Path, lacks_kernels: bool = True) -> Engine:
@@ -148,7 +147,7 @@ class PaddleTrt(Backend):
             try:
                 engine.run({name: array[:0] for name, array in CANARY.feeds[0].items()})
             except (DeclinedError, ValueError) as error:
-                self._refuses_empty = str(error) == _NO_EMPTY_INPUT
+                self._refuses_empty = isinstance(error, _EmptyInputError)
 
     def _takes_any_batch(self) -> bool:
         """Whether an engine without a profile does. A source build's version does not tell."""
@@ -171,7 +170,7 @@ class PaddleTrt(Backend):
         if case.precision != "int8" and any(op.type in QUANTIZERS for op in case.ops):
             raise DeclinedError("TensorRT takes quantize ops in int8 only", excused=True)
         if self._refuses_empty and any(not a.size for feed in case.feeds for a in feed.values()):
-            raise DeclinedError(_NO_EMPTY_INPUT, excused=True)  # which saves the build
+            raise _EmptyInputError  # which saves the build
         engine = build_engine(job, folder, lacks_kernels=bool(self._fault))
         engine.run = _declining(engine.run)
         if reload := engine.reload:
@@ -241,9 +240,12 @@ def _declining(run: Callable[[Arrays], Arrays]) -> Callable[[Arrays], Arrays]:
         try:
             return run(feed)
         except ValueError as error:
-            for words, reason in _REFUSALS.items():
-                if words in str(error):
-                    raise DeclinedError(reason, excused=True) from None
+            # Paddle's engine op refuses these inputs by design.
+            if "has different batchsize" in str(error):
+                reason = "static mode refuses inputs whose first dims differ"
+                raise DeclinedError(reason, excused=True) from None
+            if "have >0 elements" in str(error):
+                raise _EmptyInputError from None
             raise
 
     return run_or_decline

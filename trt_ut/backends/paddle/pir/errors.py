@@ -26,7 +26,7 @@ def explained(error: Exception, operands: set[str], tensorrt: str, logged: str =
 
     `logged` is TensorRT's first error, of which Python sees only the consequence.
     """
-    said, owner = str(error), getattr(error, "obj", None)
+    text, owner = str(error), getattr(error, "obj", None)
     frames = [
         frame
         for frame, _ in traceback.walk_tb(error.__traceback__)
@@ -38,18 +38,18 @@ def explained(error: Exception, operands: set[str], tensorrt: str, logged: str =
             return BlockedError(f"TensorRT {tensorrt} has no {error.name}")
         if inspect.ismodule(owner) and home.startswith("paddle") and not home.startswith(NAME):
             return BlockedError(f"the source does not fit this Paddle, which has no {error.name}")
-    if "plugin creator" in said:
-        return BlockedError(f"this install lacks a plugin: {said}")
+    if "plugin creator" in text:
+        return BlockedError(f"this install lacks a plugin: {text}")
     places = [(Path(frame.f_code.co_filename).name, frame.f_code.co_name) for frame in frames]
     if places and places[-1][1] == "map_dtype":
-        return DeclinedError(f"Paddle's driver takes no {said.split()[-1].lower()}", excused=True)
-    if _NO_FLOAT64 in said:
+        return DeclinedError(f"Paddle's driver takes no {text.split()[-1].lower()}", excused=True)
+    if _NO_FLOAT64 in text:
         return DeclinedError("Paddle's driver takes no float64", excused=True)
     code = "".join(_source_of(frame.f_code) for frame in frames)
     moved = operands.intersection(re.findall(r"""attrs(?:\(\))?(?:\.get\(|\[)["'](\w+)""", code))
-    if moved and ("NoneType" in said or said.strip("'") in moved):
+    if moved and ("NoneType" in text or text.strip("'") in moved):
         return BlockedError(
             f"the source does not fit this Paddle, in which {min(moved)} is no attribute"
         )
     place = "".join(f" ({file}, in {function})" for file, function in places[-1:])
-    return ConversionError(logged or f"{type(error).__name__}: {said}{place}")
+    return ConversionError(logged or f"{type(error).__name__}: {text}{place}")

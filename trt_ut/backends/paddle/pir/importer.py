@@ -57,9 +57,9 @@ def _loaded(path: Path) -> tuple[Any, Node]:
     try:
         program = load_program(read_json_text(path).encode())
     except (ValueError, RuntimeError, IndexError, TypeError) as error:
-        said = str(error).strip().splitlines()[0]
+        cause = str(error).strip().splitlines()[0]
         raise UsageError(
-            f"{path}: truncated, or not a program that this Paddle reads: {said}. "
+            f"{path}: truncated, or not a program that this Paddle reads: {cause}. "
             "Copy it again, or use the Paddle that saved it."
         ) from None
     with tempfile.NamedTemporaryFile(suffix=".json") as file:

@@ -116,8 +116,8 @@ def check_translation(job: Job, feed: Arrays, expected: Arrays) -> None:
     try:
         outputs = translation.run(widen(feed))
     except Exception as error:
-        said = str(error).replace("In user code:", "").strip()
-        raise TranslationError(f"the program translated to PIR does not run: {said}") from None
+        cause = str(error).replace("In user code:", "").strip()
+        raise TranslationError(f"the program translated to PIR does not run: {cause}") from None
     for name, wanted in expected.items():
         got = outputs[name]
         if (got.shape, got.dtype) != (wanted.shape, wanted.dtype):
