@@ -103,7 +103,7 @@ class BackendScan:
             return self._may_be_masked(case)
         return any(known.tried >= self._budget.known for known in self.known.masking(case))
 
-    def foreseen_block(self, prepared: Prepared) -> str | None:
+    def sure_block(self, prepared: Prepared) -> str | None:
         """Such a case can still show a build error or a crash, so a few of them are built."""
         job, blocked = prepared.job, self._info.blocked_dtypes
         if not job:
@@ -120,12 +120,12 @@ class BackendScan:
         case = candidate.case
         if self._is_left_out(case):
             return
-        foreseen = self.foreseen_block(prepared)
-        if foreseen and self.spent.foreseen_blocked >= self._budget.foreseen_blocked:
-            verdict = Verdict(case, Outcome.BLOCKED, foreseen)
+        block = self.sure_block(prepared)
+        if block and self.spent.surely_blocked >= self._budget.surely_blocked:
+            verdict = Verdict(case, Outcome.BLOCKED, block)
         else:
             verdict = verdict or self.judge(case, prepared)
-            self.spent.add(verdict, foreseen=bool(foreseen))
+            self.spent.add(verdict, sure=bool(block))
             verdict = self.culprits.add(candidate, verdict, rank)
         yield self._event(verdict, rank)
 

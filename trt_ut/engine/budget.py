@@ -26,7 +26,7 @@ class Budget:
     stop: int
     examples: int
     tries: int  # cases sent to the backend, judged or not
-    foreseen_blocked: int  # builds of cases whose values are known to be blocked
+    surely_blocked: int  # builds of cases whose values are known to be blocked
     blocked: int  # builds that turn out to be blocked
     known: int  # cases that match each known bug
     shrinking: Allowance
@@ -50,15 +50,15 @@ class Spent:
     judged: int = 0
     tries: int = 0
     blocked: int = 0
-    foreseen_blocked: int = 0
+    surely_blocked: int = 0
 
-    def add(self, verdict: Verdict, *, foreseen: bool) -> None:
+    def add(self, verdict: Verdict, *, sure: bool) -> None:
         outcome = verdict.outcome
         self.tries += verdict.built or outcome is not Outcome.SKIPPED
         self.judged += outcome.judged and (verdict.screened or not is_preexisting(verdict))
         if outcome is Outcome.BLOCKED:
-            self.foreseen_blocked += foreseen
-            self.blocked += not foreseen
+            self.surely_blocked += sure
+            self.blocked += not sure
 
     @property
     def examples_left(self) -> int:
@@ -84,7 +84,7 @@ def budgets(options: Options) -> list[Budget]:
                 stop=max(300, 12 * n),
                 examples=n,
                 tries=max(32, 4 * n),
-                foreseen_blocked=max(1, n // 5),
+                surely_blocked=max(1, n // 5),
                 blocked=max(4, n // 2),
                 known=known,
                 shrinking=Allowance(options.shrink_runs, options.shrink_budget),
@@ -102,7 +102,7 @@ def budgets(options: Options) -> list[Budget]:
             stop=stop,
             examples=stop - start,
             tries=stop - start,
-            foreseen_blocked=1,
+            surely_blocked=1,
             blocked=max(2, (stop - start) // 4),
             known=0 if start else known,
             shrinking=Allowance(options.shrink_runs, shrink if start else 0.0),

@@ -60,8 +60,8 @@ def in_turn(
     ) -> Turn:
         case = candidate.case
         prepared = executor.prepare(case, magnitudes=sized) if needed else Prepared(case)
-        sure = [scan for scan in early if not scan.foreseen_block(prepared)]
-        return Turn(rank, candidate, prepared, {s.backend: s.judge(case, prepared) for s in sure})
+        built = [scan for scan in early if not scan.sure_block(prepared)]
+        return Turn(rank, candidate, prepared, {s.backend: s.judge(case, prepared) for s in built})
 
     try:
         while any(scan.spent.wants_more for scan in scans):

@@ -71,7 +71,7 @@ class ScreenedScan:
         self._untried = untried = [each for each in found if not each.finding.known]
         while untried:
             finding, verdict = untried[0].finding, engines.judge(untried[0].verdict.case)
-            engines.spent.add(verdict, foreseen=False)
+            engines.spent.add(verdict, sure=False)
             if engines.triage.is_new(verdict):
                 shown = make_finding(finding.op, finding.backend, verdict)
                 for name in _OF_THE_ENGINE:

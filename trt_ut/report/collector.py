@@ -83,7 +83,7 @@ class Collector:
         self.save()
 
     def _refit(self, op: OpResult, passed: list[Features]) -> None:
-        """A later round may pass, or fail, where an earlier one's trigger did not foresee it."""
+        """A later round may pass, or fail, where an earlier one's trigger says otherwise."""
         key = (op.op, op.backend)
         later = key in self._passed
         self._passed.setdefault(key, []).extend(passed)
