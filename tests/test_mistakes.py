@@ -89,7 +89,7 @@ def test_an_earlier_report_outlasts_runs_that_test_nothing(tmp_path):
 
 
 def test_a_finding_is_kept_when_the_folder_can_no_longer_be_written(tmp_path):
-    collector = Collector(str(tmp_path))
+    collector = Collector(Options(report=str(tmp_path)))
     (tmp_path / "findings").touch()
     report = OpReport(
         ops=[OpResult(op="cumsum", outcomes={t.Outcome.MISMATCH: 1})],
@@ -101,7 +101,7 @@ def test_a_finding_is_kept_when_the_folder_can_no_longer_be_written(tmp_path):
     assert verdict(collector.results)[1] == "Failed: 1 new finding"
     assert collector.exit_code() == 2 and "is not a folder" in collector.results.errors[0]
     with pytest.raises(UsageError, match="findings is not a folder"):
-        Collector(str(tmp_path))
+        Collector(Options(report=str(tmp_path)))
 
 
 @pytest.mark.parametrize(

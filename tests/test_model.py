@@ -87,8 +87,10 @@ def test_two_bugs_are_each_named_and_made_small(save):
 
 
 def test_a_known_bug_is_named_and_still_fails_the_model(save):
-    done, results = check(save(chain(ROW, *SMOOTH, REVERSED_SUM, *SMOOTH)))
+    folder = save(chain(ROW, *SMOOTH, REVERSED_SUM, *SMOOTH))
+    done, results = check(folder, "--backend=paddle-passes")
     (finding,) = results["findings"]
+    assert finding["elsewhere"] == {"paddle-passes": "declined"}  # no pass rewrites it
     assert (done.returncode, finding["status"], "reverse" in finding["cause"]) == (1, "new", True)
 
 

@@ -16,11 +16,11 @@ from test_workers import case_with
 
 from trt_ut import load_case
 from trt_ut.core.files import dump_case
-from trt_ut.core.results import OpReport
-from trt_ut.engine.scan import check
+from trt_ut.core.options import Options
 from trt_ut.report import folder as report_folder
 from trt_ut.report.collector import Collector
-from trt_ut.report.recorder import record
+from trt_ut.run import run
+from trt_ut.targets.given import ReplayedCase
 
 ORT = "--backend=onnxruntime"
 BUG = CASES / "onnxruntime" / "cumsum_reverse.json"
@@ -38,12 +38,12 @@ def folder(first, tmp_path):
     return shutil.copytree(first, tmp_path / "user")
 
 
-def edit(run, **changes):
-    (run / "results.json").write_text(json.dumps({**results_in(run), **changes}))
+def edit(folder, **changes):
+    (folder / "results.json").write_text(json.dumps({**results_in(folder), **changes}))
 
 
 def test_a_second_run_into_one_folder_is_refused(tmp_path):
-    running = Collector(str(tmp_path))
+    running = Collector(Options(report=str(tmp_path)))
     done = trt_ut("replay", BUG, ORT, "--report=.", cwd=tmp_path)
     assert done.returncode == 2 and "another run is writing there" in done.stderr
     running.finish(complete=True)
@@ -56,11 +56,10 @@ def test_a_finding_is_on_record_before_its_files_are_made(tmp_path, monkeypatch,
         shutil.copytree(tmp_path / "out", tmp_path / "as-left")
         raise KeyboardInterrupt
 
-    with start("faulty") as executor:
-        report = record(check(case_with("values"), executor), OpReport())
+    target = ReplayedCase(tmp_path, case_with("values"))
     monkeypatch.setattr(report_folder.ReportFolder, step, killed)
     with pytest.raises(KeyboardInterrupt):
-        Collector(str(tmp_path / "out")).add(report)
+        run([target], Options(backend=("faulty",), report=str(tmp_path / "out")))
     done = trt_ut("report", "as-left", "--report=again", cwd=tmp_path)
     assert done.returncode == 1 and "1 new finding" in done.stdout
 

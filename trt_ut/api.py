@@ -9,17 +9,14 @@ from pathlib import Path
 from .authoring.base import TrtLayerAutoScanTest
 from .core.case import Case
 from .core.files import load_case, parse_case
-from .core.options import parse_options
-from .core.results import Finding, OpReport, OpResult
+from .core.options import Options, parse_options
+from .core.results import Finding, OpResult
 from .core.verdict import Verdict
-from .engine.events import Judged
-from .engine.scan import check, scan
-from .engine.setup import settled
-from .execute.executor import Executor
-from .report.collector import Collector
-from .report.recorder import record
+from .engine.events import Event, Judged
 from .report.verdict import verdict
+from .run import run
 from .targets.choose import chosen_targets
+from .targets.given import ReplayedCase
 from .targets.op_module import OpTarget
 
 
@@ -37,8 +34,9 @@ class ScanResult:
 def check_case(case: Case | str | Path, backend: str = "auto") -> Verdict:
     """Run a case, or a case file, on native Paddle and on the backend. No known bug applies."""
     case = case if isinstance(case, Case) else load_case(case)
-    with Executor(parse_options({"backend": [backend]})) as executor:
-        return next(event.verdict for event in check(case, executor) if isinstance(event, Judged))
+    options, events = Options(backend=(backend,), no_baseline=True, shrink_runs=0), list[Event]()
+    run([ReplayedCase(Path(), case)], options, watch=lambda _, __, event: events.append(event))
+    return next(event.verdict for event in events if isinstance(event, Judged))
 
 
 def scan_op(
@@ -57,7 +55,7 @@ def scan_op(
 ) -> ScanResult:
     """Scan a built-in op, or a class of your own. Nothing is written but the `report` folder."""
     given = {
-        "op": [op],
+        "op": [op] if isinstance(op, str) else [],
         "backend": [backend],
         "examples": None if examples is None else str(examples),
         "screen": None if screen is None else str(screen),
@@ -68,17 +66,12 @@ def scan_op(
         "against": against and str(against),
         "baseline": baseline and str(baseline),
         "no_baseline": baseline is None,
+        "report": report and str(report),
     }
-    options = settled(parse_options(given, ""))
+    options = parse_options(given, "")
     targets = chosen_targets(options, []) if isinstance(op, str) else [OpTarget(op, options)]
-    collector, texts = Collector(None if report is None else str(report), seed), dict[str, str]()
-    with Executor(options) as executor:
-        for target in targets:
-            found = record(scan(target, executor, options), OpReport())
-            texts |= found.cases
-            collector.add(found)
-    collector.finish(complete=True)
-    results = collector.results
+    texts: dict[str, str] = {}
+    results = run(targets, options, watch=lambda _, report, __: texts.update(report.cases)).results
     code, summary = verdict(results)
     cases = {finding.id: parse_case(texts[finding.id]) for finding in results.every_finding()}
     return ScanResult(code == 0, summary, results.ops, results.findings, cases)

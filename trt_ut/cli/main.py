@@ -19,9 +19,14 @@ from ..workers import interrupts
 
 _EVERY_FLAG = tuple(flag.name for flag in FLAGS if flag.name != "compat")
 _PIR_FLAGS = ("paddle-source", "timing-cache", "no-timing-cache")
-_REPLAY_FLAGS = ("backend", "report", "timeout", "reference", "require-judged", *_PIR_FLAGS)
-_REDUCE_FLAGS = (*_REPLAY_FLAGS, "shrink-runs", "shrink-budget")
-_MODEL_FLAGS = (*_REDUCE_FLAGS, "precision", "seed", "baseline", "no-baseline", "no-known-bugs")
+_RUN_FLAGS = (
+    *("backend", "report", "timeout", "reference", "require-judged", "no-crash-survival"),
+    *("shrink-runs", *_PIR_FLAGS),
+)
+_REPLAY_FLAGS = (*_RUN_FLAGS, "time-budget")
+_SHRINK_FLAGS = (*_RUN_FLAGS, "shrink-budget", "no-known-bugs")
+_REDUCE_FLAGS = (*_SHRINK_FLAGS, "time-budget", "against")
+_MODEL_FLAGS = (*_SHRINK_FLAGS, "precision", "seed", "baseline", "no-baseline")
 _GRAPH_FLAGS = tuple(name for name in _EVERY_FLAG if name not in ("graphs", "strengthen"))
 _CHANGE_FLAGS = tuple(name for name in _GRAPH_FLAGS if name not in ("op", "size"))
 _MUTATE_FLAGS = ("op", "examples", "seed", "shard")

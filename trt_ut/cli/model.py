@@ -9,9 +9,9 @@ from pathlib import Path
 from ..core.errors import UsageError
 from ..core.options import Options
 from ..core.saved import model_files
-from ..engine.setup import settled
-from ..targets.model import ModelCheck
-from .direct import run_directly
+from ..report.terminal import Terminal
+from ..run import run as run_targets
+from ..targets.model import ModelTarget
 from .scan import DEFAULT_REPORT
 
 _TIMEOUT = 3600.0  # the reference runs a model eleven times a feed, on one core
@@ -25,6 +25,7 @@ def run(options: Options, given: Namespace) -> int:
     except OSError as error:
         raise UsageError(f"{given.path}: {error.strerror}") from None
     timeout = options.timeout if given.timeout else _TIMEOUT
-    options = settled(replace(options, report=options.report or DEFAULT_REPORT, timeout=timeout))
-    check = ModelCheck(files, options, given.shape, given.input, given.harvest)
-    return run_directly(options, [check]).exit_code()
+    options = replace(options, report=options.report or DEFAULT_REPORT, timeout=timeout)
+    terminal = Terminal()
+    model = ModelTarget(files, given.shape, given.input, given.harvest, terminal)
+    return run_targets([model], options, terminal).exit_code()

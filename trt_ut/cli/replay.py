@@ -15,67 +15,50 @@ from ..core.outcomes import Outcome
 from ..core.results import OpReport, Replayed
 from ..core.saved import refuse_model
 from ..engine.events import Event, Judged
-from ..engine.scan import check
-from ..engine.setup import settled
-from ..execute.executor import Executor
-from ..report.collector import Collector
+from ..engine.target import Target
 from ..report.folder import FINDINGS, RESULTS
-from ..report.recorder import record
-from ..report.terminal import Terminal, print_errors
-from ..workers.machine import share_of_machine
+from ..report.terminal import Terminal
+from ..run import run as run_targets
+from ..targets.given import ReplayedCase
 
 
 def run(options: Options, given: Namespace) -> int:
-    options = settled(replace(options, no_baseline=True))
-    cases = [(file, load_case(file)) for file in case_files(given.paths, options.report)]
-    collector = Collector(options.report, options={"require_judged": options.require_judged})
-    results, terminal, complete = collector.results, Terminal(), False
-
-    def show(file: Path, _: OpReport, event: Event) -> None:
-        if not isinstance(event, Judged):
-            return
-        name, verdict = event.backend, event.verdict
-        outcome, detail, note = verdict.outcome, verdict.detail, verdict.case.note
-        results.replayed.append(
-            Replayed(
-                file=str(file),
-                backend=name,
-                outcome=outcome,
-                detail=detail,
-                note=note,
-                warnings=verdict.warnings,
-            )
-        )
-        where = f" on {name}" if len(executor.backends) > 1 else ""
-        terminal.say(f"{file}: {outcome}{where}" + (f": {detail}" if detail else ""))
-        if verdict.culprit:
-            terminal.say(f"    at fault: {verdict.culprit.name}")
-        for line in verdict.log.splitlines()[:4] if outcome is Outcome.CRASH else ():
-            terminal.say(f"    {line}")
-        if name == executor.backends[-1]:
-            if note and note != f"{outcome}: {detail}":
-                terminal.say(f"    note: {note}")
-            for warning in verdict.warnings:
-                terminal.say(f"    warning: {warning}", "yellow")
-
-    with Executor(options, share_of_machine()) as executor:
-        executor.machine()  # a backend that cannot start leaves no report
-        try:
-            for file, case in cases:
-                report = OpReport()
-                try:
-                    record(check(case, executor, options.shrink_runs), report, partial(show, file))
-                finally:
-                    collector.add(report)
-            complete = True
-        finally:
-            collector.finish(complete=complete)
-    terminal.summary(results, collector.folder.path if collector.folder else None)
-    print_errors(results)
-    for replayed in results.replayed:
+    options, terminal = replace(options, no_baseline=True), Terminal()
+    files = case_files(given.paths, options.report)
+    targets = [ReplayedCase(file, load_case(file)) for file in files]
+    collector = run_targets(targets, options, terminal, partial(_show, terminal))
+    for replayed in collector.results.replayed:
         if replayed.outcome is Outcome.INVALID:
             raise UsageError(f"{replayed.file}: the case is invalid: {replayed.detail}")
     return collector.exit_code()
+
+
+def _show(terminal: Terminal, target: Target, report: OpReport, event: Event) -> None:
+    if not isinstance(event, Judged):
+        return
+    name, verdict = event.backend, event.verdict
+    outcome, detail, note = verdict.outcome, verdict.detail, verdict.case.note
+    report.replayed.append(
+        Replayed(
+            file=str(target.path),
+            backend=name,
+            outcome=outcome,
+            detail=detail,
+            note=note,
+            warnings=verdict.warnings,
+        )
+    )
+    where = f" on {name}" if len(report.ops) > 1 else ""
+    terminal.say(f"{target.path}: {outcome}{where}" + (f": {detail}" if detail else ""))
+    if verdict.culprit:
+        terminal.say(f"    at fault: {verdict.culprit.name}")
+    for line in verdict.log.splitlines()[:4] if outcome is Outcome.CRASH else ():
+        terminal.say(f"    {line}")
+    if name == report.ops[-1].backend:
+        if note and note != f"{outcome}: {detail}":
+            terminal.say(f"    note: {note}")
+        for warning in verdict.warnings:
+            terminal.say(f"    warning: {warning}", "yellow")
 
 
 def _refuse_own_findings(files: Sequence[Path], report: str) -> None:

@@ -15,13 +15,14 @@ import pytest
 
 from ..backends.gpus import visible_gpus
 from ..backends.registry import AUTO, backend_class
-from ..core.errors import EXIT_INTERRUPTED, UnavailableError, UsageError
+from ..core.errors import UnavailableError, UsageError
 from ..core.options import Options
 from ..engine.setup import settled
 from ..pytest_plugin.controller import Controller
 from ..pytest_plugin.local_processes import LocalProcesses
 from ..pytest_plugin.settings import SETTINGS, Settings
-from ..report.terminal import Terminal, print_errors
+from ..report.terminal import Terminal
+from ..run import reporting
 from ..targets.choose import EMPTY_SHARD, chosen_targets
 from ..workers.machine import auto_processes
 
@@ -55,26 +56,20 @@ def run(options: Options, given: Namespace) -> int:
         options, given.began, files, tuple({target.op for target in targets}), allowed
     )
     terminal = Terminal()
-    controller = Controller(settings, terminal)
-    collector = controller.collector
-    if targets:
-        with terminal:
+    with reporting(options, terminal, given.began) as collector:
+        controller, results = Controller(settings, terminal, collector), collector.results
+        if targets:
             _run_pytest(settings, controller, hosts, given.junitxml, min(allowed, len(targets)))
-    else:
-        print(f"trt_ut: {EMPTY_SHARD}", file=sys.stderr)
-        collector.finish(complete=True)
-    results = collector.results
-    if targets and not results.ops and not results.errors:
+        else:
+            print(f"trt_ut: {EMPTY_SHARD}", file=sys.stderr)
+            collector.finish(complete=True)
         if controller.interrupted:
-            return EXIT_INTERRUPTED
-        if not controller.collected:
+            raise KeyboardInterrupt
+        if targets and not (controller.collected or results.ops or results.errors):
             raise UnavailableError(
                 "no op module was collected: each host needs trt_ut and the modules at these paths"
             )
-    if results.ops or not results.errors:
-        terminal.summary(results, collector.folder.path if collector.folder else None)
-    print_errors(results)
-    return EXIT_INTERRUPTED if controller.interrupted else collector.exit_code()
+    return collector.exit_code()
 
 
 def _check_writable(junit: str | None) -> None:

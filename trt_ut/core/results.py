@@ -297,6 +297,7 @@ class OpReport(Struct, kw_only=True):
     findings: list[Finding] = []
     cases: dict[str, str] = {}  # finding id -> case file text
     harvest: dict[str, str] = {}  # file name -> case file text
+    replayed: list[Replayed] = []
     resolved: list[str] = []  # ids of earlier findings that now pass
     # For fitting triggers anew when rounds are merged: by finding id, and by backend.
     failed: dict[str, list[Features]] = {}

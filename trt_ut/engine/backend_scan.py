@@ -13,7 +13,7 @@ from ..core.entry import Entry, Source
 from ..core.features import MODE, PRECISION, features_of
 from ..core.options import Options
 from ..core.outcomes import Fault, Outcome
-from ..core.results import Finding, cell
+from ..core.results import Depth, Finding, cell
 from ..core.verdict import Verdict
 from ..execute.classify import skip_reason
 from ..generate.candidates import Candidate, Candidates
@@ -50,6 +50,8 @@ class BackendScan:
         self._judged = Tally()
         self._failed: list[tuple[int | None, Fault, str]] = []  # with the rank and the cell
         self.warnings = [judge.target.warning] if judge.target.warning else []
+        self.notes: list[str] = []
+        self.depths: list[Depth] = []
 
     def run_history(self, earlier: Iterable[tuple[Entry, Finding]]) -> Iterator[Judged]:
         for entry, finding in earlier:
@@ -175,7 +177,8 @@ class BackendScan:
             masked=round(sum(map(self._may_be_masked, drawn)) / max(len(drawn), 1), 3),
             problems=self._problems,
             warnings=list(dict.fromkeys([*self.warnings, *too_wide, *self.culprits.warnings()])),
-            notes=[_OTHER_INSTALL] if foreign else [],
+            notes=[*self.notes, _OTHER_INSTALL] if foreign else self.notes,
+            depths=self.depths,
             resolved=self._resolved,
             passed=self.triage.grouper.trials.passed,
             reach=reach(self._judged, Tally(features_of(c) for c in drawn if c.has_siblings)),

@@ -13,20 +13,19 @@ from ..core.case import Case
 from ..core.entry import Entry, Source
 from ..core.options import Options
 from ..core.outcomes import Outcome
-from ..core.results import Finding
 from ..core.verdict import Verdict
 from ..generate.candidates import Candidate
 from ..triage.baseline import entries_by_op
 from ..triage.grouping import Grouper
 from ..triage.known import Known, KnownBugs
-from ..triage.locating import locate
-from ..triage.reduce import Reduced, Reducer
+from ..triage.reduce import Reduced
 from ..triage.shrink import Allowance
 from ..triage.sorting import Triage
 from ..triage.variants import variants
 from ..workers.pool import HaltedError
 from .events import Found
 from .judge import Judge
+from .minimize import minimize
 
 
 class Culprits:
@@ -73,26 +72,13 @@ class Culprits:
 
     def add(self, candidate: Candidate, verdict: Verdict, rank: int | None = None) -> Verdict:
         """Returns the verdict as it is to be counted: a reduced case may fail in another way."""
-        info = self._judge.executor.info(self._judge.backend)
-        # On a GPU, to try a single op without each pass would cost more builds than it is worth.
-        several_suspects = (
-            verdict.case.is_chain or (info.passes and not info.gpu) or self._judge.target.given
-        )
-        if not (several_suspects and self.own.is_new(verdict)):
+        runs = self._options.shrink_runs
+        reduced = self.own.is_new(verdict) and minimize(candidate, verdict, self._judge, runs)
+        if not reduced:
             self.own.add(candidate, verdict, rank)
-            return verdict
-        case, reduced = verdict.case, self.reduce(verdict)
-        drawn_for_it = candidate.choices is not None and not case.graph
-        if drawn_for_it and case.subject in reduced.ops and not reduced.culprit.passes:
-            self.own.add(candidate, verdict, rank)  # its choices shrink it better
             return verdict
         self.file(reduced, rank)
         return replace(verdict, outcome=reduced.verdict.outcome, detail=reduced.verdict.detail)
-
-    def reduce(self, verdict: Verdict, *, one_feed: bool = False) -> Reduced:
-        executor, runs = self._judge.executor, self._options.shrink_runs
-        passes = executor.info(self._judge.backend).passes
-        return Reducer(verdict, self._judge, executor.trace, passes, runs).run(one_feed=one_feed)
 
     def file(self, reduced: Reduced, rank: int | None = None) -> None:
         name = reduced.culprit.name
@@ -102,7 +88,7 @@ class Culprits:
 
     def group(self, allowance: Allowance | None) -> None:
         for triage in self._triages.values():
-            triage.group(allowance)
+            triage.group(None if self._judge.target.as_is else allowance)
 
     def findings(self) -> Iterator[Found]:
         for triage in self._triages.values():
@@ -110,15 +96,9 @@ class Culprits:
                 finding.target = "" if triage is self.own else self._op
                 if self._judge.target.given and not finding.cause:
                     finding.cause = self._known_cause(finding.op, verdict)
-                self._locate(finding, verdict)
+                if self._judge.target.as_is:
+                    finding.trigger, finding.known_bug_entry = None, ""
                 yield Found(finding, verdict, failed)
-
-    def _locate(self, finding: Finding, verdict: Verdict) -> None:
-        judge = replace(self._judge, screen=True)
-        if backend_class(judge.backend)._screens and (verdict.screened or not finding.known):
-            with contextlib.suppress(HaltedError):
-                network = verdict if verdict.screened else judge(verdict.case)
-                locate(finding, verdict, network, judge.executor.info(judge.backend).converters)
 
     def _known_cause(self, op: str, verdict: Verdict) -> str:
         """A user's own case is wrong even if the bug is known, which only names the finding."""

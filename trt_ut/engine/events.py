@@ -1,4 +1,4 @@
-"""What a scan yields: `Started` first, and last a `Finished` for each backend and screen."""
+"""What a scan yields: `Started` first, and last a `Finished` for each backend."""
 
 from __future__ import annotations
 
@@ -41,6 +41,7 @@ class Found:
     finding: Finding
     verdict: Verdict
     failed: list[Features] = field(default_factory=list)  # what its trigger was fitted to
+    network: Verdict | None = None  # the screen's verdict, if `verdict` is an engine's
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..backends.paddle.reference import Prepared
+from ..backends.registry import backend_class
 from ..core.case import Case
 from ..core.outcomes import Outcome
 from ..core.verdict import Verdict
@@ -47,6 +48,14 @@ class Judge:
                 verdict.detail += ", but the base converts it" * (not verdict.unwanted)
                 verdict.unwanted = True
         return verdict
+
+    def roughly(self, case: Case) -> Verdict:
+        """Without the allowance, which takes most of the time. A mismatch means nothing."""
+        return self(case, self.executor.prepare(case, magnitudes=False))
+
+    def cannot_deploy(self, verdict: Verdict) -> bool:
+        """Whether it declines a model's op, and has no Paddle to leave that to."""
+        return verdict.outcome is Outcome.DECLINED and not backend_class(self.backend)._falls_back()
 
     def repeat(self, verdict: Verdict) -> Standing:
         """Run a new failure's case again, to learn how it stands."""

@@ -1,25 +1,21 @@
-"""The scan of one target: the same candidates, in step, on each backend."""
+"""The scan of one target: the one loop, whether that is an op, a graph, a model or a file."""
 
 from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from typing import Protocol, runtime_checkable
 
 from ..backends.registry import backend_class
-from ..core.case import Case
 from ..core.errors import TrtUtError
 from ..core.options import Options
-from ..core.results import cell
 from ..execute.executor import Executor
 from ..generate.candidates import Candidates
 from ..triage.attribution import attribute
-from ..triage.findings import make_finding
 from ..triage.history import History
 from ..triage.locating import locate
-from ..triage.reduce import Reducer
 from ..workers.pool import HaltedError
 from .backend_scan import BackendScan
 from .budget import Budget
@@ -27,17 +23,20 @@ from .events import Event, Finished, Found, Judged, Started
 from .judge import Judge
 from .lanes import in_step
 from .screened_scan import ScreenedScan
-from .spelling import ignored_names, misspelt_attributes
+from .spelling import misspelt_attributes
 from .target import Target
 
 Events = Generator[Event, None, None]
+#: Prepares the candidates up to a rank, with what an earlier round has learnt of their order.
+Prepare = Callable[[Candidates, int], None]
 Scan = BackendScan | ScreenedScan
 
 
-def suits(target: Target, executor: Executor) -> bool:
-    """A pattern's cases are dear to draw, and none can pass on a backend without its pass."""
-    passes = (executor.info(name).passes for name in executor.backends)
-    return not target.pattern or any(target.op in each for each in passes)
+@runtime_checkable
+class WithSteps(Protocol):
+    """A target that judges cases by itself, as where one verdict decides the next case."""
+
+    def steps(self, scans: Sequence[BackendScan], options: Options) -> Iterator[Event]: ...
 
 
 def scan(
@@ -46,18 +45,21 @@ def scan(
     options: Options,
     round_number: int = 0,
     history: History | None = None,
-    candidates: Candidates | None = None,
+    prepare: Prepare | None = None,
 ) -> Events:
     """Halting the executor cuts the scan short, and it yields what it has found so far.
 
     So does Ctrl-C or a mistake of the target's, which is then raised.
     """
-    if not suits(target, executor):
+    # A pattern's cases are dear to draw, and none can pass on a backend without its pass.
+    if target.pattern and not any(target.op in executor.info(n).passes for n in executor.backends):
         yield Started(target.op, executor.machine())
         for name in executor.backends:
             yield Finished(name, 0, warnings=[f"{name} lacks this pass"])
         return
-    budget, candidates = target.budgets(options)[round_number], candidates or target.candidates()
+    budget, candidates = target.budgets(options)[round_number], target.candidates()
+    if prepare:
+        prepare(candidates, budget.stop)
     candidates.prepare(budget.stop)  # the first time, while the workers start
     yield Started(target.op, executor.machine())
     start, stopped, cut_short = time.monotonic(), None, True
@@ -65,6 +67,8 @@ def scan(
         _scan_of(target, executor, name, candidates, budget, options) for name in executor.backends
     ]
     try:
+        if isinstance(target, WithSteps):
+            yield from target.steps([e for e in scans if isinstance(e, BackendScan)], options)
         yield from _judge_cases(target, candidates, executor, budget, history, scans)
         cut_short = False
         for each in scans:
@@ -77,6 +81,7 @@ def scan(
     for each in scans:
         each.group(None)
         for found in each.findings():
+            _locate(found, each.judge)
             if not (found.finding.known or stopped):
                 _try_elsewhere(found, scans)
             yield found
@@ -109,6 +114,7 @@ def _judge_cases(
     history: History | None,
     scans: Sequence[Scan],
 ) -> Iterator[Judged]:
+    """The same candidates, in step, on each backend."""
     if budget.start == 0:
         for each in scans:
             yield from each.run_history(list(history.entries(target.op)) if history else [])
@@ -126,6 +132,15 @@ def _judge_cases(
         yield from each.run_pinned({known.entry.path for known in each.known})
 
 
+def _locate(found: Found, judge: Judge) -> None:
+    finding, verdict = found.finding, found.verdict
+    network = verdict if verdict.screened else found.network
+    if backend_class(judge.backend)._screens and (network or not finding.known):
+        with contextlib.suppress(HaltedError):
+            network = network or replace(judge, screen=True)(verdict.case)
+            locate(finding, verdict, network, judge.executor.info(judge.backend).converters)
+
+
 def _try_elsewhere(found: Found, scans: Sequence[Scan]) -> None:
     finding = found.finding
     with contextlib.suppress(HaltedError):
@@ -134,34 +149,3 @@ def _try_elsewhere(found: Found, scans: Sequence[Scan]) -> None:
                 finding.elsewhere[other.backend] = other.judge(found.verdict.case).outcome
         seen = {finding.backend: finding.outcome, **finding.elsewhere}
         finding.blame = finding.blame or attribute(seen)
-
-
-def check(case: Case, executor: Executor, runs: int = 0) -> Events:
-    """One case as it stands, on each backend. No known bug applies, and nothing is shrunk.
-
-    With `runs`, a failure of several ops is reduced, only to learn where to file it.
-    """
-    yield Started(case.op.type, executor.machine())
-    start, prepared = time.monotonic(), executor.prepare(case)
-    verdicts = {name: executor.judge(case, name, prepared) for name in executor.backends}
-    seen = {name: verdict.outcome for name, verdict in verdicts.items()}
-    warnings = ignored_names(case, executor.describe)
-    for name, verdict in verdicts.items():
-        verdict.warnings = warnings
-        if verdict.failed:  # first, so that no interrupt leaves a failure without its finding
-            if runs and case.is_chain:
-                judge, passes = partial(executor.judge, backend=name), executor.info(name).passes
-                verdict.culprit = (
-                    Reducer(verdict, judge, executor.trace, passes, runs).run().culprit
-                )
-            op = verdict.culprit.name if verdict.culprit else case.op.type
-            finding = make_finding(op, name, verdict)
-            finding.target = "" if op == case.op.type else case.op.type
-            finding.elsewhere = {other: seen[other] for other in seen if other != name}
-            finding.blame, finding.cells = attribute(seen), {cell(case.precision, case.mode): 1}
-            if backend_class(name)._screens:
-                network = verdict if verdict.screened else executor.judge(case, name, screen=True)
-                locate(finding, verdict, network, executor.info(name).converters)
-            yield Found(finding, verdict)
-        yield Judged(name, verdict)
-        yield Finished(name, (time.monotonic() - start) / len(verdicts))

@@ -78,7 +78,8 @@ class ScreenedScan:
                     setattr(finding, name, getattr(shown, name))
                 versions = self.judge.executor.versions(self.backend)
                 finding.known_bug_entry = known_bug_entry(finding, versions)
-                self._settled.append(replace(untried[0], verdict=verdict))
+                screened = untried[0]
+                self._settled.append(replace(screened, verdict=verdict, network=screened.verdict))
             else:
                 engines.triage.add(Candidate(verdict.case), verdict)
                 self._unconfirmed += finding.count * (not verdict.failed)

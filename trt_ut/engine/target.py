@@ -37,6 +37,10 @@ class Target(Protocol):
     plentiful: bool = False
     #: Whether its cases are a user's own, so that each failure is reduced and filed by its op.
     given: bool = False
+    #: Whether they are parts of a model, whose sizes and weights a finding should not keep.
+    model: bool = False
+    #: Whether a finding keeps its case as it is, with no further runs and so no trigger.
+    as_is: bool = False
     #: Whether `op` names a pass, which must rewrite a case for it to pass.
     pattern: bool = False
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -44,16 +43,16 @@ def _expected_to_fail(report: OpReport, reason: str) -> None:
 
 
 class Controller:
-    def __init__(self, settings: Settings, terminal: Terminal | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        terminal: Terminal | None = None,
+        collector: Collector | None = None,
+    ) -> None:
         self._options = options = settings.options
         self._terminal = terminal
         self._history = None if options.no_history else History(Path.cwd())
-        recorded = {
-            k: v for k, v in asdict(options).items() if k not in ("report", "seed", "shard")
-        }
-        self.collector = Collector(options.report, options.seed, recorded, settings.began)
-        if options.shard:
-            self.collector.results.shards = ["{}/{}".format(*options.shard)]
+        self.collector = collector or Collector(options, settings.began)
         self._schedule = Schedule(settings)
         self._unavailable = False
         self._expired = 0

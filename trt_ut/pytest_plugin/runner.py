@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
-import threading
 import warnings
 from collections.abc import Generator
+from functools import partial
 from typing import Any
 
 import pytest
 
 from ..core.errors import UsageError
 from ..core.results import OpReport, encode
-from ..engine.budget import budgets
-from ..engine.scan import scan, suits
-from ..execute.executor import Executor
-from ..report.recorder import record
+from ..run import Scanner
 from ..targets.choose import chosen_ops
 from ..triage.history import History
-from ..workers.machine import share_of_machine
-from ..workers.pool import HaltedError
+from ..workers.machine import Share, share_of_machine
 from .controller import controller
 from .items import ScanItem
 from .local_processes import follow_controller
@@ -41,42 +36,24 @@ class Runner:
         self._config, self._settings = config, config.stash[SETTINGS]
         self._options = options = self._settings.options
         self._worker = getattr(config, "workerinput", {})
-        self._history = None if options.no_history else History(config.invocation_params.dir)
-        self._executor: Executor | None = None
         self._rankings = Rankings(config)
-        self._stopped = False
-        # The time budget ends a scan as an interrupt does, and nothing else knows of it.
-        self._timer = threading.Timer(max(self._settings.seconds_left, 0), self._stop)
-        self._timer.daemon = True
-        if options.time_budget:
-            self._timer.start()
+        history = None if options.no_history else History(config.invocation_params.dir)
+        self._scanner = Scanner(options, self._settings.seconds_left, history, self._share)
         if self._worker:
-            follow_controller(self._stop)
+            follow_controller(self._scanner.stop)
 
-    def _stop(self) -> None:
-        """From another thread: cut short the scan under way, and start no other."""
-        self._stopped = True
-        if self._executor:
-            self._executor.halt()
+    def _share(self) -> Share:
+        number = int("0" + "".join(filter(str.isdigit, self._worker.get("workerid", ""))))
+        return share_of_machine(number, self._worker.get("workercount", 1), self._settings.allowed)
 
     def scan(self, item: ScanItem) -> None:
-        if not self._stopped and self._executor is None:
-            number = int("0" + "".join(filter(str.isdigit, self._worker.get("workerid", ""))))
-            processes = self._worker.get("workercount", 1)
-            share = share_of_machine(number, processes, self._settings.allowed)
-            self._executor = Executor(self._options, share)
-        if self._stopped or self._executor is None:
+        if self._scanner.stopped:
             return
-        target = item.target()
-        stop = budgets(self._options)[item.round].stop
-        candidates = target.candidates()
-        events = scan(target, self._executor, self._options, item.round, self._history, candidates)
         local = None if self._worker else controller(self._config)
+        watch = local.show_progress if local else None
+        prepare = partial(self._rankings.prepare, item.nodeid)
         try:
-            with contextlib.suppress(HaltedError):
-                if suits(target, self._executor):
-                    self._rankings.prepare(item.nodeid, candidates, stop)
-                record(events, item.report, local.show_progress if local else None)
+            self._scanner.scan(item.target(), item.report, watch, item.round, prepare)
         except KeyboardInterrupt:
             if local:  # pytest makes no report of this item
                 local.add(item.report)
@@ -118,6 +95,4 @@ class Runner:
         return report
 
     def pytest_sessionfinish(self) -> None:
-        self._timer.cancel()
-        if self._executor:
-            self._executor.close()
+        self._scanner.close()

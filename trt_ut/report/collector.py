@@ -6,12 +6,13 @@ import contextlib
 import time
 import uuid
 from collections.abc import Iterator
+from dataclasses import asdict
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any
 
 from ..core.errors import EXIT_USAGE, UsageError
 from ..core.features import Features
+from ..core.options import Options
 from ..core.results import Finding, OpReport, OpResult, Results
 from ..core.version import VERSION
 from ..triage.causes import joined
@@ -21,20 +22,23 @@ from .folder import ReportFolder
 from .merge import add_converters, add_finding, add_installs, add_op
 from .verdict import verdict
 
+_RECORDED_APART = ("report", "seed", "shard")
+
 
 class Collector:
-    def __init__(
-        self, folder: str | None, seed: int = 0, options: Any = None, began: float | None = None
-    ) -> None:
+    def __init__(self, options: Options, began: float | None = None) -> None:
         self._start = time.monotonic() - (time.time() - began if began else 0)
         started = datetime.now(timezone.utc).isoformat(timespec="seconds")
-        self.results = Results(seed=seed, options=options or {}, started=started, complete=False)
+        recorded = {k: v for k, v in asdict(options).items() if k not in _RECORDED_APART}
+        self.results = Results(seed=options.seed, options=recorded, started=started, complete=False)
+        if options.shard:
+            self.results.shards = ["{}/{}".format(*options.shard)]
         self.results.versions["trt_ut"], self.results.id = VERSION, uuid.uuid4().hex
         self.usage_errors: list[str] = []
         self._findings: list[Finding] = []
         self._failed: dict[str, list[Features]] = {}  # by finding id
         self._passed: dict[tuple[str, str], list[Features]] = {}  # by op and backend
-        self.folder = None if folder is None else ReportFolder(Path(folder))
+        self.folder = None if options.report is None else ReportFolder(Path(options.report))
 
     def expect(self, ops: list[str]) -> None:
         self.results.not_run = sorted(set(ops) - {op.op for op in self.results.ops})
@@ -64,6 +68,7 @@ class Collector:
             self._failed.setdefault(kept.id, []).extend(failed + report.failed.get(finding.id, []))
         for op in report.ops:
             self._refit(op, report.passed.get(op.backend, []))
+        results.replayed += report.replayed
         for name, text in report.harvest.items():
             with self._writing():
                 results.harvest += [self.folder.add_harvested(name, text)] if self.folder else []

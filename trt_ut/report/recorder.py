@@ -15,12 +15,11 @@ from ..engine.events import Event, Finished, Found, Harvested, Judged, Started
 from ..engine.scan import Events
 from ..triage.findings import case_file_text
 
+Watch = Callable[[OpReport, Event], None]
 _MAX_REASONS = 8
 
 
-def record(
-    events: Events, report: OpReport, watch: Callable[[OpReport, Event], None] | None = None
-) -> OpReport:
+def record(events: Events, report: OpReport, watch: Watch | None = None) -> OpReport:
     """`report` holds the results so far even if an exception ends the scan."""
     struck: set[object] = set()
     try:

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..authoring.loading import built_in_entries
 from ..core.case import Case
 from ..core.entry import Entry
+from ..core.options import Options
+from ..engine.backend_scan import BackendScan
+from ..engine.events import Judged
+from ..engine.spelling import ignored_names
 from ..engine.target import Target
 from ..generate.candidates import Candidate, Candidates
 
@@ -23,6 +28,24 @@ class GivenCases(Target):
 
     def candidates(self) -> Candidates:
         return _Listed(self._cases)
+
+
+class ReplayedCase(Target):
+    as_is = True
+
+    def __init__(self, path: Path, case: Case) -> None:
+        self.op, self.name, self.path, self._case = case.op.type, path.stem, path, case
+
+    def candidates(self) -> Candidates:
+        """None, since a scan passes over those that a backend is known to refuse."""
+        return _Listed(())
+
+    def steps(self, scans: Sequence[BackendScan], options: Options) -> Iterator[Judged]:
+        case, executor = self._case, scans[0].judge.executor
+        prepared, warnings = executor.prepare(case), ignored_names(case, executor.describe)
+        for each in scans:
+            verdict = replace(each.judge(case, prepared), warnings=warnings)
+            yield Judged(each.backend, each.culprits.add(Candidate(case), verdict))
 
 
 class _Listed(Candidates):

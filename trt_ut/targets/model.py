@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,51 +12,56 @@ from ..core.errors import UsageError
 from ..core.graph import cut, edge_of, needed_from_others
 from ..core.options import Options
 from ..core.saved import ModelFiles
-from ..engine.events import Harvested, Started
-from ..engine.judge import Judge
-from ..engine.model_scan import ModelScan
-from ..engine.scan import Events
+from ..engine.backend_scan import BackendScan
+from ..engine.events import Event, Harvested, Judged
 from ..execute.executor import Executor
+from ..generate.candidates import Candidate
 from ..generate.model_inputs import model_case, shape_text
+from ..report.terminal import Terminal
 from ..triage.smaller import resized, size_changes, with_random_weights
 from .given import GivenCases
+from .model_check import ModelCheck
 
 _OTHERWISE = "For the others, save it as .pdmodel, with FLAGS_enable_pir_api=0 in the environment."
 
 
-@dataclass(frozen=True)
-class ModelCheck:
-    files: ModelFiles
-    options: Options
+@dataclass
+class ModelTarget(GivenCases):
+    saved: ModelFiles
     shapes: list[str]
     inputs: list[str]
     harvest: bool
+    terminal: Terminal
+    model = True
 
-    def __call__(
-        self, executor: Executor, step: Callable[[str], None], tell: Callable[[str], None]
-    ) -> Events:
-        program, options = self.files.program, self.options
-        for backend in executor.backends if self.files.is_pir else ():
+    def __post_init__(self) -> None:
+        super().__init__(_name(self.saved.program), self.saved.program)
+
+    def steps(self, scans: Sequence[BackendScan], options: Options) -> Iterator[Event]:
+        executor = scans[0].judge.executor
+        for backend in executor.backends if self.saved.is_pir else ():
             if refusal := pir_refusal(backend):
-                raise UsageError(f"{program}: {refusal}. {_OTHERWISE}")
-        step(f"reading {program.name}")
-        case = model_case(executor.read_model(self.files), self.shapes, self.inputs, options.seed)
-        target = GivenCases(_name(program), program, case)
-        machine = executor.machine()
+                raise UsageError(f"{self.path}: {refusal}. {_OTHERWISE}")
+        self.terminal.step(f"reading {self.path.name}")
+        case = model_case(executor.read_model(self.saved), self.shapes, self.inputs, options.seed)
         chosen = " ".join(
             f"--shape {shape_text(*pair)}" for pair in case.ranges.items() if pair[1].opt
         )
         values = "values from --input where given, else random" if self.inputs else "random values"
-        tell(told := f"{target.op}: {len(case.feeds)} feeds of {values}, within {chosen}")
-        machine.notes.append(told)
-        yield Started(target.op, machine)
+        note = f"{self.op}: {len(case.feeds)} feeds of {values}, within {chosen}"
+        self.terminal.say(note)
+        scans[0].notes.append(note)
         precisions = options.precision or ("fp32",)
         alone = _harvested(case, executor) if self.harvest else []
         harvest = [replace(each, precision=name) for name in precisions for each in alone]
         yield Harvested(harvest)
-        for backend in executor.backends:
-            scan = ModelScan(Judge(target, executor, backend), options, step, tell)
-            yield from scan.run((replace(case, precision=name) for name in precisions), harvest)
+        for each in scans:
+            for name in precisions:
+                model = replace(case, precision=name)
+                yield from ModelCheck(each, model, options.shrink_runs, self.terminal).run()
+            for number, op in enumerate(harvest, 1):
+                self.terminal.step(f"{each.backend}: op {number} of {len(harvest)} alone")
+                yield Judged(each.backend, each.culprits.add(Candidate(op), each.judge(op)))
 
 
 def _name(program: Path) -> str:

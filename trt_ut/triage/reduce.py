@@ -35,6 +35,7 @@ class Reduced:
     verdict: Verdict  # of the smallest case
     culprit: Culprit
     ops: Sequence[int]  # their indices in the original
+    full_size: Verdict  # of those ops with their own sizes and weights
 
 
 class _RunsSpentError(Exception):
@@ -87,7 +88,8 @@ class Reducer:
         )
         smallest = replace(self._best.case, subject=0, graph=len(kept) > 1)
         smallest.trace.update(self._best.case.trace)
-        return Reduced(replace(self._best, case=smallest, culprit=culprit), culprit, kept)
+        verdict = replace(self._best, case=smallest, culprit=culprit)
+        return Reduced(verdict, culprit, kept, full_size=verdict)
 
     def _bisect(self) -> None:
         """To the shortest start of the program that fails, and then to the shortest end of that.

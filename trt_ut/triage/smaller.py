@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,9 +10,30 @@ import numpy as np
 
 from ..core.case import Case, ShapeRange
 from ..core.program import Array
+from ..core.verdict import Verdict
+from .reduce import Reduced
 
 _SMALL = 16  # no kernel or window is larger, as a rule, so such sizes stay
 _SIZE_ATTRIBUTES = ("shape", "groups", "group", "ends", "out_h", "out_w", "depth")
+
+
+def made_small(reduced: Reduced, judge: Callable[[Case], Verdict]) -> Reduced:
+    """With small sizes and random weights, as far as it still ends in the same way."""
+    best = reduced.verdict
+
+    def still_fails(case: Case) -> bool:
+        nonlocal best
+        reduced.culprit.runs += 1
+        if same := (verdict := judge(case)).ends_like(best):
+            best = verdict
+        return same
+
+    for number, sizes in enumerate(list(size_changes(best.case))):
+        if still_fails(resized(best.case, sizes)) and not number:
+            break
+    if best.case.weights:
+        still_fails(with_random_weights(best.case))
+    return replace(reduced, verdict=replace(best, culprit=reduced.culprit))
 
 
 def size_changes(case: Case) -> Iterator[dict[int, int]]:

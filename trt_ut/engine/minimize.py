@@ -1,0 +1,49 @@
+"""The one way from a failing case to a smaller one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ..core.case import Case
+from ..core.verdict import Verdict
+from ..generate.candidates import Candidate
+from ..triage.reduce import Reduced, Reducer
+from ..triage.smaller import made_small
+from .judge import Judge
+
+
+def minimize(
+    candidate: Candidate,
+    verdict: Verdict,
+    judge: Judge,
+    runs: int,
+    watch: Callable[[Case], None] = lambda case: None,
+) -> Reduced | None:
+    """Cut a failure, or a backend's refusal of a model, down to the ops or the pass at fault.
+
+    None means that the fault is the candidate's own op's. Most such failures repeat an earlier
+    one, so they are shrunk only when they are grouped. `watch` sees each case that is tried.
+    """
+    case, target, executor = verdict.case, judge.target, judge.executor
+    info = executor.info(judge.backend)
+    # On a GPU, to try a single op without each pass would cost more builds than it is worth.
+    try_passes = (info.passes and not info.gpu) or target.given
+    if not (runs and (case.is_chain or try_passes)):
+        return None
+
+    def attempt(part: Case) -> Verdict:
+        watch(part)
+        return judge(part) if verdict.failed else judge.roughly(part)
+
+    passes = info.passes if verdict.failed else ()
+    reduced = Reducer(verdict, attempt, executor.trace, passes, runs).run(one_feed=target.model)
+    drawn_for_it = candidate.choices is not None and not case.graph
+    if drawn_for_it and case.subject in reduced.ops and not reduced.culprit.passes:
+        return None  # its choices shrink it better
+    if target.as_is:
+        verdict.culprit = reduced.culprit
+        return replace(reduced, verdict=verdict)
+    if target.model and (verdict.failed or judge.cannot_deploy(verdict)):
+        return made_small(reduced, judge)
+    return reduced
