@@ -13,7 +13,7 @@ from ..core.case import Case
 from ..core.features import MODE, PRECISION, features_of
 from ..core.options import Options
 from ..core.outcomes import Fault, Outcome
-from ..core.results import Finding, cell
+from ..core.results import Depth, Finding, cell
 from ..core.trigger import Trigger
 from ..core.verdict import Verdict
 from ..execute.classify import skip_reason
@@ -51,6 +51,8 @@ class BackendScan:
         self._judged = Tally()
         self._failed: list[tuple[int | None, Fault, str]] = []  # with the rank and the cell
         self.warnings = [judge.target.warning] if judge.target.warning else []
+        self.notes: list[str] = []
+        self.depths: list[Depth] = []
 
     def run_history(self, earlier: Iterable[Entry]) -> Iterator[Judged]:
         for entry in earlier:
@@ -107,7 +109,7 @@ class BackendScan:
             return self._may_be_masked(case)
         return any(known.tried >= self._budget.known for known in self.known.masking(case))
 
-    def foreseen_block(self, prepared: Prepared) -> str | None:
+    def sure_block(self, prepared: Prepared) -> str | None:
         """Such a case can still show a build error or a crash, so a few of them are built."""
         job, blocked = prepared.job, self._info.blocked_dtypes
         if not job:
@@ -124,12 +126,12 @@ class BackendScan:
         case = candidate.case
         if self._is_left_out(case):
             return
-        foreseen = self.foreseen_block(prepared)
-        if foreseen and self.spent.foreseen_blocked >= self._budget.foreseen_blocked:
-            verdict = Verdict(case, Outcome.BLOCKED, foreseen)
+        block = self.sure_block(prepared)
+        if block and self.spent.surely_blocked >= self._budget.surely_blocked:
+            verdict = Verdict(case, Outcome.BLOCKED, block)
         else:
             verdict = verdict or self.judge(case, prepared)
-            self.spent.add(verdict, foreseen=bool(foreseen))
+            self.spent.add(verdict, sure=bool(block))
             verdict = self.culprits.add(candidate, verdict, rank)
         yield self._event(verdict, rank)
 
@@ -179,7 +181,8 @@ class BackendScan:
             masked=round(sum(map(self._may_be_masked, drawn)) / max(len(drawn), 1), 3),
             problems=self._problems,
             warnings=list(dict.fromkeys([*self.warnings, *too_wide, *self.culprits.warnings()])),
-            notes=[_OTHER_INSTALL] if foreign else [],
+            notes=[*self.notes, _OTHER_INSTALL] if foreign else self.notes,
+            depths=self.depths,
             resolved=self._resolved,
             passed=[*map(features_of, self.triage.grouper.trials.passed)],
             reach=reach(self._judged, Tally(features_of(c) for c in drawn if c.has_siblings)),

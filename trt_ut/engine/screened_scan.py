@@ -75,12 +75,13 @@ class ScreenedScan:
         self._untried = untried = [each for each in found if not each.finding.known]
         while untried:
             finding, verdict = untried[0].finding, engines.judge(untried[0].verdict.case)
-            engines.spent.add(verdict, foreseen=False)
+            engines.spent.add(verdict, sure=False)
             if engines.triage.is_new(verdict):
                 shown = make_finding(finding.op, finding.backend, verdict)
                 for name in _OF_THE_ENGINE:
                     setattr(finding, name, getattr(shown, name))
-                self._settled.append(replace(untried[0], verdict=verdict))
+                screened = untried[0]
+                self._settled.append(replace(screened, verdict=verdict, network=screened.verdict))
             else:
                 engines.triage.add(Candidate(verdict.case), verdict)
                 self._unconfirmed += finding.count * (not verdict.failed)

@@ -185,14 +185,15 @@ class Grouper:
             group.fitted = state, fit(copy(self._evidence(group)), failed, passed, len(group.ranks))
         return group.fitted[1]
 
-    def settle(self, allowance: Allowance | None) -> None:
+    def settle(self, *, may_shrink: bool) -> list[Failure]:
         """Let the triggers have the last word on which failures are one bug.
 
         From the best trigger down, each that holds takes the failures that it covers. What is left
         of another group joins it if that trigger covers most of it, or a plain one fits both.
+        Returns the failures that must be added anew, as their smallest case showed another bug.
         """
         steady = [group for group in self.groups if not group.flaky]
-        settled: list[Group] = []
+        settled, homeless = list[Group](), list[Failure]()
         for group in sorted(steady, key=lambda each: self.fitted(each).order):
             alike = [each for each in settled if each in self._alike(group.shrunk.verdict)]
             cases = group.all_failed()
@@ -206,13 +207,17 @@ class Grouper:
                 partner.failures += group.failures
                 partner.further += group.further
                 partner.shrunk.neighbours += [group.shrunk.verdict.case, *group.shrunk.neighbours]
-            elif allowance and any(each.surely_covers(group.shrunk.verdict.case) for each in alike):
-                self.groups.remove(group)  # its case shows the other bug, so it needs a new one
-                alike[0].further += group.further
-                for failure in sorted(group.failures, key=lambda each: each.size):
-                    self.add(failure, allowance)
+            elif may_shrink and self._shows_another_bug(group, alike):
+                self.groups.remove(group)
+                homeless += group.failures
             else:
                 settled.append(group)
+        return homeless
+
+    def _shows_another_bug(self, group: Group, others: list[Group]) -> bool:
+        verdict = group.shrunk.verdict
+        can_be_redone = not group.further and self._shrunk[verdict.fault] < _MAX_SHRUNK
+        return can_be_redone and any(each.surely_covers(verdict.case) for each in others)
 
     def _is_one_bug(self, better: Group, rest: Group) -> bool:
         one, other, cases = self.fitted(better), self.fitted(rest), rest.all_failed()

@@ -68,7 +68,9 @@ class Triage:
         while self._new:
             self.grouper.add(self._new[-1], allowance)
             self._new.pop()
-        self.grouper.settle(allowance)
+        self._new = self.grouper.settle(may_shrink=allowance is not None)
+        if self._new:
+            self.group(allowance)
 
     def findings(self) -> Iterator[tuple[Finding, Verdict, list[Features]]]:
         """Each with the verdict of its case, and for a new one all the cases that failed so."""
