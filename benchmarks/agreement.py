@@ -33,7 +33,7 @@ executor_of = cache(Executor)
 
 
 def told(verdict):
-    return [str(verdict.outcome), verdict.fault.kind, verdict.detail[:200]]
+    return [str(verdict.outcome), verdict.signature.kind, verdict.detail[:200]]
 
 
 def record_op(given, end, op):

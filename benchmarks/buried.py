@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from trt_ut.authoring.loading import built_in_entries, suite_modules
+from trt_ut.authoring.loading import suite_modules
 from trt_ut.bugs.entry import Entry
+from trt_ut.bugs.store import built_in_entries
 from trt_ut.core.case import Case, ShapeRange
 from trt_ut.core.options import Options
 from trt_ut.core.program import OpConfig
@@ -54,7 +55,9 @@ def _chain(start: str, prefix: str, steps: list[tuple[str, dict]]) -> list[OpCon
 
 def stored_bugs() -> list[Entry]:
     entries = [e for op in suite_modules() for e in built_in_entries(op) if BACKEND in e.backends]
-    return list({entry.path: entry for entry in entries if entry.fault.outcome.failure}.values())
+    return list(
+        {entry.path: entry for entry in entries if entry.signature.outcome.failure}.values()
+    )
 
 
 def main() -> None:

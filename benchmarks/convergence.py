@@ -39,20 +39,20 @@ def measure(options, seeds, op):
         first = scanned(executor, options)
         for finding in first.findings:
             accept(Path(folder), finding, first.cases[finding.id], {}, "")
-            print(f"{op} {finding.fault.signature}: {finding.trigger.statement}", flush=True)
+            print(f"{op} {finding.signature.form}: {finding.trigger.statement}", flush=True)
         entries, found = read_baseline(Path(folder)), [first.findings]
 
         def watch(_, event):
             if isinstance(event, Judged) and (verdict := event.verdict).outcome.judged:
                 for entry in (each for each in entries if each.when(verdict.case)):
-                    alike = entry.fault.covers(verdict.fault)
+                    alike = entry.signature.covers(verdict.signature)
                     covered["alike" if alike else "otherwise" if verdict.failed else "pass"] += 1
 
         for seed in seeds:  # new findings are counted, and need no shrinking
             fresh = replace(options, seed=seed, baseline=folder, shrink_budget=0)
             found.append([f for f in scanned(executor, fresh, watch).findings if not f.known])
             for each in found[-1]:
-                print(f"  NEW on {seed}: {op} {each.fault.signature}, {each.count} cases")
+                print(f"  NEW on {seed}: {op} {each.signature.form}, {each.count} cases")
     covered["alike"] -= len(entries) * len(seeds)  # the pinned cases are not fresh
     print(f"  {op}: {dict(covered)}" if entries else f"  {op}: no finding", flush=True)
     return found, covered

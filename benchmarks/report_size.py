@@ -93,7 +93,7 @@ def large_page() -> str:
         )
         for number in range(OPS)
     ]
-    results = Results(backend="paddle-trt", ops=ops, findings=[found for found, _ in failures])
+    results = Results(backends=["paddle-trt"], ops=ops, findings=[found for found, _ in failures])
     files = {found.case: dump_case(case).encode() for found, case in failures}
     for found, case in failures:
         files[found.reproducer] = (reproducer_script(found, case) or "").encode()

@@ -1,6 +1,6 @@
-"""How often the default sample holds a trigger of each known Paddle-TRT bug. Needs no GPU.
+"""How often the default sample holds a case of each known Paddle-TRT bug. Needs no GPU.
 
-A trigger is a drawn case that the bug's predicate matches; pinned cases do not count. For a
+It counts a drawn case that the bug's trigger covers; pinned cases do not count. For a
 mismatch it must also have no 64-bit input, whose values some cards cannot judge.
 """
 
@@ -9,9 +9,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from trt_ut import Case
-from trt_ut.authoring.known import module_entries
 from trt_ut.authoring.loading import suite_classes
 from trt_ut.bugs.entry import Entry
+from trt_ut.bugs.store import built_in_entries
 from trt_ut.core.files import load_case
 from trt_ut.core.options import Options
 from trt_ut.engine.sample import first_cases
@@ -22,25 +22,25 @@ STORED = Path(__file__).parents[1] / "tests" / "data" / "cases" / "paddle-trt"
 
 def triggers(bug: Entry, case: Case) -> bool:
     wide = any(array.dtype in ("int64", "float64") for array in case.feeds[0].values())
-    return bool(bug.when(case)) and not (wide and bug.fault.outcome == "mismatch")
+    return bool(bug.when(case)) and not (wide and bug.signature.outcome == "mismatch")
 
 
 def bugs_to_find(stored_only: bool) -> dict[str, dict[str, list[Entry]]]:
     """By op and name. One bug has an entry for each of its outcomes."""
     found: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
     stored = {path.stem: load_case(path) for path in sorted(STORED.glob("*.json"))}
-    for path, test in suite_classes():
-        for bug in module_entries(test.op, test.known_bugs, path):
+    for _, test in suite_classes():
+        for bug in built_in_entries(test.op):
             if "paddle-trt" not in bug.backends:
                 continue
             names = [
                 name
                 for name, case in stored.items()
                 if case.op.type == test.op
-                and case.note.startswith(bug.fault.outcome)
+                and case.note.startswith(bug.signature.outcome)
                 and bug.when(case)
             ]
-            for name in names if stored_only else [bug.cause]:
+            for name in names if stored_only else [bug.bug]:
                 found[test.op][name].append(bug)
     return found
 

@@ -35,7 +35,7 @@ def folder(first, tmp_path):
 
 
 def files(folder):
-    return {path.name: path.read_bytes() for path in (folder / "trt-ut-baseline").iterdir()}
+    return {path: path.read_bytes() for path in (folder / "trt-ut-baseline").rglob("*.json")}
 
 
 def swapped(**swaps):
@@ -54,7 +54,7 @@ def test_an_accepted_scan_is_green_on_the_same_cases(folder):
 def test_accepting_again_changes_nothing_and_another_install_is_added(folder):
     before = files(folder)
     assert "there already" in trt_ut("baseline", "accept", "out", cwd=folder).stdout
-    assert files(folder) == before and len(before) == 2
+    assert files(folder) == before and len(before) == 2 * 2  # each has a bug.json
     trt_ut(*SCAN, "--no-baseline", cwd=folder, env=environment(FAULTY_VERSION="1.1"))
     name = results_in(folder / "out")["findings"][0]["id"]
     trt_ut("baseline", "accept", "out", name, cwd=folder)
@@ -82,10 +82,11 @@ def test_a_fixed_entry_is_news_and_prune_removes_it_alone(folder):
     assert done.returncode == 0 and "fixed: scale: ours" in done.stdout
     assert "baseline prune" in (folder / "out" / "summary.md").read_text()
     done = trt_ut("baseline", "prune", cwd=folder, env=environment(PYTHONPATH=""))
-    assert done.returncode == 3 and len(files(folder)) == 2  # their backend is not there
+    assert done.returncode == 3 and len(files(folder)) == 4  # their backend is not there
     assert trt_ut("baseline", "prune", cwd=folder, env=swapped(values="none")).returncode == 0
     (entry,) = read_baseline(folder / "trt-ut-baseline")
-    assert entry.fault.outcome == "build-error"
+    assert entry.signature.outcome == "build-error"
+    assert list((folder / "trt-ut-baseline").iterdir()) == [entry.path.parent]
     assert trt_ut("replay", "trt-ut-baseline", "--backend=faulty", cwd=folder).returncode == 1
 
 
@@ -101,7 +102,7 @@ def test_a_fixed_entry_is_news_and_prune_removes_it_alone(folder):
     ids=["cut", "conflict", "trigger", "no-bug", "case"],
 )
 def test_a_damaged_entry_is_named_and_left_as_it_is(folder, damage):
-    path = next((folder / "trt-ut-baseline").iterdir())
+    path = next((folder / "trt-ut-baseline").glob("*/scale-*.json"))
     path.write_text(damage(path.read_text()))
     before = files(folder)
     for command in (SCAN, ["baseline", "prune"], ["baseline", "accept", "out"]):
@@ -151,15 +152,17 @@ def test_rounds_fit_each_trigger_to_the_cases_of_them_all(tmp_path):
 
 @pytest.fixture(scope="module")
 def drawn():
-    return [features_of(each.case) for each in built_in("slice").candidates().first_pool()]
+    return [each.case for each in built_in("slice").candidates().first_pool()]
 
 
 @pytest.mark.parametrize("seed", range(30))
 def test_a_fitted_trigger_covers_every_failure_and_no_pass(drawn, seed):
     rng = random.Random(seed)
     cases, cut = rng.sample(drawn, 30), rng.randint(1, 29)
-    trigger = t.Trigger(needs={key: [] for key in rng.sample(list(cases[0]), seed % 3)})
-    fit(trigger, cases[:cut], cases[cut:])
+    trigger = t.Trigger(
+        needs={key: [] for key in rng.sample(list(features_of(cases[0])), seed % 3)}
+    )
+    fit(trigger, cases[:cut], cases[cut:], cut)
     trigger = decode(encode(trigger), t.Trigger)
     assert [trigger(case) for case in cases] == [True] * cut + [False] * (30 - cut)
 

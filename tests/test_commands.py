@@ -24,7 +24,7 @@ def test_the_main_job_passes_and_says_that_tensorrt_was_not_tested(tmp_path):
     results = results_in(tmp_path / "trt-ut-report")
     assert done.returncode == 0 and "TensorRT was not tested" in done.stdout
     assert "\x1b" not in done.stdout
-    assert (results["format"], results["backend"], results["seed"]) == (1, "onnxruntime", 0)
+    assert (results["format"], results["backends"], results["seed"]) == (2, ["onnxruntime"], 0)
     assert results["ops"][0]["engines"] == 25 and results["ops"][0]["comparisons"] >= 200
 
 

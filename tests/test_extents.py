@@ -51,8 +51,8 @@ def test_a_scan_of_tile_draws_the_scalar_repeat(executor):
     stored = t.load_case(CASES / "faults" / "tile_scalar_repeat.json")
     cases = [case for case in sample("tile", "small") if case.has("RepeatTimes")]
     scalar = [case for case in cases if case.input("RepeatTimes").rank != 1]
-    faults = {executor.judge(case, "onnxruntime").fault for case in scalar}
-    assert executor.judge(stored, "onnxruntime").fault in faults
+    faults = {executor.judge(case, "onnxruntime").signature for case in scalar}
+    assert executor.judge(stored, "onnxruntime").signature in faults
 
 
 def test_a_bug_that_small_cases_have_too_is_reported_small():

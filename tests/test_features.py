@@ -13,7 +13,6 @@ from trt_ut.core.features import Feature, Value, features_of
 from trt_ut.core.results import Finding
 from trt_ut.generate.coverage import coverage_features
 from trt_ut.report.text import finding_text
-from trt_ut.triage.findings import known_bug_entry
 from trt_ut.triage.triggers import Evidence, infer
 
 
@@ -37,13 +36,11 @@ def test_an_attribute_named_mode_is_kept_apart_from_static_or_dynamic(features):
 def test_a_finding_names_the_attribute_that_it_needs_whatever_its_name(name):
     failing, passing = (unary_case("pad3d", [1.0], **{name: value}) for value in ("bad", "good"))
     features = features_of(failing)
-    trigger = infer(Evidence(features, probed=True), [features_of(passing)])
-    fit(trigger, [features], [features_of(passing)])
+    evidence = infer(Evidence(features, probed=True), [features_of(passing)])
+    trigger = fit(evidence, [failing], [passing]).trigger
     finding = Finding(op="pad3d", outcome=t.Outcome.MISMATCH, features=features, trigger=trigger)
-    assert f"{name}=bad; passes with" in finding_text(finding, None)
-    finding.backend = "onnxruntime"
-    (entry,) = eval(known_bug_entry(finding, {}), {"t": t})
-    assert entry.when(failing) and not entry.when(passing)
+    assert f"{name}=bad; of such cases, 1 failed so, and none passed" in finding_text(finding, None)
+    assert trigger(failing) and not trigger(passing)
 
 
 numbers = st.integers() | st.floats(allow_nan=False, allow_infinity=False)

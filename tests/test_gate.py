@@ -205,7 +205,7 @@ def test_the_command_leaves_both_installs_junit_and_a_summary(tmp_path, jobs):
     assert (results["base"]["python"], results["base"]["same_files"]) == (str(base), [])
     assert (results["versions"]["faulty"], results["base"]["versions"]["faulty"]) == ("1.0", "0.9")
     new, *old = results["findings"]
-    assert (new["status"], new["known"], old[0]["known"]) == ("new", False, True)
+    assert (new["status"], old[0]["status"]) == ("new", "preexisting")
     assert "build-error" in ElementTree.parse(tmp_path / "junit.xml").find(".//failure").text
     summary = (tmp_path / "out" / "summary.md").read_text()
     assert f"`python -m trt_ut replay {new['case']} --backend faulty`" in summary

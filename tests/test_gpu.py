@@ -45,7 +45,7 @@ def test_stored_cases_replay_to_their_noted_outcomes(tmp_path):
     results = results_in(tmp_path)
     kernels_fail = any("kernels do not work" in note for note in results["notes"])
     wanted = [*map(noted_outcome, bugs + healthy), *["blocked" if kernels_fail else "pass"] * 2]
-    assert (done.returncode, results["backend"], len(bugs)) == (1, "paddle-trt", 12)
+    assert (done.returncode, results["backends"], len(bugs)) == (1, ["paddle-trt"], 12)
     assert [entry["outcome"] for entry in results["replayed"]] == wanted
     assert all("[error]" in f["log"] for f in results["findings"] if f["outcome"] == "crash")
 

@@ -78,7 +78,6 @@ def two_backends():
         count=5,
         case="findings/cumsum-3fa2.json",
         reproducer="findings/cumsum-3fa2.py",
-        known_bug_entry='KnownBug(\n    outcome="mismatch",\n)',
         trigger=Trigger(statement="needs reverse=True; passes with reverse=False"),
         shrinking=Shrinking(runs=31, seconds=4.2, finished=True),
         elsewhere={ort: Outcome.PASS},
@@ -89,7 +88,8 @@ def two_backends():
         outcome=Outcome.CRASH,
         id="index_select-77",
         backend=trt,
-        known=True,
+        status="known",
+        bug="negative-dim",
         cause="a negative dim reaches TensorRT",
         summary="SIGSEGV during build",
         stage="build",
@@ -98,7 +98,9 @@ def two_backends():
         flaky=True,
         shrinking=Shrinking(runs=9, seconds=90),
     )
-    bug = KnownBugStatus(cause=crash.cause, outcome=Outcome.CRASH, share=0.25, status="reproduced")
+    bug = KnownBugStatus(
+        bug=crash.bug, cause=crash.cause, outcome=Outcome.CRASH, share=0.25, status="reproduced"
+    )
     passing = {"fp32/dynamic": {"pass": 9}, "fp16/dynamic": {"pass": 8}, "fp32/static": {"pass": 8}}
     ops = [
         op_result("relu", trt, passing, tolerance_used={"fp32": 0.0, "fp16": 0.37}),
@@ -114,7 +116,6 @@ def two_backends():
         ),
     ]
     results = Results(
-        backend=trt,
         backends=[trt, ort],
         seed=41,
         gpu="NVIDIA H200",
@@ -184,10 +185,10 @@ def test_a_finding_shows_its_evidence_and_its_entry_is_copied(show):
     expect(finding.locator(".readout")).to_contain_text("At [0, 0]: expected -5, actual -2")
     links = [link.get_attribute("href") for link in finding.locator("a[download]").all()]
     assert links == ["findings/cumsum-3fa2.json", "findings/cumsum-3fa2.py"]
-    finding.get_by_label("Copy: Known-bug entry").click()
-    expect(finding.get_by_label("Copy: Known-bug entry")).to_have_text("Copied")
+    finding.get_by_label("Copy: Accept").click()
+    expect(finding.get_by_label("Copy: Accept")).to_have_text("Copied")
     copied = page.evaluate("navigator.clipboard.readText()")
-    assert copied == 'KnownBug(\n    outcome="mismatch",\n)'
+    assert copied == "python -m trt_ut baseline accept REPORT cumsum-3fa2"
 
 
 def test_an_address_opens_a_crash_with_its_log(show):
@@ -246,13 +247,15 @@ def test_the_users_text_stays_text(show):
     odd = "</script></pre><i id='marked' title=\"x\">&amp;{{ 7 * 7 }}"
     finding, case = mismatch([1.0], [2.0], op=odd, name=odd, id=odd, backend=odd, precision=odd)
     finding.log = odd + "\ud800"
-    finding.known_bug_entry = finding.blame = finding.case = odd
+    finding.blame = finding.case = odd
     finding.difference.window.actual = [[odd]]
     op = op_result(
         odd, odd, {odd: {"pass": 1}}, reasons={Outcome.BLOCKED: {odd: 1}}, problems=[odd]
     )
     op.reach = {Feature(odd): {Value(odd): 1}}
-    results = Results(ops=[op], findings=[finding], notes=[odd], errors=[odd], versions={odd: odd})
+    results = Results(
+        backends=[odd], ops=[op], findings=[finding], notes=[odd], errors=[odd], versions={odd: odd}
+    )
     results.options = {odd: odd}
     page = show(results, {odd: case})
     expect(page.locator(".row .op")).to_have_text(odd)

@@ -174,7 +174,7 @@ def listed(op, case):
     if case.needs_trace:
         case.trace.update(drawing_reference().trace(case))
     bugs = (bug for bug in built_in(op).known_bugs if "paddle-trt" in bug.backends)
-    return {bug.fault.outcome for bug in bugs if bug.when(case)}
+    return {bug.signature.outcome for bug in bugs if bug.when(case)}
 
 
 def test_each_op_that_is_calibrated_lists_the_crash_with_a_profile():
@@ -187,7 +187,7 @@ def test_each_op_that_is_calibrated_lists_the_crash_with_a_profile():
 
 
 def test_a_stack_of_sizes_is_listed_only_where_its_extra_dim_shows():
-    pinned = t.load_case(ROOT / "test_cases/layout/known/stack-trt-sizes-mismatch.json")
+    pinned = t.load_case(ROOT / "known_bugs/paddle-2.6/stack-sizes/stack-trt-sizes-mismatch.json")
     trailing = replace(pinned, ops=[*pinned.ops[:-1], replace(pinned.op, attrs={"axis": 0})])
     usages = ("plain", "split-before", "split-after")
     assert [listed("stack", replace(pinned, usage=each)) for each in usages] == [

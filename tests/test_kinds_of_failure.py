@@ -31,7 +31,7 @@ def executor():
 
 
 def kinds(report, *, known):
-    return {each.fault.kind for each in report.findings if each.known == known}
+    return {each.signature.kind for each in report.findings if each.known == known}
 
 
 @pytest.mark.parametrize(
@@ -78,14 +78,14 @@ def test_a_pinned_case_that_shows_nothing_stands_for_wrong_numbers(executor, tmp
     )
 
 
-def test_a_further_case_beside_the_pinned_one_adds_its_kind(executor, tmp_path):
+def test_a_second_entry_of_one_bug_adds_its_kind(executor, tmp_path):
     faults = ("values", "shape", "nan")
-    module = scale_module(*faults, known_bugs=[known_bug(tmp_path, "values", faults)])
-    op, _ = scan(executor, scale_module("shape", known_bugs=module.known_bugs), **QUICK)
-    (tmp_path / op.warnings[0].split()[-1]).write_text(finding_of(executor, "shape")[1])
+    bug = known_bug(tmp_path, "values", faults)
+    (tmp_path / "second.json").write_text(finding_of(executor, "shape")[1])
+    bugs = [bug, replace(bug, case=str(tmp_path / "second.json"))]
     for fault, known in zip(faults, (True, True, False), strict=True):
-        report = scan(executor, scale_module(fault, known_bugs=module.known_bugs), **QUICK)[1]
-        assert all(each.known for each in report.findings) == known
+        report = scan(executor, scale_module(fault, known_bugs=bugs), **QUICK)[1]
+        assert {each.bug for each in report.findings} == ({"pinned"} if known else {"pinned", ""})
 
 
 def test_the_pinned_case_is_built_once(executor, tmp_path, monkeypatch):
@@ -149,7 +149,7 @@ def test_a_later_output_is_not_hidden_by_the_wrong_values_of_the_first(executor)
     outputs = {"y": np.float32([5]), "z": np.float32([np.inf])}
     reply = Reply(Execution(built=True, outputs=[outputs], inputs_after=[{}]), stage="run 0")
     verdict = classify(prepared, reply, BackendInfo({}), 1)
-    assert (verdict.difference.output, verdict.fault.kind) == ("z", "non-finite")
+    assert (verdict.difference.output, verdict.signature.kind) == ("z", "non-finite")
 
 
 def test_a_finding_gives_the_shape_of_the_feed_that_failed(executor):
@@ -162,4 +162,4 @@ def test_a_long_error_keeps_its_cause_and_what_entries_know_it_by(executor):
     verdict = executor.judge(unary_case("scale", [1.0], scale=1.0, bias=bias("wordy")), "faulty")
     assert verdict.detail == verdict.log == f"ValueError: {WORDY}"
     assert gist(make_finding("scale", "faulty", verdict)) == "Mul: It cannot broadcast 2 by 4"
-    assert verdict.said.endswith("node. Name:_ Status Message: void Append(_, in")
+    assert verdict.error.endswith("node. Name:_ Status Message: void Append(_, in")

@@ -42,7 +42,7 @@ def wrong_values(recorded):
 @pytest.mark.parametrize("size", [(390, 844), (1400, 720)])
 def test_the_first_screen_has_the_verdict_tensorrt_and_the_new_findings(report, recorded, size):
     page = report(size=size)
-    new = [each for each in recorded["findings"] if not each["known"]]
+    new = [each for each in recorded["findings"] if each["status"] == "new"]
     expect(page.locator("h1")).to_contain_text(f"Failed: {len(new)} new findings")
     tested = re.compile(r"TensorRT 8\.5\.3 was tested on NVIDIA H\d00.*judged, \d+ blocked")
     expect(page.locator("#tensorrt")).to_have_text(tested)
@@ -95,7 +95,7 @@ def test_a_crash_shows_its_whole_log_and_both_installs(report, recorded):
     finding = report(anchor(crash), size=(390, 844)).locator(anchor(crash))
     assert len(crash["log"]) > 2000 and finding.locator(".log").inner_text() == crash["log"]
     expect(finding).to_contain_text("this one crash the base crash")
-    new = next(each for each in recorded["every"] if each["base"] and not each["known"])
+    new = next(each for each in recorded["every"] if each["base"] and each["status"] == "new")
     expect(finding.page.locator(anchor(new))).to_contain_text("this one mismatch the base pass")
 
 

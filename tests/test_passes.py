@@ -12,9 +12,10 @@ from helpers import CASES, built_in, chain, results_in, start, trt_ut, unary_cas
 from trt_ut.test_cases.uncovered import REACHED_BY_PATTERNS, WITHOUT_PATTERN
 
 from trt_ut import DeclinedError, Outcome, load_case, scan_op
-from trt_ut.authoring.loading import built_in_entries, suite_classes
+from trt_ut.authoring.loading import suite_classes
 from trt_ut.backends.paddle.passes import PASSES
 from trt_ut.backends.paddle.trt import _check_converted
+from trt_ut.bugs.store import built_in_entries
 from trt_ut.core.features import features_of
 from trt_ut.core.files import dump_case
 from trt_ut.core.verdict import Verdict

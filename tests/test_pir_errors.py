@@ -3,12 +3,9 @@
 import runpy
 
 import pytest
-from helpers import ROOT
 
 from trt_ut import DeclinedError
 from trt_ut.backends.paddle.pir.errors import BlockedError, ConversionError, explained
-from trt_ut.bugs.baseline import read_baseline
-from trt_ut.execute.executor import drawing_reference
 
 OBJECTS = """
 network, tensor = (type(n, (), {"__module__": "tensorrt"})() for n in ("Network", "ITensor"))
@@ -43,12 +40,3 @@ def test_an_error_blocks_declines_or_blames_the_converter(tmp_path, line, kind, 
 
 def test_tensorrts_own_error_is_given_for_what_follows_from_it(tmp_path):
     assert str(raised_by(tmp_path, "len(None)", "ranks differ")) == "ranks differ"
-
-
-def test_each_entry_of_the_baseline_covers_its_own_case_and_has_a_cause():
-    entries = read_baseline(ROOT / "baselines" / "paddle-bfd31748")
-    assert entries
-    for entry in entries:
-        if (case := entry.pinned_case()).needs_trace:
-            case.trace.update(drawing_reference().trace(case))
-        assert entry.when(case) and entry.cause.endswith("."), entry.path.name

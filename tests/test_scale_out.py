@@ -122,7 +122,7 @@ def test_under_a_time_budget_a_quick_op_overtakes_a_slow_one_and_no_rank_is_lost
         class Base(t.TrtLayerAutoScanTest):
             def sample_program(self, draw):
                 x = draw(t.tensors(rank=(1, 3), dtypes="float32"))
-                attrs = {"scale": 2.0, "bias": bias(self.fault)}
+                attrs = {"scale": 2.0, "bias": bias(self.signature)}
                 op = t.OpConfig("scale", {"X": ["x"]}, {"Out": ["y"]}, attrs)
                 return t.ProgramConfig([op], {"x": x}, ["y"])
         class TestA(Base):
@@ -166,7 +166,7 @@ def test_one_cause_in_sibling_ops_is_one_finding_with_the_same_ids_at_any_j(tmp_
         options = ["--no-known-bugs", "--no-history", "--shrink-budget=10m", f"--report={jobs}"]
         trt_ut(*ops, *options, "--backend=onnxruntime", "-j", jobs, cwd=tmp_path)
         return [
-            [(each["op"], each["id"], each["said"]) for each in (finding, *finding["others"])]
+            [(each["op"], each["id"], each["error"]) for each in (finding, *finding["others"])]
             for finding in results_in(tmp_path / jobs)["findings"]
         ]
 

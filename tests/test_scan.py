@@ -91,7 +91,7 @@ def test_invalid_cases_fail_the_op(executor):
     assert "native Paddle rejected" in problems(op)[0]
 
 
-def test_each_bug_is_one_small_finding_with_its_trigger_and_a_working_entry(executor):
+def test_each_bug_is_one_small_finding_with_its_trigger(executor):
     module = scale_module("none", "none", "values", "shape", "segfault")
     op, report = scan(executor, module, examples=20)
     by_bias = {finding.features["bias"]: finding for finding in report.findings}
@@ -103,10 +103,9 @@ def test_each_bug_is_one_small_finding_with_its_trigger_and_a_working_entry(exec
         assert len(case.feeds) == 1 and case.feeds[0]["x"].size <= 2
         assert executor.judge(case, "faulty").outcome == finding.outcome
         assert finding.shrinking.finished and not finding.flaky
-        assert "passes with bias=0.0" in finding.trigger.statement
-        (entry,) = eval(finding.known_bug_entry, {"t": t})
-        assert entry.when(case)
-        assert not entry.when(unary_case("scale", [1.0], scale=1.0, bias=0.0))
+        assert finding.trigger.statement.startswith("needs bias")
+        assert "0.0" in finding.trigger.passes_with["bias"] and finding.trigger(case)
+        assert not finding.trigger(unary_case("scale", [1.0], scale=1.0, bias=0.0))
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2])

@@ -1,27 +1,20 @@
 """The built-in op modules and the package's shape."""
 
-import itertools
 import statistics
 import subprocess
 import sys
-from dataclasses import replace
 
 from helpers import ROOT
-from packaging.specifiers import SpecifierSet
-from trt_ut.test_cases.versions import PADDLE_2
 
 import trt_ut
-from trt_ut.authoring.loading import built_in_entries, suite_classes, suite_modules
-from trt_ut.bugs.entry import read_bug
+from trt_ut.authoring.loading import suite_classes, suite_modules
+from trt_ut.backends.registry import backend_class
+from trt_ut.bugs.entry import Source
+from trt_ut.bugs.store import built_in_entries, built_in_folder, case_files, read_store
+from trt_ut.core.outcomes import KINDS
 from trt_ut.execute.executor import drawing_reference
 
 MODULES = suite_modules()
-
-
-def is_of_paddle_3(bug):
-    return bug.made_for({"paddle": "3.3.1"}) and "3.3" in SpecifierSet(
-        bug.versions.get("paddle", "")
-    )
 
 
 def test_each_module_is_named_after_its_one_op_and_most_are_short():
@@ -30,33 +23,27 @@ def test_each_module_is_named_after_its_one_op_and_most_are_short():
     assert statistics.median(len(p.read_text().splitlines()) for p in MODULES.values()) < 40
 
 
-def test_each_known_bug_matches_its_pinned_case_and_no_case_is_orphaned():
-    pinned, unmatched = set(), []
-    others = {read_bug(path).op for path in ROOT.glob("test_cases/graphs/known/*.json")}
-    for name in (*MODULES, *others):
-        for bug in built_in_entries(name):
-            pinned.add(ROOT / "test_cases" / bug.path.parents[1].name / "known" / bug.path.name)
-            if not PADDLE_2 and not is_of_paddle_3(bug):
-                continue  # its predicate may follow the installed Paddle's arithmetic
-            if (case := bug.pinned_case()).needs_trace:
-                case.trace.update(drawing_reference().trace(case))
-            unmatched += [] if bug.when(case) else [bug.path.name]
-    assert unmatched == []
-    assert pinned == set(ROOT.glob("test_cases/*/known/*.json"))
+def test_each_built_in_entry_is_found_by_its_op_and_covers_its_pinned_case():
+    entries, uncovered = read_store(built_in_folder(), Source.LISTED), []
+    assert [entry.path for entry in entries] == case_files(built_in_folder())
+    for entry in entries:
+        assert entry in built_in_entries(entry.op) and entry.cause.endswith("."), entry.path
+        if (case := entry.pinned_case()).needs_trace:
+            case.trace.update(drawing_reference().trace(case) or {})
+        uncovered += [] if entry.when(case) else [entry.path.name]
+    assert uncovered == []
 
 
-def test_each_predicate_answers_for_an_op_of_weights_alone():
-    """A graph has such a step where it folds constants."""
-    raised = set()
-    for bugs in map(built_in_entries, MODULES):
-        cases = [case for bug in bugs if not (case := bug.pinned_case()).needs_trace]
-        for bug, case in itertools.product(bugs, cases):
-            weights = {**case.weights, **case.feeds[0]}
-            try:
-                bug.when(replace(case, weights=weights, feeds=[{}], profile={}, declared_shapes={}))
-            except Exception as error:
-                raised.add(f"{bug.path.name}: {error!r}")
-    assert raised == set()
+def test_each_built_in_entry_that_runs_without_a_gpu_has_a_whole_signature():
+    for entry in read_store(built_in_folder(), Source.LISTED):
+        if not all(backend_class(name).needs_gpu for name in entry.backends):
+            outcome, stage, kind, _ = entry.signature
+            assert stage and (kind in KINDS or outcome != "mismatch"), entry.path
+
+
+def test_the_op_modules_say_nothing_of_bugs():
+    assert not any(test.known_bugs for _, test in suite_classes())
+    assert not list(ROOT.glob("test_cases/**/*.json"))
 
 
 def test_the_page_of_known_bugs_is_current():

@@ -30,7 +30,7 @@ def page() -> str:
         lines += ["| bug | in | outcome | cause |", "| --- | --- | --- | --- |"]
         for name, own in bugs.items():
             ops = ", ".join(sorted({entry.op for entry in own})).replace("*", "every op")
-            outcomes = ", ".join(sorted({entry.fault.outcome for entry in own}))
+            outcomes = ", ".join(sorted({entry.signature.outcome for entry in own}))
             link, cause = f"[{name}](../known_bugs/{store}/{name})", own[0].cause
             lines.append("| " + " | ".join([link, ops, outcomes, cause.replace("|", "\\|")]) + " |")
         lines.append("")

@@ -11,7 +11,7 @@ from packaging.specifiers import SpecifierSet
 from ..bugs.entry import Entry, Source
 from ..bugs.store import entries_of, read_store
 from ..core.case import Case
-from ..core.outcomes import Fault, Outcome
+from ..core.outcomes import Outcome, Signature
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +58,7 @@ def module_entries(op: str, bugs: Sequence[KnownBug], module: Path) -> list[Entr
             cause=bug.cause,
             op=op,
             backends=[bug.backend] if isinstance(bug.backend, str) else bug.backend,
-            fault=Fault(Outcome(bug.outcome)),
+            signature=Signature(Outcome(bug.outcome)),
             when=bug.when,
             path=module.parent / bug.case,
             versions=bug.versions,

@@ -12,7 +12,7 @@ from packaging.version import InvalidVersion
 
 from ..core.case import Case
 from ..core.files import parse_case, read_json_text
-from ..core.outcomes import Fault
+from ..core.outcomes import Signature
 from .upgrade import upgrade_entry
 
 Versions = Mapping[str, str]
@@ -34,7 +34,7 @@ class Entry:
     cause: str
     op: str
     backends: Sequence[str]
-    fault: Fault
+    signature: Signature
     when: Callable[[Case], object]  # a trigger, or an op module's own function
     path: Path  # the file of its pinned case
     #: Specifiers of the installs that it applies to.

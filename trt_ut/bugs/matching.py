@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..core.case import Case
-from ..core.outcomes import CORRUPT_MEMORY, FINITE, NON_FINITE, VALUES, Fault, Outcome
+from ..core.outcomes import CORRUPT_MEMORY, FINITE, NON_FINITE, VALUES, Outcome, Signature
 from ..core.results import Finding, KnownBugStatus
 from ..core.verdict import Verdict
 from .entry import Entry, Source
@@ -31,7 +31,7 @@ def same_bug(a: Finding, b: Finding) -> bool:
         return False
     if a.bug or b.bug:
         return a.bug == b.bug
-    if (a.fault, a.flaky) != (b.fault, b.flaky):
+    if (a.signature, a.flaky) != (b.signature, b.flaky):
         return False
     if a.known or (a.id and a.id == b.id):
         return True
@@ -63,17 +63,20 @@ class Known:
         return self._runs[number]
 
     def fails_like(self, verdict: Verdict) -> bool:
-        stated = self.entry.fault
+        stated = self.entry.signature
         if stated.outcome in _ERRORS and verdict.outcome in _ERRORS and verdict.screened:
             # An engine words and times an error otherwise than its network does.
             pinned = self.run_pinned(0)
-            return stated.covers(verdict.fault) or (pinned.base or pinned).fault == verdict.fault
+            return (
+                stated.covers(verdict.signature)
+                or (pinned.base or pinned).signature == verdict.signature
+            )
         if stated.outcome is not Outcome.MISMATCH or stated.kind not in (None, VALUES):
-            return stated.covers(verdict.fault)
-        fits = stated._replace(kind=None).covers(verdict.fault)
-        return fits and verdict.fault.signature in (each.signature for each in self._shown())
+            return stated.covers(verdict.signature)
+        fits = stated._replace(kind=None).covers(verdict.signature)
+        return fits and verdict.signature.form in (each.form for each in self._shown())
 
-    def _shown(self) -> Iterator[Fault]:
+    def _shown(self) -> Iterator[Signature]:
         """The mismatches of the pinned case, for an entry that leaves their kind open.
 
         It is run only when a failure needs that. A run counts if it agrees with what was stored,
@@ -88,20 +91,20 @@ class Known:
             run = run.base or run  # beside a base, an entry names the base's failures
             if not run.outcome.judged:
                 break
-            if any(map(stored._replace(said=None).covers, run.faults)):
+            if any(map(stored._replace(error=None).covers, run.signatures)):
                 seen = True
-                yield from run.faults
+                yield from run.signatures
         if not seen:
-            yield Fault(Outcome.MISMATCH, stored.stage or "run", FINITE)
+            yield Signature(Outcome.MISMATCH, stored.stage or "run", FINITE)
 
     @cached_property
-    def _stored(self) -> Fault:
+    def _stored(self) -> Signature:
         """The entry's fault, with what the note of its pinned case adds."""
-        fault, note = self.entry.fault, self.entry.pinned_case().note
+        stated, note = self.entry.signature, self.entry.pinned_case().note
         kinds = (k for text, k in _NOTED_KINDS.items() if re.match(f"mismatch: .*{text}", note))
         if not (kind := next(kinds, None)):
-            return fault
-        return fault._replace(kind=kind, stage="reload" if "and reloading" in note else "run")
+            return stated
+        return stated._replace(kind=kind, stage="reload" if "and reloading" in note else "run")
 
     @property
     def too_wide(self) -> bool:
@@ -112,7 +115,7 @@ class Known:
         return KnownBugStatus(
             bug=entry.bug,
             cause=entry.cause,
-            outcome=entry.fault.outcome,
+            outcome=entry.signature.outcome,
             share=round(sum(bool(entry.when(case)) for case in drawn) / max(len(drawn), 1), 3),
             status="fixed" if self.fixed else "too-wide" if self.too_wide else status,
             baseline=entry.path.name if entry.source is Source.BASELINE else "",
@@ -130,7 +133,7 @@ class KnownBugs(list[Known]):
         if pinned_by and pinned_by.fails_like(verdict):
             return pinned_by
         outcomes = _ERRORS if verdict.screened and verdict.outcome in _ERRORS else [verdict.outcome]
-        alike = (known for known in self if known.entry.fault.outcome in outcomes)
+        alike = (known for known in self if known.entry.signature.outcome in outcomes)
         found = next(
             (k for k in alike if k.entry.when(verdict.case) and k.fails_like(verdict)), None
         )
@@ -138,8 +141,8 @@ class KnownBugs(list[Known]):
 
     def _explaining_by_corruption(self, verdict: Verdict, pinned_by: Known | None) -> Known | None:
         """A listed write out of bounds fails in any way, and need not be noticed in every run."""
-        corrupting = [known for known in self if known.entry.fault.said == CORRUPT_MEMORY]
-        suspects = self if corrupting and verdict.said == CORRUPT_MEMORY else corrupting
+        corrupting = [known for known in self if known.entry.signature.error == CORRUPT_MEMORY]
+        suspects = self if corrupting and verdict.error == CORRUPT_MEMORY else corrupting
         return next((k for k in suspects if k is pinned_by or k.entry.when(verdict.case)), None)
 
     def count_candidate(self, verdict: Verdict, rank: int) -> None:

@@ -16,7 +16,7 @@ import msgspec
 
 from ..core.errors import UsageError
 from ..core.files import read_json_text, write_whole
-from ..core.outcomes import Fault, Outcome
+from ..core.outcomes import Outcome, Signature
 from ..core.results import Finding, decode, encode
 from ..core.trigger import Trigger
 from .entry import EVERY_OP, Entry, Source
@@ -53,7 +53,7 @@ class EntryJson(BugJson, kw_only=True):
 
     @classmethod
     def of(cls, finding: Finding, trigger: Trigger) -> EntryJson:
-        outcome, stage, kind, error = finding.fault
+        outcome, stage, kind, error = finding.signature
         return cls(
             op=finding.op,
             backends=[finding.backend],
@@ -102,7 +102,7 @@ def read_entry(path: Path, source: Source) -> Entry | None:
         cause=own.cause or bug.cause or "; ".join(filter(None, told)),
         op=own.op,
         backends=own.backends,
-        fault=Fault(own.outcome, own.stage, own.kind, own.error),
+        signature=Signature(own.outcome, own.stage, own.kind, own.error),
         when=own.trigger,
         path=path,
         versions=own.versions,

@@ -73,7 +73,9 @@ def _list(entries: list[Entry]) -> int:
     say = Terminal().say
     for entry in entries:
         flaky = ", flaky" if entry.flaky else ""
-        say(f"{entry.path}: {entry.fault.outcome} on {', '.join(entry.backends)}{flaky}", "bold")
+        say(
+            f"{entry.path}: {entry.signature.outcome} on {', '.join(entry.backends)}{flaky}", "bold"
+        )
         say(f"  {entry.cause}")
         for install in entry.seen_on:
             say("  seen on " + ", ".join(map(" ".join, install.items())), "dim")

@@ -32,7 +32,7 @@ def run(options: Options, given: Namespace) -> int:
             "path": str(path),
             "precisions": ["fp32", "fp16", *["int8"] * (test.quantized is not None)],
             "known_bugs": [
-                {"backends": bug.backends, "outcome": bug.fault.outcome, "cause": bug.cause}
+                {"backends": bug.backends, "outcome": bug.signature.outcome, "cause": bug.cause}
                 for bug in bugs[test]
             ],
         }

@@ -236,8 +236,8 @@ def _own_check(test: TrtLayerAutoScanTest, tolerance: tuple[float, float]) -> Ch
         try:
             now.assert_tensors_near(*tolerance, copy.deepcopy(actual), copy.deepcopy(expected))
         except Exception as error:
-            said = " ".join(str(error).split())[:200]
-            return f"the module's assert_tensors_near raised {type(error).__name__}: {said}"
+            message = " ".join(str(error).split())[:200]
+            return f"the module's assert_tensors_near raised {type(error).__name__}: {message}"
         return None
 
     return check

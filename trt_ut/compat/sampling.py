@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from ..core.errors import UsageError
 from ..generate.candidates import POOL
 from ..generate.selection import rank
-from .survey import Sketch
+from .survey import Preview
 
 SHARE_VARIABLE = "TEST_NUM_PERCENT_CASES"
 _ENGINES_IN_A_ROW = 4  # then comes a case that expects Paddle to keep the op
@@ -28,13 +28,13 @@ def share_of_programs() -> float:
     return min(share, 1.0)
 
 
-def sample(sketches: Sequence[Sketch], seed: int) -> list[Sketch]:
-    """The sketches to try, best first. The first expects an engine, if any does."""
+def sample(previews: Sequence[Preview], seed: int) -> list[Preview]:
+    """The previews to try, best first. The first expects an engine, if any does."""
     rng = random.Random(seed)
-    kept = _thin(sketches, share_of_programs(), rng)
+    kept = _thin(previews, share_of_programs(), rng)
     rng.shuffle(kept)
-    engines = _ranked([sketch for sketch in kept if sketch.expects_engine])
-    others = _ranked([sketch for sketch in kept if not sketch.expects_engine])
+    engines = _ranked([preview for preview in kept if preview.expects_engine])
+    others = _ranked([preview for preview in kept if not preview.expects_engine])
     order = []
     for turn in range(max(len(engines), len(others))):
         order += engines[turn * _ENGINES_IN_A_ROW : (turn + 1) * _ENGINES_IN_A_ROW]
@@ -42,27 +42,27 @@ def sample(sketches: Sequence[Sketch], seed: int) -> list[Sketch]:
     return order
 
 
-def _thin(sketches: Sequence[Sketch], share: float, rng: random.Random) -> list[Sketch]:
+def _thin(previews: Sequence[Preview], share: float, rng: random.Random) -> list[Preview]:
     """Keep a share of the programs, each with all its configs, and one at least with an engine."""
-    grouped = itertools.groupby(sketches, lambda sketch: (sketch.method, sketch.place[0]))
+    grouped = itertools.groupby(previews, lambda preview: (preview.method, preview.place[0]))
     programs = [list(group) for _, group in grouped]
     rng.shuffle(programs)
     count = math.ceil(share * len(programs))
     kept = programs[:count]
-    if not any(sketch.expects_engine for program in kept for sketch in program):
-        with_engine = [each for each in programs if any(sketch.expects_engine for sketch in each)]
+    if not any(preview.expects_engine for program in kept for preview in program):
+        with_engine = [each for each in programs if any(preview.expects_engine for preview in each)]
         kept = kept[:-1] + (with_engine or programs)[:1]
-    return [sketch for program in kept for sketch in program]
+    return [preview for program in kept for preview in program]
 
 
-def _ranked(sketches: list[Sketch]) -> list[Sketch]:
+def _ranked(previews: list[Preview]) -> list[Preview]:
     """One pool by coverage, led by the best of each test method, precision and mode."""
-    one_of_each = {sketch.method: sketch for sketch in sketches}
-    sketches = list(dict.fromkeys([*one_of_each.values(), *sketches]))
-    ranked = [sketches[index] for index in rank([sketch.outline for sketch in sketches[:POOL]])]
-    leaders: dict[object, Sketch] = {}
-    for sketch in ranked:
-        leaders.setdefault(sketch.method, sketch)
-    for sketch in [*leaders.values(), *ranked]:
-        leaders.setdefault((sketch.outline.precision, sketch.outline.dynamic), sketch)
-    return list(dict.fromkeys([*leaders.values(), *ranked, *sketches[POOL:]]))
+    one_of_each = {preview.method: preview for preview in previews}
+    previews = list(dict.fromkeys([*one_of_each.values(), *previews]))
+    ranked = [previews[index] for index in rank([preview.outline for preview in previews[:POOL]])]
+    leaders: dict[object, Preview] = {}
+    for preview in ranked:
+        leaders.setdefault(preview.method, preview)
+    for preview in [*leaders.values(), *ranked]:
+        leaders.setdefault((preview.outline.precision, preview.outline.dynamic), preview)
+    return list(dict.fromkeys([*leaders.values(), *ranked, *previews[POOL:]]))

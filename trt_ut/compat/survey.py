@@ -18,7 +18,7 @@ from .translate import op_under_test, translate
 
 
 @dataclass(frozen=True, eq=False)
-class Sketch:
+class Preview:
     """Where to find a trial again, and what it looks like."""
 
     method: Method
@@ -38,7 +38,7 @@ class Part:
 
     op: str
     name: str = "programs"
-    sketches: list[Sketch] = field(default_factory=list)
+    previews: list[Preview] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     error: str = ""
 
@@ -73,7 +73,7 @@ def _broken(part: Part, error: BaseException, path: Path) -> Part:
 
 def _survey_method(method: Method, module: str, seed: int, by_op: dict[str, Part]) -> Part | None:
     """Add the method's trials to `by_op`. Returns a part of its own if it has none."""
-    found: list[tuple[str, Sketch]] = []
+    found: list[tuple[str, Preview]] = []
     unfit: dict[str, None] = {}
 
     def take(trial: Trial) -> None:
@@ -84,7 +84,7 @@ def _survey_method(method: Method, module: str, seed: int, by_op: dict[str, Part
         except FieldError as problem:
             unfit[str(problem)] = None
         else:
-            found.append((op, Sketch(method, trial.place, subject, outline, trial.check)))
+            found.append((op, Preview(method, trial.place, subject, outline, trial.check)))
 
     recording, name = Recording(take), f"{method.owner.__name__}_{method.name}"
     try:
@@ -101,8 +101,8 @@ def _survey_method(method: Method, module: str, seed: int, by_op: dict[str, Part
     notes = [f"{method}: some configs are left out: {reason}" for reason in list(unfit)[:3]]
     if recording.cut:
         notes.append(f"{method}: only its first {recording.programs} programs are sampled")
-    for op, sketch in found:
-        by_op.setdefault(op, Part(op)).sketches.append(sketch)
+    for op, preview in found:
+        by_op.setdefault(op, Part(op)).previews.append(preview)
     for op in dict(found):
         by_op[op].notes += notes
     return None

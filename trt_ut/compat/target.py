@@ -18,7 +18,7 @@ from .harness import Recording, Trial
 from .loading import Method
 from .sampling import sample, share_of_programs
 from .strengthen import strengthened
-from .survey import Part, Sketch, survey
+from .survey import Part, Preview, survey
 from .translate import translate
 
 # Each batch of cases costs one more pass over the module's generators.
@@ -44,21 +44,21 @@ class InTreeTarget(Target):
         self.op, self.name, self.seed, self.path = part.op, part.name, options.seed, path
         self.precisions = list(options.precision or PRECISIONS)
         self.strengthen, self._error = options.strengthen, part.error
-        self._sketches = [e for e in part.sketches if e.outline.precision in self.precisions]
+        self._previews = [e for e in part.previews if e.outline.precision in self.precisions]
         self._checks = {
-            e.outline.tolerance.reason: e.check for e in part.sketches if e.outline.tolerance
+            e.outline.tolerance.reason: e.check for e in part.previews if e.outline.tolerance
         }
         notes = list(part.notes)
-        if part.sketches and not self._sketches:
+        if part.previews and not self._previews:
             notes.append(f"{path.name} has no {' or '.join(self.precisions)} config")
-        elif part.sketches and not any(sketch.expects_engine for sketch in self._sketches):
+        elif part.previews and not any(preview.expects_engine for preview in self._previews):
             notes.append(f"{path.name} expects no engine in any config")
         self.warning = "; ".join(notes)
 
     def candidates(self) -> Candidates:
         if self._error:
             raise UsageError(self._error)
-        return _Recorded(self, sample(self._sketches, stable_seed(self.seed, self.op)))
+        return _Recorded(self, sample(self._previews, stable_seed(self.seed, self.op)))
 
     def own_check(self, case: Case) -> Check | None:
         return self._checks.get(case.tolerance.reason) if case.tolerance else None
@@ -67,18 +67,18 @@ class InTreeTarget(Target):
 class _Recorded(Candidates):
     """Fills in the outlines a batch at a time, by running the test methods again."""
 
-    def __init__(self, target: InTreeTarget, sketches: Sequence[Sketch]) -> None:
+    def __init__(self, target: InTreeTarget, previews: Sequence[Preview]) -> None:
         super().__init__(None, target.op)
-        self._target, self._batches = target, list(_batches(sketches))
+        self._target, self._batches = target, list(_batches(previews))
 
     def _pool(self, number: int) -> list[Candidate]:
         batch = self._batches[number] if number < len(self._batches) else []
-        cases: dict[Sketch, Case] = {}
+        cases: dict[Preview, Case] = {}
         with users_code(self._target.op, self._target.path):
-            for method in dict.fromkeys(sketch.method for sketch in batch):
-                own = [sketch for sketch in batch if sketch.method == method]
+            for method in dict.fromkeys(preview.method for preview in batch):
+                own = [preview for preview in batch if preview.method == method]
                 cases |= _fill_in(method, own, self._target.seed)
-        return [Candidate(cases[sketch]) for sketch in batch]
+        return [Candidate(cases[preview]) for preview in batch]
 
     def __iter__(self) -> Iterator[Candidate]:
         target = self._target
@@ -87,12 +87,12 @@ class _Recorded(Candidates):
                 yield Candidate(strengthened(each.case, target.seed)) if target.strengthen else each
 
 
-def _batches(sketches: Sequence[Sketch]) -> Iterator[list[Sketch]]:
-    batch: list[Sketch] = []
+def _batches(previews: Sequence[Preview]) -> Iterator[list[Preview]]:
+    batch: list[Preview] = []
     size = 0
-    for sketch in sketches:
-        case = sketch.outline
-        batch.append(sketch)
+    for preview in previews:
+        case = preview.outline
+        batch.append(preview)
         size += sum(array.nbytes for array in (*case.feeds[0].values(), *case.weights.values()))
         if len(batch) >= _BATCH_CASES or size >= _BATCH_BYTES:
             yield batch
@@ -101,12 +101,12 @@ def _batches(sketches: Sequence[Sketch]) -> Iterator[list[Sketch]]:
         yield batch
 
 
-def _fill_in(method: Method, sketches: Sequence[Sketch], seed: int) -> dict[Sketch, Case]:
-    wanted, cases = {sketch.place: sketch for sketch in sketches}, {}
+def _fill_in(method: Method, previews: Sequence[Preview], seed: int) -> dict[Preview, Case]:
+    wanted, cases = {preview.place: preview for preview in previews}, {}
 
     def take(trial: Trial) -> None:
-        if sketch := wanted.pop(trial.place, None):
-            cases[sketch] = translate(trial, sketch.subject, sketch.outline.note)
+        if preview := wanted.pop(trial.place, None):
+            cases[preview] = translate(trial, preview.subject, preview.outline.note)
         recording.done = not wanted
 
     recording = Recording(take)

@@ -61,7 +61,7 @@ class Tolerance:
 
 @dataclass(frozen=True)
 class Operand:
-    """An input of the op under test, as `must_convert` and known-bug predicates see it."""
+    """An input of the op under test, as `must_convert` and a known bug's `when` see it."""
 
     _case: Case = field(repr=False)
     name: str

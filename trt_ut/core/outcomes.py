@@ -29,7 +29,7 @@ class Outcome(str, Enum):
         return self.judged and self is not Outcome.PASS
 
 
-#: What a crash is taken to have said if the allocator ended the process.
+#: The error of a crash in which the allocator ended the process.
 CORRUPT_MEMORY = "corrupt memory"
 #: Wrong values are of two kinds, by what the backend gave: numbers, or NaN and infinities.
 VALUES, FINITE, NON_FINITE = "values", "finite", "non-finite"
@@ -37,20 +37,20 @@ VALUES, FINITE, NON_FINITE = "values", "finite", "non-finite"
 KINDS = ("missing", "shape", NON_FINITE, FINITE, "input-changed", "dtype")
 
 
-class Fault(NamedTuple):
-    """The way in which a case fails. A known bug leaves open, as None, what it does not state."""
+class Signature(NamedTuple):
+    """How a case fails. An entry leaves open, as None, what it does not state."""
 
     outcome: Outcome
     stage: str | None = None
     kind: str | None = None  # of the difference
-    said: str | None = None  # in general terms: the first error, or the wrong shape's form
+    error: str | None = None  # in general terms: the first error, or the wrong shape's form
 
-    def covers(self, seen: "Fault") -> bool:
+    def covers(self, seen: "Signature") -> bool:
         if self.kind == VALUES and seen.kind in (FINITE, NON_FINITE):
             seen = seen._replace(kind=VALUES)
         return all(own in (None, other) for own, other in zip(self, seen, strict=True))
 
     @property
-    def signature(self) -> str:
+    def form(self) -> str:
         """Without the message, which two releases of a backend may word differently."""
         return "/".join(part or "" for part in self[:3])

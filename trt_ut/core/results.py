@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 
 from ..network.data import CodeLine
 from .features import Feature, Features, Value
-from .outcomes import FINITE, NON_FINITE, VALUES, Fault, Outcome
+from .outcomes import FINITE, NON_FINITE, VALUES, Outcome, Signature
 from .trigger import Trigger
 
 FORMAT = 2
@@ -189,9 +189,9 @@ class Finding(Struct, kw_only=True):
         return self.target or self.op
 
     @property
-    def fault(self) -> Fault:
+    def signature(self) -> Signature:
         kind = self.difference.fault_kind if self.difference else ""
-        return Fault(self.outcome, self.stage, kind, self.error)
+        return Signature(self.outcome, self.stage, kind, self.error)
 
 
 class KnownBugStatus(Struct, kw_only=True):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from .case import Arrays, Case
 from .conversion import Conversion
-from .outcomes import Fault, Outcome
+from .outcomes import Outcome, Signature
 from .results import Culprit, Difference
 
 #: A module's own comparison of actual with expected outputs. It returns its objection, if any.
@@ -35,7 +35,7 @@ class Verdict:
     culprit: Culprit | None = None  # of a case that was reduced
     excused: bool = False  # declined, but not by the converter
     unwanted: bool = False  # declined, although the module says that it must convert
-    said: str = ""
+    error: str = ""
     warnings: list[str] = field(default_factory=list)  # about names that were ignored
     base: Verdict | None = None  # of the same case on the base install, if it ran there
     nodes: tuple[int, int] | None = None
@@ -52,7 +52,7 @@ class Verdict:
         """Whether the base makes another network or, where neither makes one, ends otherwise."""
         if not (self.screened and self.base):
             return False
-        own, other = (e.conversion.digest or (e.outcome, e.said) for e in (self, self.base))
+        own, other = (e.conversion.digest or (e.outcome, e.error) for e in (self, self.base))
         return own != other
 
     @property
@@ -61,22 +61,24 @@ class Verdict:
         return self.built * (self.nodes[0] if self.nodes else 1)
 
     @property
-    def fault(self) -> Fault:
+    def signature(self) -> Signature:
         kind = self.difference.fault_kind if self.difference else ""
-        return Fault(self.outcome, self.stage, kind, self.said)
+        return Signature(self.outcome, self.stage, kind, self.error)
 
     @property
-    def faults(self) -> list[Fault]:
+    def signatures(self) -> list[Signature]:
         """Its feeds and outputs may differ in several ways."""
-        others = (Fault(self.outcome, each.stage, each.fault_kind, "") for each in self.differences)
-        return [self.fault, *others]
+        others = (
+            Signature(self.outcome, each.stage, each.fault_kind, "") for each in self.differences
+        )
+        return [self.signature, *others]
 
     def shows(self, other: Verdict) -> bool:
         """Whether one of the ways in which it ends is the other's."""
-        signature = other.fault.signature
-        return self.ends_like(other) or any(signature == each.signature for each in self.faults)
+        form = other.signature.form
+        return self.ends_like(other) or any(form == each.form for each in self.signatures)
 
     def ends_like(self, other: Verdict) -> bool:
         """Corrupt memory ends a process wherever it is next touched, so any crashes are alike."""
         crashes = self.outcome is other.outcome is Outcome.CRASH
-        return crashes or self.fault.signature == other.fault.signature
+        return crashes or self.signature.form == other.signature.form

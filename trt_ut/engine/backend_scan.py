@@ -12,7 +12,7 @@ from ..bugs.entry import EVERY_OP, Entry, Source
 from ..core.case import Case
 from ..core.features import MODE, PRECISION, features_of
 from ..core.options import Options
-from ..core.outcomes import Fault, Outcome
+from ..core.outcomes import Outcome, Signature
 from ..core.results import Depth, Finding, cell
 from ..core.trigger import Trigger
 from ..core.verdict import Verdict
@@ -49,7 +49,7 @@ class BackendScan:
         self._problems: list[str] = []
         self._resolved: list[str] = []
         self._judged = Tally()
-        self._failed: list[tuple[int | None, Fault, str]] = []  # with the rank and the cell
+        self._failed: list[tuple[int | None, Signature, str]] = []  # with the rank and the cell
         self.warnings = [judge.target.warning] if judge.target.warning else []
         self.notes: list[str] = []
         self.depths: list[Depth] = []
@@ -64,7 +64,7 @@ class BackendScan:
             trigger = entry.when
             assert isinstance(trigger, Trigger)
             shrunk = trigger.needs is not None
-            same = self.triage.is_new(verdict) and entry.fault.covers(verdict.fault)
+            same = self.triage.is_new(verdict) and entry.signature.covers(verdict.signature)
             if same and shrunk and not (verdict.base and self.judge.repeat(verdict).flaky):
                 self.triage.grouper.add_earlier(verdict, trigger)
             else:
@@ -140,7 +140,7 @@ class BackendScan:
         if verdict.outcome.judged and case.has_siblings:
             self._judged.add(features_of(case))
         if verdict.failed:
-            self._failed.append((rank, verdict.fault, cell(case.precision, case.mode)))
+            self._failed.append((rank, verdict.signature, cell(case.precision, case.mode)))
         return Judged(self.backend, verdict, rank)
 
     def group(self, allowance: Allowance | None) -> None:
@@ -157,7 +157,7 @@ class BackendScan:
         own = cell(finding.precision, finding.mode)
         ranks = set(finding.ranks)
         ranked = [where for rank, _, where in self._failed if rank in ranks]
-        alike = [w for rank, fault, w in self._failed if rank is None and fault == finding.fault]
+        alike = [w for rank, way, w in self._failed if rank is None and way == finding.signature]
         rest = [*sorted(alike, key=lambda where: where != own), *[own] * finding.count]
         return {own: 0} | Counter([*ranked, *rest][: finding.count])
 

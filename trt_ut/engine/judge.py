@@ -74,7 +74,7 @@ class Judge:
         """
         if verdict.screened:
             return verdict.outcome is Outcome.CRASH
-        settled = verdict.outcome is Outcome.BUILD_ERROR or verdict.fault.kind == "dtype"
+        settled = verdict.outcome is Outcome.BUILD_ERROR or verdict.signature.kind == "dtype"
         return not settled or self.executor.pool(self.backend).outlived_a_crash
 
     def is_fixed(self, verdict: Verdict) -> bool:

@@ -30,7 +30,9 @@ def prove_triggers(
         groups = [group for group in grouper.groups if not group.flaky]
         if all(len(group.failures) >= _ENOUGH for group in groups):
             return
-        claims = [(group.shrunk.verdict.fault, grouper.fitted(group).trigger) for group in groups]
+        claims = [
+            (group.shrunk.verdict.signature, grouper.fitted(group).trigger) for group in groups
+        ]
         rarest = sorted(groups, key=lambda group: len(group.failures))[:3]
         parents = [f.candidate for g in rarest for f in g.failures[-8:] if f.candidate.choices]
         batch = candidates.variants(parents, _BATCH // 2, -1 - number)
@@ -44,10 +46,10 @@ def prove_triggers(
             for event in scan.offer(None, candidate, prepared, None):
                 yield event
                 verdict = event.verdict
-                faults = [fault for fault, trigger in claims if trigger(case)]
-                outside += scan.triage.is_new(verdict) and verdict.fault not in faults
-                inside += bool(faults) and verdict.outcome.judged
-                passes += bool(faults) and verdict.outcome is Outcome.PASS
+                expected = [own for own, trigger in claims if trigger(case)]
+                outside += scan.triage.is_new(verdict) and verdict.signature not in expected
+                inside += bool(expected) and verdict.outcome.judged
+                passes += bool(expected) and verdict.outcome is Outcome.PASS
                 deaths += verdict.outcome in (Outcome.CRASH, Outcome.TIMEOUT)
             if deaths >= _MAX_DEATHS:
                 break

@@ -16,7 +16,7 @@ from ..core.results import Difference
 from ..core.verdict import Check, Verdict
 from ..oracle.compare import Expectation, describe, relative_errors
 from ..workers.logs import (
-    SAID_LENGTH,
+    ERROR_LENGTH,
     error_lines,
     first_error,
     headline,
@@ -58,15 +58,15 @@ def classify(
     if screened and execution.built:
         verdict.built, verdict.stage = False, "run"
         verdict.feed = min(len(execution.outputs), len(prepared.expected) - 1)
-    said = f"{reply.log}\n{execution.error or ''}"
+    output = f"{reply.log}\n{execution.error or ''}"
 
     def conclude(outcome: Outcome, detail: str) -> Verdict:
         verdict.outcome, verdict.detail = outcome, detail
         if verdict.failed:
-            verdict.log, verdict.expected = error_lines(said), prepared.expected
+            verdict.log, verdict.expected = error_lines(output), prepared.expected
         return verdict
 
-    if refusal := info.refusal and re.search(info.refusal, said):
+    if refusal := info.refusal and re.search(info.refusal, output):
         verdict.built, verdict.excused = False, True
         return conclude(Outcome.DECLINED, _without_names(refusal[0]))
     wanted, nodes = verdict.case.expected_nodes, execution.nodes
@@ -79,7 +79,7 @@ def classify(
         return conclude(Outcome.DECLINED, execution.declined)
     if execution.lacking:
         return conclude(Outcome.BLOCKED, execution.lacking)
-    lack = re.search(info.machine_fault or "(?!)", said)
+    lack = re.search(info.machine_fault or "(?!)", output)
     if lack and (reply.timed_out or reply.fatal or execution.error):
         reason = next(iter(execution.blocked.values()), f"this machine cannot run it: {lack[0]}")
         return conclude(Outcome.BLOCKED, reason)
@@ -88,12 +88,14 @@ def classify(
     if reply.fatal:
         cause = (heap := heap_complaint(reply.log)) or first_error(reply.log)
         ending = f"{reply.fatal} during {stage}" + (cause and ": ")
-        verdict.said = CORRUPT_MEMORY if heap else without_particulars(ending + cause[:SAID_LENGTH])
+        verdict.error = (
+            CORRUPT_MEMORY if heap else without_particulars(ending + cause[:ERROR_LENGTH])
+        )
         return conclude(Outcome.CRASH, ending + cause)
     if execution.error:
         outcome = Outcome.RUN_ERROR if execution.built else Outcome.BUILD_ERROR
         cause = headline(execution.error)
-        verdict.said = without_particulars(cause[:SAID_LENGTH])
+        verdict.error = without_particulars(cause[:ERROR_LENGTH])
         return conclude(outcome, cause)
     differences = _compare(prepared, execution, verdict)
     if check and (not differences or differences[0].kind in ("shape", VALUES)):
@@ -128,7 +130,7 @@ def point_at(verdict: Verdict, difference: Difference) -> None:
     """Make one of a mismatch's differences the one that it is known by."""
     verdict.difference, verdict.feed, verdict.stage = difference, difference.feed, difference.stage
     verdict.detail = describe(difference)
-    verdict.said = _form(difference)
+    verdict.error = _form(difference)
 
 
 def _form(difference: Difference) -> str:

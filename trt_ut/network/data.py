@@ -73,7 +73,7 @@ class Network:
     shape_inputs: frozenset[int] = frozenset()
     #: Those of the builder that are set. None if it has no FP16 flag, and so takes any type.
     flags: tuple[str, ...] | None = None
-    #: What TensorRT said, if it could not work out the shapes.
+    #: TensorRT's error, if it could not work out the shapes.
     refusal: str = ""
 
     @cached_property

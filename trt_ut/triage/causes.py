@@ -14,20 +14,22 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ..core.features import Aspect, Feature, Value
-from ..core.outcomes import Fault, Outcome
+from ..core.outcomes import Outcome, Signature
 from ..core.results import Finding
 from ..core.trigger import Conditions
 
+_MANY = 20  # failures
 _SIBLINGS = 0.6  # of the names of two ops, the share that both must have
 
 
 class _Clues(NamedTuple):
     op: str
     backend: str
-    fault: Fault  # a signal's name alone says nothing, and is left out
+    signature: Signature  # a signal's name alone says nothing, and is left out
     suspects: Conditions
     cures: set[tuple[Feature, Value]]  # the values of attributes with which it passes
     names: set[Feature]  # of the attributes and inputs
+    tested: bool  # on so many cases that its trigger told it from the op's other bugs
     shrunk: bool  # to the end; otherwise its suspects may just not have been found
 
 
@@ -58,15 +60,16 @@ def _clues(finding: Finding) -> _Clues:
     suspects = {k: v for k, v in needs.items() if k.aspect in (Aspect.ITSELF, Aspect.DTYPE)}
     cures = (finding.trigger and finding.trigger.passes_with) or {}
     bare_signal = finding.outcome is Outcome.CRASH and ":" not in finding.error
-    fault = finding.fault._replace(said="") if bare_signal else finding.fault
+    signature = finding.signature._replace(error="") if bare_signal else finding.signature
     return _Clues(
         finding.op,
         finding.backend,
         # One wrong formula gives numbers in one case and NaN in another.
-        fault._replace(kind=finding.difference.kind) if finding.difference else fault,
+        signature._replace(kind=finding.difference.kind) if finding.difference else signature,
         {} if any(each.of_shape for each in needs) else suspects,
         {(k, v) for k in cures if k.aspect is Aspect.ITSELF for v in cures[k]},
         {each for each in finding.features if each.aspect is Aspect.ITSELF},
+        finding.count >= _MANY,
         bool(finding.shrinking and finding.shrinking.finished),
     )
 
@@ -84,23 +87,29 @@ def _one_cause(a: _Clues, b: _Clues) -> bool:
     same_suspects = a.suspects.keys() == b.suspects.keys() and (
         bool(a.suspects) or (a.shrunk and b.shrunk)
     )
-    if a.fault != b.fault:
-        return a.op == b.op and same_suspects and _of_shapes(a.fault) and _of_shapes(b.fault)
+    if a.signature != b.signature:
+        return (
+            a.op == b.op and same_suspects and _of_shapes(a.signature) and _of_shapes(b.signature)
+        )
+    if a.op == b.op and a.tested and b.tested:
+        return bool(a.signature.error) and same_suspects
     if a.op == b.op:
         return bool(
             same_suspects
             or shared
-            or a.fault.said
-            or (a.fault.kind == "shape" and a.cures & b.cures)
+            or a.signature.error
+            or (a.signature.kind == "shape" and a.cures & b.cures)
         )
-    return bool(same_suspects or (a.fault.said and (shared or a.fault.kind)))
+    return bool(same_suspects or (a.signature.error and (shared or a.signature.kind)))
 
 
 def _resemble(some: Sequence[Value], others: Sequence[Value]) -> bool:
     return any(one.resembles(other) for one in some for other in others)
 
 
-def _of_shapes(fault: Fault) -> bool:
+def _of_shapes(signature: Signature) -> bool:
     """One wrong shape in a network may fail its build, its run or its output, or corrupt memory."""
-    errors = fault.outcome in (Outcome.BUILD_ERROR, Outcome.RUN_ERROR)
-    return errors or (not fault.said and (fault.kind == "shape" or fault.outcome is Outcome.CRASH))
+    errors = signature.outcome in (Outcome.BUILD_ERROR, Outcome.RUN_ERROR)
+    return errors or (
+        not signature.error and (signature.kind == "shape" or signature.outcome is Outcome.CRASH)
+    )

@@ -35,7 +35,7 @@ def make_finding(op: str, backend: str, verdict: Verdict) -> Finding:
             ).items()
         },
         difference=verdict.difference,
-        error=verdict.said,
+        error=verdict.error,
         base=OnBase(verdict.base.outcome, verdict.base.detail) if verdict.base else None,
         features=features_of(case),
         culprit=verdict.culprit,

@@ -13,7 +13,7 @@ from ..authoring.strategies import Draw
 from ..bugs.fitting import Fitted, fit
 from ..core.case import Case
 from ..core.features import Features, features_of
-from ..core.outcomes import Fault
+from ..core.outcomes import Signature
 from ..core.results import Shrinking
 from ..core.trigger import Trigger
 from ..core.verdict import Verdict
@@ -74,7 +74,7 @@ class Grouper:
         self._build, self._repeat = build, repeat
         self.trials = Trials(judge, variants=variants)
         self.groups: list[Group] = []
-        self._shrunk = Counter[Fault]()
+        self._shrunk = Counter[Signature]()
 
     def add_earlier(self, verdict: Verdict, trigger: Trigger) -> None:
         """An earlier scan's finding that still fails. It is as small as it goes already."""
@@ -87,7 +87,7 @@ class Grouper:
         features, alike = features_of(verdict.case), self._alike(verdict)
         group = next((each for each in alike if each.surely_covers(verdict.case)), None)
         group = group or self._resembled(verdict, features)
-        if group is None and self._shrunk[verdict.fault] >= _MAX_SHRUNK:
+        if group is None and self._shrunk[verdict.signature] >= _MAX_SHRUNK:
             group = max(
                 alike,
                 key=lambda g: len(features.items() & g.shrunk.evidence.smallest.items()),
@@ -101,7 +101,7 @@ class Grouper:
                 self.groups.append(group := Group(Shrunk(verdict, Evidence(features)), flaky=found))
         if group is None:
             self.trials.verdicts[verdict.case.fingerprint] = verdict
-            self._shrunk[verdict.fault] += 1
+            self._shrunk[verdict.signature] += 1
             group = self._place(candidate, verdict, allowance or Allowance(0, 0))
         if len(group.failures) < KEPT_CASES:
             group.failures.append(failure)
@@ -109,11 +109,15 @@ class Grouper:
             group.further.append(rank)
 
     def _alike(self, verdict: Verdict) -> list[Group]:
-        return [g for g in self.groups if not g.flaky and g.shrunk.verdict.fault == verdict.fault]
+        return [
+            g
+            for g in self.groups
+            if not g.flaky and g.shrunk.verdict.signature == verdict.signature
+        ]
 
     def _flaky_like(self, verdict: Verdict, *, preexisting: bool) -> Group | None:
         groups = (g for g in self.groups if g.flaky and g.flaky.preexisting == preexisting)
-        return next((g for g in groups if g.shrunk.verdict.fault == verdict.fault), None)
+        return next((g for g in groups if g.shrunk.verdict.signature == verdict.signature), None)
 
     def _resembled(self, verdict: Verdict, features: Features) -> Group | None:
         """The one whose smallest case needs only what these features have too."""
@@ -216,7 +220,7 @@ class Grouper:
 
     def _shows_another_bug(self, group: Group, others: list[Group]) -> bool:
         verdict = group.shrunk.verdict
-        can_be_redone = not group.further and self._shrunk[verdict.fault] < _MAX_SHRUNK
+        can_be_redone = not group.further and self._shrunk[verdict.signature] < _MAX_SHRUNK
         return can_be_redone and any(each.surely_covers(verdict.case) for each in others)
 
     def _is_one_bug(self, better: Group, rest: Group) -> bool:

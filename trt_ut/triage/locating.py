@@ -26,7 +26,7 @@ def locate(
     finding: Finding, verdict: Verdict, screened: Verdict, converters: Mapping[str, Converter]
 ) -> None:
     """`verdict` is the finding's, and `screened` is that on the network of its case."""
-    if verdict.said.startswith(TranslationError.__name__):
+    if verdict.error.startswith(TranslationError.__name__):
         return  # no converter is at fault
     conversion = screened.conversion
     if conversion.converter and screened.outcome.judged:
@@ -75,7 +75,7 @@ def _wrong_layer(verdict: Verdict) -> tuple[Layer | None, str]:
     if network and base and verdict.changed:
         first = Listing(network).first_change(Listing(base))
         return first, "this line adds the first layer that differs from the base's"
-    if network and verdict.fault.kind == NON_FINITE:
+    if network and verdict.signature.kind == NON_FINITE:
         feed = verdict.case.feeds[verdict.feed]
         with contextlib.suppress(NetworkError, UnsupportedError):
             values = Evaluator(network).trace({k: np.atleast_1d(a) for k, a in feed.items()})

@@ -92,7 +92,7 @@ class Shrinker:
         """`avoid` tells the cases that another bug explains, which are no evidence of this one."""
         self._avoid = avoid
         self._choices, self._build, self._trials = candidate.choices, build, trials
-        self._fault, self._original = verdict.fault, verdict.case
+        self._fault, self._original = verdict.signature, verdict.case
         self._result = Shrunk(verdict, Evidence(features_of(verdict.case)))
         self._plainest: Features = {}
         self._culprit = verdict.culprit
@@ -152,7 +152,7 @@ class Shrinker:
 
     def _fails(self, case: Case) -> Verdict | None:
         verdict = self._judge(case)
-        return verdict if verdict.failed and verdict.fault == self._fault else None
+        return verdict if verdict.failed and verdict.signature == self._fault else None
 
     def _shrink(self, build: Callable[[Draw], Case]) -> None:
         # What is at its plainest must stay so, or the case could drift to another bug.

@@ -8,7 +8,7 @@ from ..bugs.entry import Source
 from ..bugs.matching import Known, KnownBugs
 from ..bugs.relations import true_relations
 from ..core.features import Features, features_of
-from ..core.outcomes import Fault, Outcome
+from ..core.outcomes import Outcome, Signature
 from ..core.results import Finding, Status
 from ..core.verdict import Verdict
 from ..generate.candidates import Candidate
@@ -17,13 +17,15 @@ from .grouping import Failure, Grouper
 from .shrink import Allowance
 from .standing import is_preexisting
 
+_UNTESTED = "; a guess, as no nearby case was tried: it may be several bugs"
+
 
 class Triage:
     def __init__(self, op: str, backend: str, known: KnownBugs, grouper: Grouper) -> None:
         self._op, self._backend, self.known, self.grouper = op, backend, known, grouper
         self._new: list[Failure] = []
         # Those that no entry names: the smallest, and the ranks of all.
-        self._preexisting: dict[Fault, tuple[Failure, list[int | None]]] = {}
+        self._preexisting: dict[Signature, tuple[Failure, list[int | None]]] = {}
 
     @property
     def waiting(self) -> int:
@@ -54,8 +56,8 @@ class Triage:
             if pinned_by or verdict.outcome not in owner.examples:
                 owner.examples[verdict.outcome] = verdict
         elif old:
-            smallest, ranks = self._preexisting.get(verdict.fault, (failure, []))
-            self._preexisting[verdict.fault] = (
+            smallest, ranks = self._preexisting.get(verdict.signature, (failure, []))
+            self._preexisting[verdict.signature] = (
                 min(smallest, failure, key=lambda each: each.size),
                 [*ranks, rank],
             )
@@ -84,6 +86,8 @@ class Triage:
             finding.trigger = self.grouper.fitted(group).trigger
             if shrunk.progress.seconds or shrunk.progress.finished:
                 finding.shrinking = shrunk.progress
+            elif not self.grouper.fitted(group).tested:
+                finding.trigger.statement += _UNTESTED
             yield finding, verdict, [*map(features_of, group.all_failed())]
         for (_, verdict, _), ranks in self._preexisting.values():
             yield self._finding(verdict, "preexisting", ranks), verdict, []
@@ -99,7 +103,7 @@ class Triage:
         entries = [known.entry for known in self.known if known.entry.source is Source.LISTED]
         for verdict in (group.shrunk.verdict for group in self.grouper.groups):
             for entry in entries if verdict.difference and not verdict.base else ():
-                if entry.fault.outcome is verdict.outcome and entry.when(verdict.case):
+                if entry.signature.outcome is verdict.outcome and entry.when(verdict.case):
                     yield (
                         f"{entry.path.name} covers a new finding's case, but shows another kind "
                         "of mismatch. If they are one bug, give it an entry with that case too."

@@ -25,7 +25,7 @@ _PARTICULARS = [
     )
 ]
 # Stored entries hold the start of a message, so these two lengths cannot change.
-SAID_LENGTH, _GENERAL_LENGTH = 300, 160
+ERROR_LENGTH, _GENERAL_LENGTH = 300, 160
 _LINE_LENGTH = 1200
 
 
