@@ -55,7 +55,9 @@ def accept(
     """Write a finding's entry into the bug of that id. Returns its file, and whether it is news."""
     entry = EntryJson.of(finding, _trigger(finding, case_text))
     name = _file_name(finding.id)
-    earlier = (path for path in folder.rglob(f"{name}*.json") if _is_the_same(path, entry))
+    earlier = (
+        path for path in folder.rglob(f"{name}*.json") if _lists(path, finding, entry.trigger)
+    )
     if not (path := next(earlier, None)):
         path = folder / _file_name(bug or finding.id) / f"{name}.json"
         while path.exists():  # one case can show two faults, or in two ways
@@ -72,12 +74,12 @@ def _file_name(name: str) -> str:
     return re.sub("[^a-z0-9_-]", "_", name)
 
 
-def _is_the_same(path: Path, entry: EntryJson) -> bool:
-    def essence(each: EntryJson) -> EntryJson:
-        return replace(each, cause="", seen_on=[], trigger=each.trigger.bare())
-
-    stored = read_entry_json(path)
-    return stored is not None and essence(stored) == essence(entry)
+def _lists(path: Path, finding: Finding, trigger: Trigger) -> bool:
+    stored = read_entry(path, Source.BASELINE)
+    if not (stored and isinstance(stored.when, Trigger) and stored.when.bare() == trigger.bare()):
+        return False
+    alike = stored.signature.covers(finding.signature) and stored.flaky == finding.flaky
+    return alike and stored.op == finding.op and finding.backend in stored.backends
 
 
 def _add_to_its_bug(path: Path, versions: Versions, cause: str) -> bool:
