@@ -123,8 +123,6 @@ class Backend(ABC):
     needs_gpu = False
     #: The steps between Paddle and a result. Set beside other routes, they say where a fault lies.
     route: tuple[str, ...] = ()
-    #: The names in `BackendInfo.versions` that identify the converters under test.
-    converter_packages: tuple[str, ...] = ()
     #: The function with which `build` makes its engine. A finding's script is a copy of it.
     standalone_build: Callable[[Job, Path], Engine] | None = None
     #: `BackendInfo.refusal`, for the script of a declined case.

@@ -18,7 +18,7 @@ from ..core.results import Finding, OpReport, OpResult, Results
 from ..core.version import VERSION
 from ..triage.causes import joined
 from .folder import ReportFolder
-from .merge import add_converters, add_finding, add_installs, add_op
+from .merge import add_converters, add_findings, add_installs, add_op
 from .verdict import verdict
 
 _RECORDED_APART = ("report", "seed", "shard")
@@ -60,10 +60,11 @@ class Collector:
             add_op(results, op)
             if op.op in results.not_run:
                 results.not_run.remove(op.op)
-        for finding in report.findings:
-            kept, dropped = add_finding(self._findings, finding)
-            failed = self._failed.pop(dropped.id, []) if dropped else []
-            self._failed.setdefault(kept.id, []).extend(failed + report.failed.get(finding.id, []))
+        for name, failed in report.failed.items():
+            self._failed.setdefault(name, []).extend(failed)
+        for kept, dropped in add_findings(self._findings, report.findings):
+            failed = self._failed.pop(dropped.id, [])
+            self._failed.setdefault(kept.id, []).extend(failed)
         for op in report.ops:
             self._refit(op, report.passed.get(op.backend, []))
         results.replayed += report.replayed

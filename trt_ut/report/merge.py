@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -79,20 +79,24 @@ def add_installs(results: Results, new: Machine | Results) -> None:
         results.base = replace(first, same_files=_union(first.same_files, new.base.same_files))
 
 
-def add_finding(findings: list[Finding], new: Finding) -> tuple[Finding, Finding | None]:
-    """Count a finding under the same bug if it is there, keeping the better shrunk of the two.
+def add_findings(findings: list[Finding], news: Iterable[Finding]) -> list[tuple[Finding, Finding]]:
+    """Count each of one scan's findings under the same bug if that is there.
 
-    Returns the one that is kept, and the one that is dropped.
+    Returns the pairs of one bug: the better shrunk, which is kept, and the one that is dropped.
     """
-    for position, old in enumerate(findings):
-        if same_bug(old, new):
-            kept, dropped = (new, old) if new.shrinking and not old.shrinking else (old, new)
-            kept.count, kept.ranks = old.count + new.count, sorted({*old.ranks, *new.ranks})
-            kept.cells = _added(old.cells, new.cells) if old.cells and new.cells else {}
-            findings[position] = kept
-            return kept, dropped
-    findings.append(new)
-    return new, None
+    earlier, pairs = len(findings), []
+    for new in news:  # their scan has told its new ones apart already
+        others = findings if new.known else findings[:earlier]
+        if (position := next((i for i, old in enumerate(others) if same_bug(old, new)), -1)) < 0:
+            findings.append(new)
+            continue
+        old = findings[position]
+        kept, dropped = (new, old) if new.shrinking and not old.shrinking else (old, new)
+        kept.count, kept.ranks = old.count + new.count, sorted({*old.ranks, *new.ranks})
+        kept.cells = _added(old.cells, new.cells) if old.cells and new.cells else {}
+        findings[position] = kept
+        pairs.append((kept, dropped))
+    return pairs
 
 
 def merge(sources: Mapping[str, Results]) -> Results:
@@ -124,9 +128,9 @@ def merge(sources: Mapping[str, Results]) -> Results:
         merged.replayed += run.replayed
         for op in run.ops:
             add_op(merged, op)
-        for finding in run.every_finding():
+        for finding in (findings := run.every_finding()):
             finding.others = []
-            add_finding(merged.findings, finding)
+        add_findings(merged.findings, findings)
     merged.not_run = sorted(set(merged.not_run) - {op.op for op in merged.ops})
     if len(seeds := sorted({run.seed for run in runs})) > 1:
         merged.notes.append(f"Merged from runs with the seeds {', '.join(map(str, seeds))}.")

@@ -19,7 +19,6 @@ _TAKES_NO_SUCH_NODE = ("UNSUPPORTED_NODE", "UNSUPPORTED_GRAPH")
 
 class OnnxNetwork(Backend):
     route = ("Paddle2ONNX", "TensorRT's ONNX parser")
-    converter_packages = ("paddle2onnx",)
     _screens, _builds = True, False
     _shares_bugs_of = ("onnxruntime", "onnx-trt")
 

@@ -88,7 +88,6 @@ def _store_in_half(serialized: bytes) -> bytes:
 
 class OnnxRuntime(Backend):
     route = ("Paddle2ONNX", "ONNX Runtime")
-    converter_packages = ("paddle2onnx",)
     standalone_build = staticmethod(build_engine)
     refusal = REFUSAL
     _quick = True

@@ -88,7 +88,6 @@ def _profile(case: Case, names: list[str], host: set[str]) -> Any:
 class OnnxTrt(Backend):
     needs_gpu = True
     route = ("Paddle2ONNX", "TensorRT's ONNX parser", "TensorRT")
-    converter_packages = ("paddle2onnx",)
     standalone_build = staticmethod(build_engine)
     refusal = rf"{REFUSAL}|In node \d+.*UNSUPPORTED_NODE.*|No importer registered for op.*"
 

@@ -123,7 +123,6 @@ def build_engine(job: Job, folder: Path) -> Engine:
 
 class PaddlePasses(Backend):
     route = ("Paddle's rewriting passes",)
-    converter_packages = ("paddle",)
     standalone_build = staticmethod(build_engine)
     _loads_tensorrt = True
     _workaround = staticmethod(workaround)

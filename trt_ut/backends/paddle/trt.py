@@ -96,7 +96,6 @@ def build_engine(job: Job, folder: Path, lacks_kernels: bool = True) -> Engine:
 class PaddleTrt(Backend):
     needs_gpu = True
     route = ("Paddle's TensorRT converter", "Paddle's rewriting passes", "TensorRT")
-    converter_packages = ("paddle",)
     standalone_build = staticmethod(build_engine)
     # TensorRT's report of a failed build. Paddle holds no lock when it reads the null result.
     _harmless_segfault = "::buildSerializedNetwork::"

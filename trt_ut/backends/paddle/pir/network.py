@@ -35,7 +35,6 @@ NO_MARKER = (
 
 class PirNetwork(Backend):
     route: tuple[str, ...] = ("Paddle's translator to PIR", "Paddle's Python converter")
-    converter_packages = ("paddle",)
     _takes_pir = True
     _screens, _builds = True, False
     _shares_bugs_of: tuple[str, ...] = ("pir-trt",)
