@@ -1,20 +1,11 @@
-"""Whether each stored bug of the ONNX route, buried among other ops, reduces to its one op."""
+"""A failing case among many ops that hide nothing, for what must find it again."""
 
-import argparse
 from dataclasses import replace
 
 import numpy as np
 
-from trt_ut.authoring.loading import suite_modules
-from trt_ut.bugs.entry import Entry
-from trt_ut.bugs.store import built_in_entries
 from trt_ut.core.case import Case, ShapeRange
-from trt_ut.core.options import Options
 from trt_ut.core.program import OpConfig
-from trt_ut.execute.executor import Executor
-from trt_ut.triage.reduce import Reducer
-
-BACKEND = "onnxruntime"
 
 
 def buried(case: Case, count: int) -> Case:
@@ -51,41 +42,3 @@ def _chain(start: str, prefix: str, steps: list[tuple[str, dict]]) -> list[OpCon
         OpConfig(op, {"X": [names[index]]}, {"Out": [names[index + 1]]}, attrs)
         for index, (op, attrs) in enumerate(steps)
     ]
-
-
-def stored_bugs() -> list[Entry]:
-    entries = [e for op in suite_modules() for e in built_in_entries(op) if BACKEND in e.backends]
-    return list(
-        {entry.path: entry for entry in entries if entry.signature.outcome.failure}.values()
-    )
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--ops", type=int, default=12)
-    parser.add_argument("--every", type=int, default=1, help="take every N-th bug")
-    given = parser.parse_args()
-    named, runs, total = 0, [], 0
-    with Executor(Options(backend=(BACKEND,))) as executor:
-
-        def judge(case: Case):
-            return executor.judge(case, BACKEND)
-
-        for entry in stored_bugs()[:: given.every]:
-            if not judge(case := entry.pinned_case()).failed:
-                continue  # a bug of other versions
-            total += 1
-            if not (verdict := judge(buried(case, given.ops))).failed:
-                print(f"{entry.path.name}: {verdict.outcome} once buried. {verdict.detail}")
-                continue
-            culprit = Reducer(verdict, judge, executor.trace, (), 60).run().culprit
-            runs.append(culprit.runs)
-            named += culprit.ops == [entry.op]
-            if culprit.ops != [entry.op]:
-                print(f"{entry.path.name}: reduced to {culprit.ops}")
-    print(f"{named} of {total} reduce to their one op, in {np.median(runs):g} runs at the median")
-    print(f"and {max(runs)} at most")
-
-
-if __name__ == "__main__":
-    main()

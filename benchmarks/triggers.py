@@ -1,67 +1,87 @@
-"""How often the default sample holds a case of each known Paddle-TRT bug. Needs no GPU.
+"""How true fitted triggers are: scan with no listed bugs, accept, and then scan fresh seeds.
 
-It counts a drawn case that the bug's trigger covers; pinned cases do not count. For a
-mismatch it must also have no 64-bit input, whose values some cards cannot judge.
+It counts the findings that are new on each fresh seed, without accepting any more. Of the fresh
+cases that an accepted trigger covers, it counts those that fail as its entry says.
 """
 
 import argparse
-from collections import defaultdict
+import multiprocessing
+import tempfile
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
-from trt_ut import Case
 from trt_ut.authoring.loading import suite_classes
-from trt_ut.bugs.entry import Entry
-from trt_ut.bugs.store import built_in_entries
-from trt_ut.core.files import load_case
+from trt_ut.bugs.baseline import accept, read_baseline
 from trt_ut.core.options import Options
-from trt_ut.engine.sample import first_cases
-from trt_ut.targets.choose import chosen_targets
+from trt_ut.core.results import OpReport
+from trt_ut.engine.events import Judged
+from trt_ut.engine.scan import scan
+from trt_ut.execute.executor import Executor
+from trt_ut.report.recorder import record
+from trt_ut.targets.choose import chosen_ops, chosen_targets
+from trt_ut.triage.causes import joined
 
-STORED = Path(__file__).parents[1] / "tests" / "data" / "cases" / "paddle-trt"
-
-
-def triggers(bug: Entry, case: Case) -> bool:
-    wide = any(array.dtype in ("int64", "float64") for array in case.feeds[0].values())
-    return bool(bug.when(case)) and not (wide and bug.signature.outcome == "mismatch")
-
-
-def bugs_to_find(stored_only: bool) -> dict[str, dict[str, list[Entry]]]:
-    """By op and name. One bug has an entry for each of its outcomes."""
-    found: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
-    stored = {path.stem: load_case(path) for path in sorted(STORED.glob("*.json"))}
-    for _, test in suite_classes():
-        for bug in built_in_entries(test.op):
-            if "paddle-trt" not in bug.backends:
-                continue
-            names = [
-                name
-                for name, case in stored.items()
-                if case.op.type == test.op
-                and case.note.startswith(bug.signature.outcome)
-                and bug.when(case)
-            ]
-            for name in names if stored_only else [bug.bug]:
-                found[test.op][name].append(bug)
-    return found
+executor_of = cache(Executor)
 
 
-def main() -> None:
+def scanned(executor, options, watch=None):
+    (target,) = chosen_targets(options, [])
+    return record(scan(target, executor, options), OpReport(), watch)
+
+
+def measure(options, seeds, op):
+    """The findings by seed, and what became of the covered cases."""
+    executor, options, covered = executor_of(options), replace(options, op=(op,)), Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        first = scanned(executor, options)
+        for finding in first.findings:
+            accept(Path(folder), finding, first.cases[finding.id], {}, "")
+            print(f"{op} {finding.signature.form}: {finding.trigger.statement}", flush=True)
+        entries, found = read_baseline(Path(folder)), [first.findings]
+
+        def watch(_, event):
+            if isinstance(event, Judged) and (verdict := event.verdict).outcome.judged:
+                for entry in (each for each in entries if each.when(verdict.case)):
+                    alike = entry.signature.covers(verdict.signature)
+                    covered["alike" if alike else "otherwise" if verdict.failed else "pass"] += 1
+
+        for seed in seeds:  # new findings are counted, and need no shrinking
+            fresh = replace(options, seed=seed, baseline=folder, shrink_budget=0)
+            found.append([f for f in scanned(executor, fresh, watch).findings if not f.known])
+            for each in found[-1]:
+                print(f"  NEW on {seed}: {op} {each.signature.form}, {each.count} cases")
+    covered["alike"] -= len(entries) * len(seeds)  # the pinned cases are not fresh
+    print(f"  {op}: {dict(covered)}" if entries else f"  {op}: no finding", flush=True)
+    return found, covered
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=range(5))
-    parser.add_argument("--stored", action="store_true", help=f"only the bugs in {STORED}")
+    parser.add_argument("--backend", default="onnxruntime")
+    parser.add_argument("--paddle-source", type=Path)
+    parser.add_argument("--op", action="append", default=[])
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(6), help="first the accepted")
+    parser.add_argument("--jobs", type=int, default=2)
     given = parser.parse_args()
-    hits: dict[str, set[int]] = defaultdict(set)
-    for op, bugs in bugs_to_find(given.stored).items():
-        for seed in given.seeds:
-            options = Options(op=(op,), seed=seed, no_known_bugs=True)
-            sample = list(first_cases(chosen_targets(options, [])[0], options))
-            for name, entries in bugs.items():
-                held = any(triggers(bug, case) for bug in entries for case in sample)
-                hits[name].update([seed] if held else [])
-    for name, seeds in sorted(hits.items(), key=lambda item: -len(item[1])):
-        print(f"{len(seeds)} of {len(given.seeds)}  {name}")
-    total, most = sum(map(len, hits.values())), len(hits) * len(given.seeds)
-    print(f"{len(hits)} bugs, {len(given.seeds)} seeds: {total} of {most} ({total / most:.1%})")
+    source = given.paddle_source and str(given.paddle_source.absolute())
+    options = Options(
+        backend=(given.backend,), paddle_source=source, seed=given.seeds[0], no_known_bugs=True
+    )
+    every = [test.op for _, test in suite_classes() if not test.pattern]
+    ops = chosen_ops(every, replace(options, op=tuple(given.op)))
+    with ProcessPoolExecutor(given.jobs, multiprocessing.get_context("spawn")) as processes:
+        rows = list(processes.map(partial(measure, options, given.seeds[1:]), ops))
+    by_seed = zip(*(found for found, _ in rows), strict=True)
+    counts = [len(joined([each for own in seed for each in own])) for seed in by_seed]
+    print(f"{len(ops)} ops: {counts[0]} findings accepted, and then {counts[1:]} new")
+    covered = sum((each for _, each in rows), Counter())
+    print(
+        "Of {total} covered cases, {alike} fail as the entry says, {otherwise} fail in another "
+        "way, and {pass} pass.".format_map(covered | Counter(total=covered.total()))
+    )
 
 
 if __name__ == "__main__":

@@ -155,7 +155,7 @@ def test_rounds_are_ordered_by_the_time_that_each_op_will_have_had(schedule):
 
 
 def test_a_short_soak_loses_nothing():
-    command = [sys.executable, ROOT / "benchmarks" / "soak.py", "--signals=8"]
+    command = [sys.executable, ROOT / "tests" / "soak.py", "--signals=8"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stdout + done.stderr
 

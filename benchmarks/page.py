@@ -1,6 +1,6 @@
 """The size of a large index.html, and the time that Chromium takes to open it.
 
-Run: python benchmarks/report_size.py [--keep index.html]
+Run: python benchmarks/page.py [--keep index.html]
 """
 
 from __future__ import annotations

@@ -1,0 +1,101 @@
+"""The time and the peak memory of every command and Python call, on a small and a large input.
+
+Each runs once, from process start, in a folder where the earlier ones have left their files. The
+memory is that of all its processes together. The backend is the one that `auto` takes.
+"""
+
+import argparse
+import contextlib
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+from buried import buried
+
+from trt_ut import load_case
+from trt_ut.backends.paddle.pir.source import MARKER, PACKAGE
+from trt_ut.core.files import dump_case
+
+ROOT = Path(__file__).parents[1]
+BUG = ROOT / "tests/data/cases/onnxruntime/cumsum_reverse.json"
+CALL = "-c __import__('trt_ut')."
+# By name, the arguments of Python for the small input and for the large one.
+ROWS = {
+    "scan": ("--op gather_nd", "--op gather_nd --examples 1000"),
+    "scan with findings": ("--op exp --no-known-bugs", "--op roll --no-known-bugs"),
+    "pytest": ("-m pytest ops/unary/test_exp.py", "-m pytest ops/unary"),
+    "graphs": ("graphs --examples 10", "graphs --examples 500"),
+    "model": (f"model {ROOT}/tests/data/models/encoder", "model resnet50"),
+    "replay": (f"replay {BUG} --report one", "replay bugs --report many"),
+    "reduce": (f"reduce {BUG}", "reduce buried.json"),
+    "report": ("report one", "report many"),
+    "baseline accept": ("baseline accept one --baseline a", "baseline accept many --baseline b"),
+    "baseline list": ("baseline list --baseline a", "baseline list --baseline b"),
+    "baseline prune": ("baseline prune --baseline a", "baseline prune --baseline b"),
+    "sample": ("sample --op roll", "sample --op roll --examples 1000"),
+    "mutate": ("mutate --op roll", "mutate --op *pool*d --op reduce_*"),
+    "list": ("list",),
+    "doctor": ("doctor",),
+    "check_case": (f"{CALL}check_case('{BUG}')", f"{CALL}check_case('buried.json')"),
+    "scan_op": (f"{CALL}scan_op('gather_nd')", f"{CALL}scan_op('gather_nd',examples=1000)"),
+}
+WITH_SOURCE = {
+    "pull-request": (
+        "pull-request HEAD --against HEAD --screen 25",
+        "pull-request HEAD --against HEAD",
+    )
+}
+
+
+def measure(arguments: str, folder: Path) -> str:
+    words = arguments.split()
+    command = [sys.executable, *["-m", "trt_ut"] * (words[0] not in ("-m", "-c")), *words]
+    shutil.rmtree(folder / ".trt_ut_cache", ignore_errors=True)
+    start, peak = time.monotonic(), 0
+    process = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with contextlib.suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(each.memory_info().rss for each in family))
+        time.sleep(0.1)
+    failed = f", exit {process.returncode}" * (process.returncode not in (0, 1))
+    return f"{time.monotonic() - start:.1f} s, {peak >> 20} MiB{failed}"
+
+
+def prepare(folder: Path, source: Path | None, *, model: bool) -> None:
+    shutil.copytree(ROOT / "test_cases", folder / "ops")
+    for bug in sorted((ROOT / "known_bugs/paddle2onnx-1.3").iterdir())[::3]:
+        shutil.copytree(bug, folder / "bugs" / bug.name)
+    (folder / "buried.json").write_text(dump_case(buried(load_case(BUG), 200)))
+    if model:
+        export = [sys.executable, Path(__file__).with_name("export_models.py"), folder, "resnet50"]
+        subprocess.run(export, check=True, capture_output=True)
+    if source:  # a checkout with a harmless edit to one converter
+        shutil.copytree(source / PACKAGE, folder / PACKAGE)
+        shutil.copytree((source / MARKER).parent, (folder / MARKER).parent)
+        git = ["git", "-C", folder, "-c", "user.name=trt_ut", "-c", "user.email=trt_ut@localhost"]
+        for step in ("init", "add python paddle", "commit -m base"):
+            subprocess.run([*git, *step.split()], check=True, capture_output=True)
+        file = folder / PACKAGE / "impls/manipulation.py"
+        file.write_text(file.read_text().replace("= input_rank + 1", "= 1 + input_rank"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--paddle-source", type=Path, help="adds `pull-request`")
+    parser.add_argument("--only", action="append", help="a row's name; may repeat")
+    given = parser.parse_args()
+    rows = ROWS | (WITH_SOURCE if given.paddle_source else {})
+    rows = {name: row for name, row in rows.items() if name in (given.only or rows)}
+    with tempfile.TemporaryDirectory() as name:
+        prepare(folder := Path(name), given.paddle_source, model="model" in rows)
+        for name, row in rows.items():
+            print(f"| {name} |", *(f"{measure(each, folder)} |" for each in row), flush=True)
+
+
+if __name__ == "__main__":
+    main()
