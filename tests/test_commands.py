@@ -8,6 +8,7 @@ import sys
 
 import pytest
 from helpers import CASES, ROOT, noted_outcome, results_in, trt_ut, write_module
+from test_released import today
 
 from trt_ut import load_case
 from trt_ut.backends.gpus import visible_gpus
@@ -135,6 +136,8 @@ def test_a_stored_format_1_report_opens_whole(tmp_path):
     for results in (before, after):
         for finding in results["findings"]:
             del finding["replay"]  # it holds the folder's path
+    before |= {"format": 2, "findings": [*map(today, before["findings"])]}
+    before["backends"] = [before.pop("backend")]
     assert only_keys_of(before, after) == before
     assert (tmp_path / "out" / "index.html").exists()
 

@@ -17,7 +17,7 @@ TWO_OPS = """
     class Base(t.TrtLayerAutoScanTest):
         def sample_program(self, draw):
             x = t.TensorConfig((draw(t.dims()),))
-            attrs = {"scale": 2.0, "bias": bias(self.signature)}
+            attrs = {"scale": 2.0, "bias": bias(self.fault)}
             op = t.OpConfig("scale", {"X": ["x"]}, {"Out": ["y"]}, attrs)
             return t.ProgramConfig([op], {"x": x}, ["y"])
     class TestA(Base):

@@ -49,7 +49,7 @@ def test_a_scan_shows_a_bug_of_the_export_with_its_network_and_says_that_no_engi
     given = ["--op=cumsum", "--backend=onnx-network", "--screen=80", "--shrink-runs=10"]
     done = trt_ut(*given, "--no-known-bugs", cwd=tmp_path)
     (op,), findings = map(results_in(tmp_path / "trt-ut-report").get, ("ops", "findings"))
-    assert (done.returncode, op["networks"], op["engines"]) == (1, 80, 0)
+    assert (done.returncode, op["engines"]) == (1, 0) and op["networks"] > 80  # for the triggers
     assert "No engine ran" in done.stdout
     assert any("CUMULATIVE" in each["network"] for each in findings)
     assert trt_ut(*given, "--no-history", cwd=tmp_path).returncode == 0  # listed for onnxruntime

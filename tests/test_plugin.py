@@ -51,7 +51,7 @@ def test_xdist_gives_one_report_junit_and_a_useful_failure(tmp_path):
         "wrong: mismatch on faulty (3 cases)",
         "trigger",
         "trt_ut replay",
-        "KnownBug(",
+        "baseline accept out wrong-",
     ):
         assert essential in failure
 

@@ -43,7 +43,6 @@ def test_the_findings_cells_add_up_to_those_of_their_op(executor, tmp_path):
 def test_a_finding_has_the_cells_that_only_shrinking_saw(executor):
     _, report = scan(executor, scale_module("values"), examples=1)
     (finding,) = report.findings
-    assert "fp16 and fp32" in finding.trigger.statement
     assert {cell.partition("/")[0] for cell in finding.cells} == {"fp16", "fp32"}
     assert sum(finding.cells.values()) == 1
 

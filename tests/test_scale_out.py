@@ -122,7 +122,7 @@ def test_under_a_time_budget_a_quick_op_overtakes_a_slow_one_and_no_rank_is_lost
         class Base(t.TrtLayerAutoScanTest):
             def sample_program(self, draw):
                 x = draw(t.tensors(rank=(1, 3), dtypes="float32"))
-                attrs = {"scale": 2.0, "bias": bias(self.signature)}
+                attrs = {"scale": 2.0, "bias": bias(self.fault)}
                 op = t.OpConfig("scale", {"X": ["x"]}, {"Out": ["y"]}, attrs)
                 return t.ProgramConfig([op], {"x": x}, ["y"])
         class TestA(Base):

@@ -135,7 +135,9 @@ class _Table:
             others = [each for each in required if each is not test]
             if not self._all & _meeting(others) & ~test.mask:
                 required = others
-        return required
+        # A reduced case keeps only the sharing that it cannot do without.
+        wired = (t for t in shared if t.feature in self._needs and t.feature.of_wiring)
+        return [*required, *wired]
 
     def _worth(self, test: _Test) -> float:
         return (self._left & ~test.mask).bit_count() * test.plainness
