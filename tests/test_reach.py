@@ -10,7 +10,7 @@ from trt_ut.core.features import Feature, Value
 from trt_ut.core.outcomes import Outcome
 from trt_ut.core.results import Finding, OpResult, Results, decode, encode
 from trt_ut.engine.reach import Tally, reach
-from trt_ut.report.merge import add_finding, add_op
+from trt_ut.report.merge import add_findings, add_op
 
 
 @pytest.fixture(scope="module")
@@ -73,5 +73,5 @@ def test_a_later_round_reaches_what_an_earlier_one_did_not():
 def test_the_cells_of_one_bug_are_merged(later, both):
     findings = []
     for cells in ({"fp32/static": 1, "fp16/static": 0}, later):
-        add_finding(findings, Finding(op="a", outcome=Outcome.CRASH, id="a", cells=cells))
+        add_findings(findings, [Finding(op="a", outcome=Outcome.CRASH, id="a", cells=cells)])
     assert [finding.cells for finding in findings] == [both]
