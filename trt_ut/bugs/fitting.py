@@ -54,13 +54,13 @@ def fit(
 
     `drawn` counts the failures that are not just neighbours of another.
     """
-    sample = list(failed[:_FOR_RELATIONS])
+    sample, rest = list(failed[:_FOR_RELATIONS]), failed[_FOR_RELATIONS:]
     while True:
         table = _Table(sample, passed, drawn, trigger.needs or ())
         requires, unless = trigger.requires, trigger.unless = table.conditions()
-        if not (missed := [each for each in failed[_FOR_RELATIONS:] if not trigger(each)]):
+        if not (missed := [each for each in rest if not trigger(each)][:_FEW]):
             break
-        sample += missed[:_FEW]
+        sample, rest = sample + missed, [e for e in rest if all(e is not m for m in missed)]
     digests = {_features(each).get(CASE) for each in passed if trigger(each)}
     inside = sorted(filter(None, digests - {_features(each).get(CASE) for each in failed}))
     trigger.statement = _statement(trigger.condition, len(failed), len(inside), len(passed))

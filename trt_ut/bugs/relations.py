@@ -21,6 +21,7 @@ _OF_AN_INPUT = (
     "{x}.max_shape[0] > 1",
     "{x}.max_shape[-1] > 1",
     "sum({x}.max_shape > 1) > 1",
+    "any({x}[:].weight)",
     "{x}.values < 0",
     "abs({x}.values) > 16777216",  # float32 holds every integer up to this one
     "not isfinite({x}.values)",

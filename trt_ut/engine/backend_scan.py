@@ -103,7 +103,8 @@ class BackendScan:
         return any(k.entry.when(case) for k in self.known if k.trusted or self._budget.skip_known)
 
     def _is_left_out(self, case: Case) -> bool:
-        if any(array.dtype.name in self._refused for array in case.feeds[0].values()):
+        dtypes = {array.dtype.name for array in case.feeds[0].values()}
+        if dtypes & self._refused and not self.judge.target.given:
             return True
         if self._budget.skip_known:
             return self._may_be_masked(case)
