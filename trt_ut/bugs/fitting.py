@@ -63,18 +63,25 @@ def fit(
         sample, rest = sample + missed, [e for e in rest if all(e is not m for m in missed)]
     digests = {_features(each).get(CASE) for each in passed if trigger(each)}
     inside = sorted(filter(None, digests - {_features(each).get(CASE) for each in failed}))
-    trigger.statement = _statement(trigger.condition, len(failed), len(inside), len(passed))
+    trigger.statement = _statement(trigger.condition, len(failed), len(inside))
     trigger.unless = unless + [{CASE: inside}] * bool(inside)
     tested = drawn >= _FEW and bool(requires or unless or not passed)
     holds = tested and len(failed) >= _HOLDS * (len(failed) + len(inside))
     return Fitted(trigger, len(unless), tested, holds, (not holds, len(unless), -len(failed)))
 
 
-def _statement(condition: str, failed: int, inside: int, passed: int) -> str:
+def shared_attributes(failed: Sequence[Case]) -> Conditions:
+    """The attributes and inputs that are the same in all of them."""
+    first, *others = map(features_of, failed)
+    own = (item for item in first.items() if item[0].aspect is Aspect.ITSELF)
+    return {key: [value] for key, value in own if all(each.get(key) == value for each in others)}
+
+
+def _statement(condition: str, failed: int, inside: int) -> str:
     counts = f"{failed} failed so, and {inside or 'none'} passed"
     if condition:
         return f"{condition}; of such cases, {counts}"
-    return f"{'no condition is known' if passed else 'any case'}; {counts}"
+    return f"no condition is known; {counts}"
 
 
 def _features(example: Example) -> Features:

@@ -47,11 +47,7 @@ def _accept(folder: Path, report: Path, ids: list[str], cause: str) -> int:
         path, changed = accept(folder, finding, text, results.versions, cause, bug)
         written += changed
         say(f"{path}: {'accepted' if changed else 'there already'}")
-    say(
-        f"{count(written, 'finding')} accepted in {folder}."
-        if written
-        else "Nothing new to accept."
-    )
+    say(f"{count(written, 'file')} written in {folder}." if written else "Nothing new to accept.")
     return EXIT_OK
 
 

@@ -1,7 +1,7 @@
 """Relations: comparisons among an op's attributes, dims and values, which a trigger states as text.
 
 The text has the syntax of a Python expression, but Python never runs it. It has no loop, and can
-name only the case's own data and the functions below. docs/formats.md describes it for users.
+name only the case's own data and the functions below. docs/triggers.md describes it for users.
 """
 
 from __future__ import annotations

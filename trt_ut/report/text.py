@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..core.features import MODE, PRECISION, USAGE, Aspect, Feature
-from ..core.outcomes import Outcome
+from ..core.outcomes import FINITE, Outcome
 from ..core.results import Base, Finding, KnownBugStatus, OpReport, OpResult, Results
 from .display import count
 from .verdict import problems, same_files_clause
@@ -134,9 +134,11 @@ def replay_command(finding: Finding, folder: Path = Path()) -> str:
 
 
 def places(findings: Sequence[Finding]) -> str:
-    outcomes: dict[Outcome, dict[str, None]] = {}
+    outcomes: dict[str, dict[str, None]] = {}
     for finding in findings:
-        outcomes.setdefault(finding.outcome, {})[finding.op] = None
+        kind = finding.signature.kind
+        way = f"{kind} {finding.outcome}" if kind and kind != FINITE else finding.outcome
+        outcomes.setdefault(way, {})[finding.op] = None
     return "; ".join(f"{outcome} in {', '.join(ops)}" for outcome, ops in outcomes.items())
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..bugs.entry import Source
+from ..bugs.fitting import shared_attributes
 from ..bugs.matching import Known, KnownBugs
 from ..bugs.relations import true_relations
 from ..core.features import Features, features_of
@@ -84,6 +85,9 @@ class Triage:
             if group.flaky:
                 finding.flaky, finding.repeats = True, group.flaky.repeats
             finding.trigger = self.grouper.fitted(group).trigger
+            if verdict.culprit and not finding.trigger.condition:
+                # Few cases compare with a reduced one, so its entry must not excuse the whole op.
+                finding.trigger.requires = shared_attributes(group.all_failed())
             if shrunk.progress.seconds or shrunk.progress.finished:
                 finding.shrinking = shrunk.progress
             elif not self.grouper.fitted(group).tested:
