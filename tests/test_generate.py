@@ -135,3 +135,12 @@ def test_no_op_is_left_without_a_use_when_one_output_is_fetched():
     }
     for case in cases:
         assert set(case.ops[-1].output_names) & set(case.outputs)
+
+
+def test_a_variant_is_of_no_kind_that_its_module_lacks():
+    """This module has neither empty nor non-finite cases, and its recipes cannot make them."""
+    candidates = built_in("multiclass_nms3").candidates()
+    cases = [each.case for each in candidates.variants(candidates.unranked()[:8], 600, 0)]
+    assert len(cases) > 300
+    assert {case.value_mix for case in cases} <= {"positive", "signed", "hostile"}
+    assert all(0 not in span.min for case in cases for span in case.ranges.values())

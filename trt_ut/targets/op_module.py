@@ -117,6 +117,7 @@ class OpTarget(Target):
     def _draw_case(self, draw: Draw) -> Case:
         assume(self.precisions)
         extent, twist = kind = draw_kind(draw) if self._reserved else Kind()
+        assume(kind == Kind() or any(kind == each.kind for each in self._reserved))
         test, settings = self._test, of_kind(draw_settings(draw, self.precisions), kind)
         draw.large, draw.values = settings.large, twist if twist == settings.mix else "plain"
         program = test.sample_program(draw)
