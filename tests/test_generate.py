@@ -15,6 +15,7 @@ from trt_ut.core.validate import validate
 from trt_ut.generate.choices import Tape, play, shrink
 from trt_ut.generate.coverage import coverage_features
 from trt_ut.generate.feeds import make_tensor
+from trt_ut.generate.kinds import Kind
 
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 ranges = st.lists(st.integers(1, 9), min_size=3, max_size=3).map(lambda ends: t.Dim(*sorted(ends)))
@@ -137,10 +138,9 @@ def test_no_op_is_left_without_a_use_when_one_output_is_fetched():
         assert set(case.ops[-1].output_names) & set(case.outputs)
 
 
-def test_a_variant_is_of_no_kind_that_its_module_lacks():
-    """This module has neither empty nor non-finite cases, and its recipes cannot make them."""
+@pytest.mark.parametrize("kind", [Kind("empty"), Kind("small", "non-finite")])
+def test_no_choices_give_a_kind_that_the_module_lacks(kind):
+    """A variant, or a neighbour of a failure, may make any choice anew."""
     candidates = built_in("multiclass_nms3").candidates()
-    cases = [each.case for each in candidates.variants(candidates.unranked()[:8], 600, 0)]
-    assert len(cases) > 300
-    assert {case.value_mix for case in cases} <= {"positive", "signed", "hostile"}
-    assert all(0 not in span.min for case in cases for span in case.ranges.values())
+    tapes = [Tape([*kind.choices, *each.choices[2:]]) for each in candidates.unranked()[:30]]
+    assert not list(play(candidates.build, tapes))
