@@ -1,11 +1,14 @@
-"""The browser in which the report's page is tested, and a recorded report for it."""
+"""Bytecode, the browser in which the report's page is tested, and a recorded report for it."""
 
+import compileall
 import functools
 import os
 import shutil
 
 import pytest
-from helpers import ROOT, results_in, trt_ut
+from helpers import FAULTY, ROOT, cli, results_in
+
+import trt_ut
 
 OFFLINE = [
     "--disable-background-networking",
@@ -14,6 +17,13 @@ OFFLINE = [
     "--disable-quic",
     "--no-first-run",
 ]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _bytecode():
+    """Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile these anew."""
+    for folder in (*trt_ut.__path__, ROOT / "test_cases", FAULTY):
+        compileall.compile_dir(folder, quiet=2)
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +68,7 @@ def downloaded(tmp_path_factory):
     """The recorded runs as one report, in another place than the one where it was made."""
     runs = sorted(each.parent for each in (ROOT / "tests/data/page").glob("*/results.json"))
     runner = tmp_path_factory.mktemp("runner")
-    assert trt_ut("report", *runs, "--report", runner / "report", cwd=runner).returncode == 1
+    assert cli("report", *runs, "--report", runner / "report", cwd=runner).returncode == 1
     return (runner / "report").rename(tmp_path_factory.mktemp("home") / "it's here #1")
 
 

@@ -1,5 +1,7 @@
 """What the harness's tests share."""
 
+import contextlib
+import io
 import json
 import os
 import shlex
@@ -8,11 +10,17 @@ import subprocess
 import sys
 import textwrap
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
+import pytest
+from warm import shared_reference
 
 from trt_ut import Case, OpConfig
+from trt_ut.bugs.store import read_store
+from trt_ut.cli.main import main
 from trt_ut.core.case import ShapeRange
+from trt_ut.core.errors import EXIT_INTERRUPTED
 from trt_ut.core.options import Options
 from trt_ut.execute.executor import Executor
 from trt_ut.targets.choose import chosen_targets
@@ -37,8 +45,10 @@ def other_install(folder, **variables):
     return path
 
 
-def start(*backends, lanes=1, max_spares=4, **options):
-    return Executor(Options(backend=backends, **options), Share(None, lanes, max_spares))
+def start(*backends, lanes=1, max_spares=4, shared=True, **options):
+    """A test that does something to the reference's worker turns `shared` off."""
+    with shared_reference() if shared else contextlib.nullcontext():
+        return Executor(Options(backend=backends, **options), Share(None, lanes, max_spares))
 
 
 def built_in(op, **options):
@@ -53,12 +63,42 @@ def write_module(folder, name, source):
 
 
 def trt_ut(*arguments, cwd, env=None, timeout=600):
+    """The command as a process, with workers of its own."""
     command = [sys.executable, "-m", "trt_ut", *map(str, arguments)]
     done = subprocess.run(
         command, cwd=cwd, env=env or environment(), capture_output=True, text=True, timeout=timeout
     )
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+def cli(*arguments, cwd, env=None):
+    """The command in this process and on the shared reference, for a test that is about neither."""
+    arguments, out, err = [*map(str, arguments)], io.StringIO(), io.StringIO()
+    modules = {path.stem for path in Path(cwd).glob("*.py")}
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        mock.patch.dict(os.environ, env or environment(), clear=True),
+        contextlib.redirect_stdout(out),
+        contextlib.redirect_stderr(err),
+        shared_reference(),
+    ):
+        patch.chdir(cwd)
+        patch.setattr(sys, "path", [*sys.path])
+        patch.setattr("trt_ut.workers.interrupts.install", lambda: None)
+        for name in modules:
+            patch.delitem(sys.modules, name, raising=False)
+        read_store.cache_clear()
+        try:
+            code = main(arguments)
+        finally:
+            read_store.cache_clear()
+            for name in modules:
+                sys.modules.pop(name, None)
+    if code == EXIT_INTERRUPTED:  # meant for the suite
+        raise KeyboardInterrupt
+    assert "Traceback" not in err.getvalue(), err.getvalue()
+    return subprocess.CompletedProcess(arguments, code, out.getvalue(), err.getvalue())
 
 
 def results_in(folder):

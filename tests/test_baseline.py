@@ -5,7 +5,7 @@ import random
 import shutil
 
 import pytest
-from helpers import CASES, ROOT, built_in, environment, results_in, start, trt_ut, write_module
+from helpers import CASES, ROOT, built_in, cli, environment, results_in, start, write_module
 from test_gate import MODULE
 from test_scan import known_bug, scale_module, scan
 
@@ -24,8 +24,8 @@ SCAN = ["test_scale.py", "--backend=faulty", "--examples=9", "--report=out"]
 def first(tmp_path_factory):
     folder = tmp_path_factory.mktemp("first")
     write_module(folder, "scale", MODULE)
-    assert trt_ut(*SCAN, cwd=folder).returncode == 1
-    assert trt_ut("baseline", "accept", "out", "--cause=ours", cwd=folder).returncode == 0
+    assert cli(*SCAN, cwd=folder).returncode == 1
+    assert cli("baseline", "accept", "out", "--cause=ours", cwd=folder).returncode == 0
     return folder
 
 
@@ -44,50 +44,50 @@ def swapped(**swaps):
 
 def test_an_accepted_scan_is_green_on_the_same_cases(folder):
     before = results_in(folder / "out")
-    assert trt_ut(*SCAN, "--no-known-bugs", cwd=folder).returncode == 0
+    assert cli(*SCAN, "--no-known-bugs", cwd=folder).returncode == 0
     after = results_in(folder / "out")
     assert after["ops"][0]["tried"] == before["ops"][0]["tried"]
     assert [(f["status"], f["cause"]) for f in after["findings"]] == [("known", "ours")] * 2
-    assert trt_ut(*SCAN, "--no-baseline", cwd=folder).returncode == 1
+    assert cli(*SCAN, "--no-baseline", cwd=folder).returncode == 1
 
 
 def test_accepting_again_changes_nothing_and_another_install_is_added(folder):
     before = files(folder)
-    assert "there already" in trt_ut("baseline", "accept", "out", cwd=folder).stdout
+    assert "there already" in cli("baseline", "accept", "out", cwd=folder).stdout
     assert files(folder) == before and len(before) == 2 * 2  # each has a bug.json
-    trt_ut(*SCAN, "--no-baseline", cwd=folder, env=environment(FAULTY_VERSION="1.1"))
+    cli(*SCAN, "--no-baseline", cwd=folder, env=environment(FAULTY_VERSION="1.1"))
     name = results_in(folder / "out")["findings"][0]["id"]
-    trt_ut("baseline", "accept", "out", name, cwd=folder)
+    cli("baseline", "accept", "out", name, cwd=folder)
     seen = {e.path.stem: len(e.seen_on) for e in read_baseline(folder / "trt-ut-baseline")}
     assert seen.pop(name) == 2 and list(seen.values()) == [1]
-    listed = trt_ut("baseline", "list", cwd=folder).stdout
+    listed = cli("baseline", "list", cwd=folder).stdout
     assert "faulty 1.1" in listed and "ours" in listed and "2 entries" in listed
 
 
 @pytest.mark.parametrize("way", ["shape", "heap"])
 def test_a_covered_case_that_fails_in_another_way_is_new(folder, way):
-    assert trt_ut(*SCAN, cwd=folder, env=swapped(values=way)).returncode == 1
+    assert cli(*SCAN, cwd=folder, env=swapped(values=way)).returncode == 1
 
 
 def test_an_entry_of_corrupt_memory_covers_any_failure_of_its_cases(tmp_path):
     write_module(tmp_path, "scale", MODULE)
-    trt_ut(*SCAN, cwd=tmp_path, env=swapped(values="heap"))
+    cli(*SCAN, cwd=tmp_path, env=swapped(values="heap"))
     assert "during run: free(): invalid next" in (tmp_path / "out" / "results.json").read_text()
-    trt_ut("baseline", "accept", "out", cwd=tmp_path)
-    assert trt_ut(*SCAN, cwd=tmp_path, env=swapped(values="run", build="heap")).returncode == 0
+    cli("baseline", "accept", "out", cwd=tmp_path)
+    assert cli(*SCAN, cwd=tmp_path, env=swapped(values="run", build="heap")).returncode == 0
 
 
 def test_a_fixed_entry_is_news_and_prune_removes_it_alone(folder):
-    done = trt_ut(*SCAN, cwd=folder, env=swapped(values="none"))
+    done = cli(*SCAN, cwd=folder, env=swapped(values="none"))
     assert done.returncode == 0 and "fixed: scale: ours" in done.stdout
     assert "baseline prune" in (folder / "out" / "summary.md").read_text()
-    done = trt_ut("baseline", "prune", cwd=folder, env=environment(PYTHONPATH=""))
+    done = cli("baseline", "prune", cwd=folder, env=environment(PYTHONPATH=""))
     assert done.returncode == 3 and len(files(folder)) == 4  # their backend is not there
-    assert trt_ut("baseline", "prune", cwd=folder, env=swapped(values="none")).returncode == 0
+    assert cli("baseline", "prune", cwd=folder, env=swapped(values="none")).returncode == 0
     (entry,) = read_baseline(folder / "trt-ut-baseline")
     assert entry.signature.outcome == "build-error"
     assert list((folder / "trt-ut-baseline").iterdir()) == [entry.path.parent]
-    assert trt_ut("replay", "trt-ut-baseline", "--backend=faulty", cwd=folder).returncode == 1
+    assert cli("replay", "trt-ut-baseline", "--backend=faulty", cwd=folder).returncode == 1
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_a_damaged_entry_is_named_and_left_as_it_is(folder, damage):
     path.write_text(damage(path.read_text()))
     before = files(folder)
     for command in (SCAN, ["baseline", "prune"], ["baseline", "accept", "out"]):
-        done = trt_ut(*command, cwd=folder)
+        done = cli(*command, cwd=folder)
         assert done.returncode == 2 and path.name in done.stderr and files(folder) == before
 
 
@@ -121,12 +121,12 @@ def test_a_damaged_entry_is_named_and_left_as_it_is(folder, damage):
     ],
 )
 def test_wrong_usage(folder, arguments, message):
-    done = trt_ut(*arguments, cwd=folder)
+    done = cli(*arguments, cwd=folder)
     assert done.returncode == 2 and message in done.stderr
 
 
 def test_a_finding_without_a_fitted_trigger_is_accepted_for_its_own_case_alone(tmp_path):
-    trt_ut("baseline", "accept", ROOT / "tests" / "data" / "report-format-1", cwd=tmp_path)
+    cli("baseline", "accept", ROOT / "tests" / "data" / "report-format-1", cwd=tmp_path)
     for entry in read_baseline(tmp_path / "trt-ut-baseline"):
         drawn = built_in(entry.op).candidates().first_pool()
         assert entry.when(entry.pinned_case()) and not any(entry.when(c.case) for c in drawn)
@@ -135,14 +135,14 @@ def test_a_finding_without_a_fitted_trigger_is_accepted_for_its_own_case_alone(t
 def test_a_stored_baseline_opens(tmp_path):
     stored = ROOT / "tests" / "data" / "baseline-format-1"
     arguments = ["--op=cumsum", "--backend=onnxruntime", "--no-known-bugs", "--baseline", stored]
-    done = trt_ut(*arguments, cwd=tmp_path)
+    done = cli(*arguments, cwd=tmp_path)
     assert done.returncode == 0 and "2 known bugs" in done.stdout
 
 
 def test_rounds_fit_each_trigger_to_the_cases_of_them_all(tmp_path):
     arguments = ["--op=cumsum", "--backend=onnxruntime", "--no-known-bugs", "--report=out"]
-    trt_ut(*arguments, "--time-budget=1h", "--examples=24", "--shrink-budget=0", cwd=tmp_path)
-    trt_ut("baseline", "accept", "out", cwd=tmp_path)
+    cli(*arguments, "--time-budget=1h", "--examples=24", "--shrink-budget=0", cwd=tmp_path)
+    cli("baseline", "accept", "out", cwd=tmp_path)
     entries = read_baseline(tmp_path / "trt-ut-baseline")
     drawn = built_in("cumsum").candidates().first_pool()
     for tried in results_in(tmp_path / "out")["ops"][0]["tried"]:

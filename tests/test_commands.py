@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import CASES, ROOT, noted_outcome, results_in, trt_ut, write_module
+from helpers import CASES, ROOT, cli, noted_outcome, results_in, trt_ut, write_module
 from test_released import today
 
 from trt_ut import load_case
@@ -66,13 +66,13 @@ def test_a_broken_module_is_named_with_its_line(tmp_path, line):
             def sample_program(self, draw):
                 {line}
     """
-    done = trt_ut(write_module(tmp_path, "broken", source), ORT, cwd=tmp_path)
+    done = cli(write_module(tmp_path, "broken", source), ORT, cwd=tmp_path)
     assert done.returncode == 2 and "test_broken.py" in done.stderr and "6" in done.stderr
 
 
 def test_stored_cases_replay_to_their_noted_outcomes(tmp_path):
     files = sorted([*CASES.glob("onnxruntime/*.json"), *CASES.glob("healthy/*.json")])
-    done = trt_ut("replay", *files, ORT, "--report", "out", cwd=tmp_path)
+    done = cli("replay", *files, ORT, "--report", "out", cwd=tmp_path)
     replayed = results_in(tmp_path / "out")["replayed"]
     assert done.returncode == 1
     assert [entry["outcome"] for entry in replayed] == list(map(noted_outcome, files))
@@ -82,11 +82,11 @@ def test_stored_cases_replay_to_their_noted_outcomes(tmp_path):
     ("file", "code"), [("healthy/conv2d.json", 0), ("onnxruntime/conv2d_nhwc_cube.json", 3)]
 )
 def test_a_replay_with_nothing_judged_is_no_pass(tmp_path, file, code):
-    assert trt_ut("replay", CASES / file, ORT, cwd=tmp_path).returncode == code
+    assert cli("replay", CASES / file, ORT, cwd=tmp_path).returncode == code
 
 
 def test_real_paddle2onnx_bugs_are_one_small_finding_each_with_a_failing_script(tmp_path):
-    done = trt_ut(
+    done = cli(
         "--op=cumsum", "--op=reduce_sum", ORT, "--no-known-bugs", "--report=out", cwd=tmp_path
     )
     findings = results_in(tmp_path / "out")["findings"]
@@ -109,14 +109,14 @@ def test_real_paddle2onnx_bugs_are_one_small_finding_each_with_a_failing_script(
 def test_a_report_never_deletes_or_replaces_what_it_did_not_write(tmp_path):
     bug, healthy = CASES / "onnxruntime" / "cumsum_reverse.json", CASES / "healthy" / "conv2d.json"
     out = tmp_path / "out"
-    trt_ut("replay", bug, ORT, "--report", out, cwd=tmp_path)
+    cli("replay", bug, ORT, "--report", out, cwd=tmp_path)
     (finding,) = results_in(out)["findings"]
     (out / "findings" / "mine.json").write_text("mine")
     (out / finding["reproducer"]).write_text("edited")
-    assert trt_ut("replay", healthy, ORT, "--report", out, cwd=tmp_path).returncode == 0
+    assert cli("replay", healthy, ORT, "--report", out, cwd=tmp_path).returncode == 0
     assert sorted(path.read_text() for path in (out / "findings").iterdir()) == ["edited", "mine"]
     (out / "index.html").write_text("mine")
-    done = trt_ut("replay", healthy, ORT, "--report", out, cwd=tmp_path)
+    done = cli("replay", healthy, ORT, "--report", out, cwd=tmp_path)
     assert done.returncode == 2 and (out / "index.html").read_text() == "mine"
 
 
@@ -131,7 +131,7 @@ def only_keys_of(old, new):
 
 def test_a_stored_format_1_report_opens_whole(tmp_path):
     stored = shutil.copytree(ROOT / "tests" / "data" / "report-format-1", tmp_path / "stored")
-    assert trt_ut("report", stored, "--report", "out", cwd=tmp_path).returncode == 1
+    assert cli("report", stored, "--report", "out", cwd=tmp_path).returncode == 1
     before, after = results_in(stored), results_in(tmp_path / "out")
     for results in (before, after):
         for finding in results["findings"]:
@@ -151,7 +151,7 @@ def test_two_backends_run_the_same_cases_side_by_side(tmp_path):
                 return self.program(X=x, scale=2.0, bias=draw.choice(0.0, 6.0))
     """
     module = write_module(tmp_path, "scale", source)
-    trt_ut(module, ORT, "--backend=faulty", "--examples=6", "--report=out", cwd=tmp_path)
+    cli(module, ORT, "--backend=faulty", "--examples=6", "--report=out", cwd=tmp_path)
     results = results_in(tmp_path / "out")
     first, second = ([entry["rank"] for entry in op["tried"]] for op in results["ops"])
     assert first == second and results["backends"] == ["onnxruntime", "faulty"]

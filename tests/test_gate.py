@@ -8,7 +8,16 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
-from helpers import environment, other_install, results_in, start, trt_ut, unary_case, write_module
+from helpers import (
+    cli,
+    environment,
+    other_install,
+    results_in,
+    start,
+    trt_ut,
+    unary_case,
+    write_module,
+)
 from test_scan import known_bug, scale_module, scan
 
 import trt_ut as t
@@ -216,7 +225,7 @@ def test_the_command_leaves_both_installs_junit_and_a_summary(tmp_path, jobs):
 
 def test_the_same_install_is_green_and_says_so_at_the_top_and_in_the_verdict(tmp_path):
     module, base = write_module(tmp_path, "scale", MODULE), other_install(tmp_path)
-    done = trt_ut(module, "--backend=faulty", "--examples=6", "--against", base, cwd=tmp_path)
+    done = cli(module, "--backend=faulty", "--examples=6", "--against", base, cwd=tmp_path)
     assert done.returncode == 0 and "2 pre-existing findings" in done.stdout
     first, *_, last = done.stdout.splitlines()
     report = tmp_path / "trt-ut-report"
@@ -243,7 +252,7 @@ def test_a_bad_base_is_named_with_the_remedy(tmp_path, script, code, message):
         (tmp_path / "base").write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / "base").chmod(0o755)
     module = write_module(tmp_path, "scale", MODULE)
-    done = trt_ut(module, "--backend=faulty", "--against=./base", cwd=tmp_path, env=environment())
+    done = cli(module, "--backend=faulty", "--against=./base", cwd=tmp_path, env=environment())
     assert done.returncode == code and message in done.stderr and "base" in done.stderr
     assert "Passed" not in done.stdout
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import CASES, chain, environment, results_in, start, trt_ut, write_module
+from helpers import CASES, chain, cli, environment, results_in, start, trt_ut, write_module
 
 from trt_ut import Case, OpConfig, Outcome, load_case
 from trt_ut.core.files import dump_case, parse_case
@@ -97,7 +97,7 @@ def test_reducing_keeps_the_failure_and_names_its_op(executor):
 def test_a_hand_written_graph_is_filed_under_the_op_at_fault(tmp_path, visit):
     (tmp_path / "g.json").write_text(dump_case(chain([0.5, -1.0, 2.0], *TANH_IN_THE_MIDDLE)))
     for command, ops in (("replay", 5), ("reduce", 1)):
-        done = trt_ut(command, "g.json", "--backend=faulty-op", "--report", command, cwd=tmp_path)
+        done = cli(command, "g.json", "--backend=faulty-op", "--report", command, cwd=tmp_path)
         (finding,) = results_in(tmp_path / command)["findings"]
         assert (done.returncode, finding["op"]) == (1, "tanh")
         assert len(load_case(tmp_path / command / finding["case"]).ops) == ops
@@ -121,7 +121,7 @@ def test_a_chain_in_a_module_gets_the_trigger_of_the_op_at_fault(tmp_path):
             return linear.then("gelu", approximate=draw.flag())
     """
     module = write_module(tmp_path, "linear", source)
-    trt_ut(module, "--backend=faulty-op", "--precision=fp32", "--examples=8", cwd=tmp_path)
+    cli(module, "--backend=faulty-op", "--precision=fp32", "--examples=8", cwd=tmp_path)
     (finding,) = results_in(tmp_path / "trt-ut-report")["findings"]
     assert (finding["op"], finding["target"]) == ("gelu", "matmul_v2")
     assert finding["trigger"]["requires"]["approximate"] == ["True"]
@@ -140,7 +140,7 @@ def test_batch_norm_can_follow_another_op(tmp_path):
             return conv.then("batch_norm", outputs=["Y"], is_test=True, **own).then("relu")
     """
     module = write_module(tmp_path, "block", source)
-    assert trt_ut(module, "--backend=onnxruntime", "--examples=4", cwd=tmp_path).returncode == 0
+    assert cli(module, "--backend=onnxruntime", "--examples=4", cwd=tmp_path).returncode == 0
     assert results_in(tmp_path / "trt-ut-report")["ops"][0]["outcomes"]["pass"] == 4
 
 
@@ -151,8 +151,8 @@ def test_a_scan_of_graphs_joins_the_op_and_can_be_accepted(tmp_path):
     assert subprocess.run(command, cwd=tmp_path, env=environment()).returncode == 1
     (finding,) = (f for f in results_in(tmp_path / "report")["findings"] if "tanh" in f["op"])
     assert (finding["op"], finding["target"], finding["count"] > 1) == ("tanh", "graphs", True)
-    trt_ut("baseline", "accept", "report", finding["id"], cwd=tmp_path)
-    trt_ut(*(f"--{each}" for each in options if "size" not in each), cwd=tmp_path)
+    cli("baseline", "accept", "report", finding["id"], cwd=tmp_path)
+    cli(*(f"--{each}" for each in options if "size" not in each), cwd=tmp_path)
     (own,) = results_in(tmp_path / "trt-ut-report")["findings"]
     assert (own["op"], own["status"]) == ("tanh", "known")
 
@@ -179,5 +179,5 @@ def test_each_stored_bug_among_other_ops_reduces_to_its_op(executor, monkeypatch
     ],
 )
 def test_wrong_options_are_named(tmp_path, arguments, message):
-    done = trt_ut("graphs", *arguments, cwd=tmp_path)
+    done = cli("graphs", *arguments, cwd=tmp_path)
     assert (done.returncode, message in done.stderr) == (2, True)

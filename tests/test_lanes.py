@@ -11,7 +11,7 @@ import threading
 import psutil
 import pytest
 from faulty_backends import bias
-from helpers import environment, results_in, start, trt_ut, write_module
+from helpers import cli, environment, results_in, start, write_module
 from test_interrupts import alive, wait_for
 from test_scan import known_bug, scale_module, scan
 
@@ -99,7 +99,7 @@ def test_a_convolution_gets_a_spare_and_is_built_one_case_at_a_time(tmp_path, mo
 def test_the_command_line_gives_a_lone_op_two_lanes(tmp_path):
     module, log = write_module(tmp_path, "scale", ONE_OP.format("slow")), tmp_path / "log"
     arguments = [module, "--backend=faulty-gpu", "--examples=12", "--report=.", "-j4"]
-    assert trt_ut(*arguments, cwd=tmp_path, env=environment(FAULTY_LOG=str(log))).returncode == 0
+    assert cli(*arguments, cwd=tmp_path, env=environment(FAULTY_LOG=str(log))).returncode == 0
     assert results_in(tmp_path)["ops"][0]["outcomes"] == {"pass": 12}
     assert most_at_once(log) == 2
 

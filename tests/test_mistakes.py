@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from helpers import CASES, ROOT, results_in, trt_ut, write_module
+from helpers import CASES, ROOT, cli, results_in, trt_ut, write_module
 
 import trt_ut as t
 from trt_ut.core.errors import UsageError
@@ -50,7 +50,7 @@ def test_a_member_of_the_wrong_kind_is_named(members):
 def test_a_misspelt_attribute_is_a_warning_and_a_skipped_module_says_so(tmp_path):
     write_module(tmp_path, "mine", CUMSUM)
     write_module(tmp_path, "other", "import pytest\npytest.importorskip('no_such_package')")
-    done = trt_ut(".", ORT, "--examples=1", cwd=tmp_path)
+    done = cli(".", ORT, "--examples=1", cwd=tmp_path)
     assert done.returncode == 0 and "'revrse'. Did you mean 'reverse'?" in done.stdout
     assert "test_other.py is skipped" in done.stderr
 
@@ -71,21 +71,21 @@ def test_what_a_module_prints_stays_out_of_the_sample(tmp_path):
     ids=["pinned-cases-of-another-precision", "empty-shard"],
 )
 def test_testing_nothing_exits_3(tmp_path, arguments):
-    assert trt_ut(*arguments, cwd=tmp_path).returncode == 3
+    assert cli(*arguments, cwd=tmp_path).returncode == 3
 
 
 def test_an_earlier_report_outlasts_runs_that_test_nothing(tmp_path):
-    trt_ut("replay", BUG, ORT, "--report=out", cwd=tmp_path)
+    cli("replay", BUG, ORT, "--report=out", cwd=tmp_path)
     before = files_in(tmp_path / "out")
     broken = write_module(tmp_path, "broken", CUMSUM.replace("return self", "return 1 / 0, self"))
-    done = trt_ut(broken, ORT, "--report=out", cwd=tmp_path)
+    done = cli(broken, ORT, "--report=out", cwd=tmp_path)
     assert done.returncode == 2 and "left as it was" in done.stderr
-    done = trt_ut("replay", "out", ORT, "--report=out", cwd=tmp_path)
+    done = cli("replay", "out", ORT, "--report=out", cwd=tmp_path)
     assert done.returncode == 2 and "would replace" in done.stderr
-    done = trt_ut("report", "out", "./out", "--report=out", cwd=tmp_path)
+    done = cli("report", "out", "./out", "--report=out", cwd=tmp_path)
     assert done.returncode == 2 and "given twice" in done.stderr
     assert files_in(tmp_path / "out") == before
-    assert trt_ut("replay", "out", ORT, cwd=tmp_path).returncode == 1
+    assert cli("replay", "out", ORT, cwd=tmp_path).returncode == 1
 
 
 def test_a_finding_is_kept_when_the_folder_can_no_longer_be_written(tmp_path):
@@ -141,4 +141,4 @@ def test_an_output_may_overwrite_its_input(tmp_path):
     op["attrs"]["reverse"], op["outputs"]["Out"] = False, op["inputs"]["X"]
     case = {key: case[key] for key in ("format", "ops", "feeds", "profile")}
     (tmp_path / "case.json").write_text(json.dumps({**case, "outputs": op["inputs"]["X"]}))
-    assert trt_ut("replay", "case.json", ORT, cwd=tmp_path).returncode == 0
+    assert cli("replay", "case.json", ORT, cwd=tmp_path).returncode == 0

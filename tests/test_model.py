@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import CASES, chain, damaged_copy, results_in, start, trt_ut
+from helpers import CASES, chain, cli, damaged_copy, results_in, start
 
 from trt_ut import OpConfig, UsageError, load_case
 from trt_ut.core.saved import model_files
@@ -42,7 +42,7 @@ def encoder(executor):
 
 
 def check(folder, *arguments, backend="onnxruntime", cwd=None):
-    done = trt_ut("model", folder, "--backend", backend, *arguments, cwd=cwd or folder.parent)
+    done = cli("model", folder, "--backend", backend, *arguments, cwd=cwd or folder.parent)
     return done, results_in((cwd or folder.parent) / "trt-ut-report")
 
 
@@ -57,7 +57,7 @@ def test_a_sound_model_passes_and_its_ops_are_kept_as_a_suite(tmp_path):
     assert len(errors) == 8
     assert 1e-5 < errors[-1] < 1e-2
     assert "Error by depth" in (tmp_path / "trt-ut-report/index.html").read_text()
-    replayed = trt_ut("replay", "trt-ut-report/harvest", "--backend=onnxruntime", cwd=tmp_path)
+    replayed = cli("replay", "trt-ut-report/harvest", "--backend=onnxruntime", cwd=tmp_path)
     assert replayed.returncode == 0
     assert replayed.stdout.count(": pass") == len(results["harvest"]) > 20
 
@@ -237,5 +237,5 @@ def test_damaged_files_are_named(executor, tmp_path, name, change, message):
 def test_the_wrong_thing_exits_2_and_says_what_to_give(tmp_path, arguments, message):
     for name in ("net.pdparams", "pir.json", "pir.pdiparams"):
         (tmp_path / name).write_text("{}")
-    done = trt_ut(*arguments, "--backend=onnxruntime", cwd=tmp_path)
+    done = cli(*arguments, "--backend=onnxruntime", cwd=tmp_path)
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import CASES, results_in, start, trt_ut, unary_case
+from helpers import CASES, cli, results_in, start, unary_case
 from test_scan import known_bug, scale_module, scan
 
 import trt_ut as t
@@ -91,7 +91,7 @@ def test_a_size_that_only_the_values_tell_is_limited_too(executor, times):
 
 def test_misspelt_names_load_and_each_is_a_warning(tmp_path):
     files = [FAULTS / f"{name}.json" for name in ("attr_revers", "key_attr", "key_precison")]
-    done = trt_ut("replay", *files, HEALTHY, ORT, "--report=out", cwd=tmp_path)
+    done = cli("replay", *files, HEALTHY, ORT, "--report=out", cwd=tmp_path)
     page = (tmp_path / "out" / "index.html").read_text().replace("&#39;", "'")
     for wrong, right in (("revers", "reverse"), ("attr", "attrs"), ("precison", "precision")):
         warning = f"'{wrong}'. Did you mean '{right}'?"
@@ -135,22 +135,22 @@ def test_a_large_tensor_reads_back_exactly(dtype):
     ids=["scan", "replay"],
 )
 def test_what_went_unjudged_is_named_and_may_be_required(tmp_path, arguments, name):
-    done = trt_ut(*arguments, "--require-judged", "--report=out", cwd=tmp_path)
+    done = cli(*arguments, "--require-judged", "--report=out", cwd=tmp_path)
     assert done.returncode == 3 and name in done.stdout.splitlines()[-1]
-    done = trt_ut(*arguments, "--report=out", cwd=tmp_path)
+    done = cli(*arguments, "--report=out", cwd=tmp_path)
     assert done.returncode == 0 and name in done.stdout.splitlines()[-1].partition("not judged")[2]
 
 
 def test_a_merged_file_without_ops_is_named(tmp_path):
-    trt_ut("replay", HEALTHY, ORT, "--report=out", cwd=tmp_path)
+    cli("replay", HEALTHY, ORT, "--report=out", cwd=tmp_path)
     (tmp_path / "bare.json").write_text('{"format": 1}')
     merge = ["report", "out", "bare.json", "--report=all"]
-    assert "not judged: bare.json" in trt_ut(*merge, cwd=tmp_path).stdout
-    assert trt_ut(*merge, "--require-judged", cwd=tmp_path).returncode == 3
+    assert "not judged: bare.json" in cli(*merge, cwd=tmp_path).stdout
+    assert cli(*merge, "--require-judged", cwd=tmp_path).returncode == 3
 
 
 def test_a_green_table_counts_known_failures_apart_and_shows_what_they_masked(tmp_path):
-    done = trt_ut("--op=reduce_sum", ORT, "--report=out", cwd=tmp_path)
+    done = cli("--op=reduce_sum", ORT, "--report=out", cwd=tmp_path)
     header, row = done.stdout.partition("\nop ")[2].splitlines()[:2]
     (op,) = results_in(tmp_path / "out")["ops"]
     assert done.returncode == 0 and op["outcomes"]["mismatch"] and 0.2 < op["masked"] < 0.9

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import CASES, environment, results_in, start, trt_ut, unary_case
+from helpers import CASES, cli, environment, results_in, start, trt_ut, unary_case
 from test_workers import case_with
 
 from trt_ut import load_case
@@ -29,7 +29,7 @@ BUG = CASES / "onnxruntime" / "cumsum_reverse.json"
 @pytest.fixture(scope="module")
 def first(tmp_path_factory):
     folder = tmp_path_factory.mktemp("first")
-    trt_ut("replay", BUG, ORT, "--report=d1", cwd=folder)
+    cli("replay", BUG, ORT, "--report=d1", cwd=folder)
     return folder
 
 
@@ -60,20 +60,20 @@ def test_a_finding_is_on_record_before_its_files_are_made(tmp_path, monkeypatch,
     monkeypatch.setattr(report_folder.ReportFolder, step, killed)
     with pytest.raises(KeyboardInterrupt):
         run([target], Options(backend=("faulty",), report=str(tmp_path / "out")))
-    done = trt_ut("report", "as-left", "--report=again", cwd=tmp_path)
+    done = cli("report", "as-left", "--report=again", cwd=tmp_path)
     assert done.returncode == 1 and "1 new finding" in done.stdout
 
 
 def test_a_counted_failure_without_a_finding_is_no_pass(folder):
     edit(folder / "d1", findings=[])
-    done = trt_ut("report", "d1", "--report=out", cwd=folder)
+    done = cli("report", "d1", "--report=out", cwd=folder)
     assert done.returncode == 1 and "1 failure whose finding was not written" in done.stdout
 
 
 def test_a_large_case_gets_a_script_with_its_data_beside_it(tmp_path):
     x = np.random.default_rng(0).normal(size=(1100, 1000)).astype(np.float32)
     (tmp_path / "big.json").write_text(dump_case(unary_case("cumsum", x, axis=1, reverse=True)))
-    assert trt_ut("replay", "big.json", ORT, "--report=out", cwd=tmp_path).returncode == 1
+    assert cli("replay", "big.json", ORT, "--report=out", cwd=tmp_path).returncode == 1
     (finding,) = results_in(tmp_path / "out")["findings"]
     script = tmp_path / "out" / finding["reproducer"]
     assert script.stat().st_size < 20_000 and (tmp_path / "out" / finding["data"]).exists()
@@ -109,18 +109,18 @@ def test_replay_shows_a_note_and_keeps_it(tmp_path):
 def test_a_run_is_never_counted_twice(folder, second):
     shutil.copytree(folder / "d1", folder / "copy")
     (folder / "bare.json").write_text('{"format": 1}')
-    trt_ut("report", "d1", "bare.json", "--report=merged", cwd=folder)
-    done = trt_ut("report", "d1", second, "--report=out", cwd=folder)
+    cli("report", "d1", "bare.json", "--report=merged", cwd=folder)
+    done = cli("report", "d1", second, "--report=out", cwd=folder)
     assert done.returncode == 2 and "given twice" in done.stderr
 
 
 def test_runs_on_other_versions_are_added_only_for_other_ops_and_under_both_names(folder):
     other, before = shutil.copytree(folder / "d1", folder / "d2"), results_in(folder / "d1")
     edit(other, id="2", versions={**before["versions"], "paddle": "9.9"})
-    done = trt_ut("report", "d1", "d2", "--report=out", cwd=folder)
+    done = cli("report", "d1", "d2", "--report=out", cwd=folder)
     assert done.returncode == 2 and "and 9.9" in done.stderr and "--against" in done.stderr
     edit(other, ops=[{**before["ops"][0], "op": "relu", "outcomes": {"pass": 1}}], findings=[])
-    trt_ut("report", "d1", "d2", "--report=out", cwd=folder)
+    cli("report", "d1", "d2", "--report=out", cwd=folder)
     assert results_in(folder / "out")["versions"]["paddle"].endswith(" and 9.9")
 
 
@@ -133,6 +133,6 @@ def test_a_deeply_nested_results_file_is_a_bad_file(tmp_path, depth):
 
 
 def test_a_finding_states_its_dtype(tmp_path):
-    done = trt_ut("--op=exp", ORT, "--no-known-bugs", "--shrink-budget=0", cwd=tmp_path)
+    done = cli("--op=exp", ORT, "--no-known-bugs", "--shrink-budget=0", cwd=tmp_path)
     rows = dict(line.split(None, 1) for line in done.stdout.splitlines() if line[:2] == "  ")
     assert rows["case"].startswith("X int") and "int" in rows["trigger"]

@@ -1,7 +1,7 @@
 """The reader and the evaluator on the networks of TensorRT's own ONNX parser."""
 
 import pytest
-from helpers import built_in, results_in, start, trt_ut
+from helpers import built_in, cli, results_in, start
 from test_network import LATER_LAYERS
 
 from trt_ut import Outcome
@@ -47,9 +47,9 @@ def test_a_network_gives_what_onnx_runtime_gives(executor, op):
 
 def test_a_scan_shows_a_bug_of_the_export_with_its_network_and_says_that_no_engine_ran(tmp_path):
     given = ["--op=cumsum", "--backend=onnx-network", "--screen=80", "--shrink-runs=10"]
-    done = trt_ut(*given, "--no-known-bugs", cwd=tmp_path)
+    done = cli(*given, "--no-known-bugs", cwd=tmp_path)
     (op,), findings = map(results_in(tmp_path / "trt-ut-report").get, ("ops", "findings"))
     assert (done.returncode, op["engines"]) == (1, 0) and op["networks"] > 80  # for the triggers
     assert "No engine ran" in done.stdout
     assert any("CUMULATIVE" in each["network"] for each in findings)
-    assert trt_ut(*given, "--no-history", cwd=tmp_path).returncode == 0  # listed for onnxruntime
+    assert cli(*given, "--no-history", cwd=tmp_path).returncode == 0  # listed for onnxruntime

@@ -5,7 +5,7 @@ import itertools
 import re
 
 import pytest
-from helpers import ROOT, results_in, trt_ut
+from helpers import ROOT, cli, results_in
 
 from trt_ut.core.outcomes import Outcome
 from trt_ut.core.results import Finding, OpResult, Results
@@ -118,7 +118,7 @@ def test_a_search_looks_in_logs_and_reasons_and_one_control_clears_all(report, r
 
 
 def test_a_finding_of_older_results_matches_where_its_op_failed_so(visit, tmp_path):
-    trt_ut("report", ROOT / "tests/data/release-0.1/report", "--report=.", cwd=tmp_path)
+    cli("report", ROOT / "tests/data/release-0.1/report", "--report=.", cwd=tmp_path)
     page = visit(tmp_path / "index.html", "#?mode=static")
     (new,) = (found for found in results_in(tmp_path)["findings"] if found["status"] == "new")
     assert new["mode"] == "dynamic" and new["id"] in left(page)

@@ -1,7 +1,7 @@
 """The page of each kind of run, in a browser. `visit` fails on any script error."""
 
 import pytest
-from helpers import CASES, other_install, trt_ut, write_module
+from helpers import CASES, cli, other_install, write_module
 from test_gate import MODULE
 from test_pir import source  # noqa: F401
 
@@ -34,7 +34,7 @@ def test_its_filters_links_and_findings_work(visit, source, tmp_path, kind):  # 
     write_module(tmp_path, "scale", MODULE)
     other_install(tmp_path, FAULTY_SWAPS='{"build": "none"}')
     (tmp_path / "empty/python/paddle/tensorrt/impls").mkdir(parents=True)
-    done = trt_ut(*arguments, "--report=out", cwd=tmp_path)
+    done = cli(*arguments, "--report=out", cwd=tmp_path)
     assert done.returncode == code, done.stdout + done.stderr
     page = visit(tmp_path / "out" / "index.html")
     expect(page.locator(part).first).to_be_attached()

@@ -5,7 +5,7 @@ import shlex
 import shutil
 
 import pytest
-from helpers import trt_ut
+from helpers import cli
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs the dev extra").expect
 
@@ -133,7 +133,7 @@ def test_the_replay_command_works_in_a_folder_that_has_moved(report, recorded, d
     command = page.evaluate("navigator.clipboard.readText()")
     *start, backend = shlex.split(command)
     assert (start[:3], backend) == (["python", "-m", "trt_ut"], "paddle-trt")
-    done = trt_ut(*start[3:], "onnxruntime", cwd=downloaded)  # which gets this case wrong too
+    done = cli(*start[3:], "onnxruntime", cwd=downloaded)  # which gets this case wrong too
     assert done.returncode == 1 and f"{found['case']}: mismatch" in done.stdout
     summary = (downloaded / "summary.md").read_text()
     made_in = shlex.split(found["replay"])[4].removesuffix(found["case"])
@@ -160,7 +160,7 @@ def test_the_replay_command_works_beside_a_case_file_that_was_downloaded(
         finding.get_by_role("link", name="Case file").click()
     download.value.save_as(tmp_path / download.value.suggested_filename)
     command = shlex.split(finding.locator(".copyable pre").first.inner_text())
-    done = trt_ut(*command[3:-1], "onnxruntime", cwd=tmp_path)
+    done = cli(*command[3:-1], "onnxruntime", cwd=tmp_path)
     assert done.returncode == 1 and ": mismatch" in done.stdout
 
 

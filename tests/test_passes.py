@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from helpers import CASES, built_in, chain, results_in, start, trt_ut, unary_case
+from helpers import CASES, built_in, chain, cli, results_in, start, unary_case
 from trt_ut.test_cases.uncovered import REACHED_BY_PATTERNS, WITHOUT_PATTERN
 
 from trt_ut import DeclinedError, Outcome, load_case, scan_op
@@ -50,7 +50,7 @@ def test_a_pattern_passes_only_if_its_own_pass_changed_it(executor):
 
 def test_reduce_names_the_pass_and_its_script_fails(tmp_path):
     file = GRAPHS / "conv_bn_shared_filter.json"
-    assert trt_ut("reduce", file, "--backend=paddle-passes", cwd=tmp_path).returncode == 1
+    assert cli("reduce", file, "--backend=paddle-passes", cwd=tmp_path).returncode == 1
     report = tmp_path / "trt-ut-report"
     (finding,) = results_in(report)["findings"]
     assert finding["op"] == "conv_bn_fuse_pass"
@@ -72,7 +72,7 @@ def test_a_file_says_format_2_only_if_it_chooses_passes(executor):
 )
 def test_a_default_scan_finds_the_real_bugs_by_itself(tmp_path, name, outcome):
     options = ("--backend=paddle-passes", "--no-known-bugs", "--examples=12")
-    assert trt_ut("--op", name, *options, cwd=tmp_path).returncode == 1
+    assert cli("--op", name, *options, cwd=tmp_path).returncode == 1
     findings = results_in(tmp_path / "trt-ut-report")["findings"]
     assert (name, outcome) in [(each["op"], each["outcome"]) for each in findings]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import built_in, chain, start, trt_ut, unary_case
+from helpers import built_in, chain, cli, start, unary_case
 from trt_ut.test_cases.versions import PADDLE_2
 
 from trt_ut import Case, OpConfig, Outcome, UsageError
@@ -138,7 +138,7 @@ def test_a_fault_of_the_translator_is_named_as_such(native):
 
 @pytest.mark.skipif(bool(visible_gpus()), reason="this machine has a GPU")
 def test_without_a_gpu_pir_trt_exits_3_with_the_remedy_and_auto_takes_the_networks(source):
-    done = trt_ut("--op=relu", "--backend=pir-trt", "--paddle-source=src", cwd=source.parent)
+    done = cli("--op=relu", "--backend=pir-trt", "--paddle-source=src", cwd=source.parent)
     assert done.returncode == 3
     assert 'pip install ".[pir]"' in done.stderr and "--backend pir-network" in done.stderr
     assert automatic_backends({}, Options(paddle_source="src")) == ["pir-network"]
@@ -193,7 +193,7 @@ def test_a_change_maps_to_ops_by_the_registry(source, monkeypatch, file, old, ne
 
 
 def test_list_gives_each_converter_its_modules(source):
-    listed = json.loads(trt_ut("list", "--json", "--paddle-source", source, cwd=source).stdout)
+    listed = json.loads(cli("list", "--json", "--paddle-source", source, cwd=source).stdout)
     assert [each["modules"] for each in listed] == [["arg_max", "roll"], ["elementwise_add"], []]
 
 

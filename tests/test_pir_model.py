@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import CASES, built_in, damaged_copy, environment, results_in, start, trt_ut
+from helpers import CASES, built_in, cli, damaged_copy, environment, results_in, start
 from trt_ut.test_cases.versions import PADDLE_2
 
 from trt_ut import Outcome, UsageError, load_case
@@ -26,16 +26,16 @@ def executor():
 
 def test_a_sound_model_passes_and_a_faulty_op_becomes_a_case_of_its_own(tmp_path):
     command = "model", ENCODER, "--backend=faulty-pir", "--shape=ids=2,20"
-    assert trt_ut(*command, "--precision=fp16", cwd=tmp_path).returncode == 0
+    assert cli(*command, "--precision=fp16", cwd=tmp_path).returncode == 0
     faulty = environment(FAULTY_SWAPS="{}")
-    assert trt_ut(*command, cwd=tmp_path, env=faulty).returncode == 1
+    assert cli(*command, cwd=tmp_path, env=faulty).returncode == 1
     (finding,) = results_in(tmp_path / "trt-ut-report")["findings"]
     case = load_case(file := tmp_path / "trt-ut-report" / finding["case"])
     assert ([op.type for op in case.ops], finding["op"]) == (["pd_op.softmax"], "pd_op.softmax")
     replay = "replay", file, "--backend=faulty-pir"
-    assert trt_ut(*replay, cwd=tmp_path, env=faulty).returncode == 1
-    assert trt_ut(*replay, cwd=tmp_path).returncode == 0
-    refused = trt_ut("replay", file, "--backend=onnxruntime", cwd=tmp_path)
+    assert cli(*replay, cwd=tmp_path, env=faulty).returncode == 1
+    assert cli(*replay, cwd=tmp_path).returncode == 0
+    refused = cli("replay", file, "--backend=onnxruntime", cwd=tmp_path)
     assert (refused.returncode, "pir-trt and pir-network do" in refused.stdout) == (3, True)
 
 

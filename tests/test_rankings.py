@@ -5,7 +5,7 @@ import random
 from collections import Counter
 
 import pytest
-from helpers import built_in, results_in, trt_ut, write_module
+from helpers import built_in, cli, results_in, trt_ut, write_module
 
 from trt_ut.core.files import dump_case
 from trt_ut.generate.candidates import POOL
@@ -85,7 +85,7 @@ def test_a_process_draws_a_pool_once_at_most_and_not_one_that_another_has_ranked
 def test_rounds_report_the_same_shares_and_outcomes_as_one_scan(tmp_path):
     def scan(folder, *more):
         arguments = ["--op=cumsum", "--backend=onnxruntime", "--no-history", "-j1", *more]
-        assert trt_ut(*arguments, f"--report={folder}", cwd=tmp_path).returncode == 0
+        assert cli(*arguments, f"--report={folder}", cwd=tmp_path).returncode == 0
         (op,) = results_in(tmp_path / folder)["ops"]
         outcomes = {tried["rank"]: tried["outcome"] for tried in op["tried"]}
         return {bug["cause"]: bug["share"] for bug in op["known_bugs"]}, outcomes

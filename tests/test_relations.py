@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import built_in, chain, results_in, trt_ut, unary_case
+from helpers import built_in, chain, cli, results_in, unary_case
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -111,7 +111,7 @@ def test_a_few_failures_claim_nothing_that_chance_explains():
 
 
 def test_a_scan_tries_its_triggers_on_fresh_cases_and_tells_two_bugs_apart(tmp_path):
-    trt_ut("--op=cumsum", "--backend=onnxruntime", "--no-known-bugs", "--report=.", cwd=tmp_path)
+    cli("--op=cumsum", "--backend=onnxruntime", "--no-known-bugs", "--report=.", cwd=tmp_path)
     results = results_in(tmp_path)
     assert sum(results["ops"][0]["outcomes"].values()) > 200
     numbers = [f for f in results["findings"] if f["difference"]["worst"][0]["actual"] != "nan"]

@@ -8,7 +8,7 @@ import time
 
 import psutil
 import pytest
-from helpers import ROOT, results_in, trt_ut, write_module
+from helpers import ROOT, cli, results_in, trt_ut, write_module
 from test_interrupts import TWO_OPS
 
 from trt_ut.authoring.loading import suite_modules
@@ -40,7 +40,7 @@ def essence(folder):
 @pytest.fixture(scope="module")
 def one_process(tmp_path_factory):
     folder = tmp_path_factory.mktemp("one")
-    assert trt_ut(*SCAN, "-j1", "--report=.", cwd=folder).returncode == 1
+    assert cli(*SCAN, "-j1", "--report=.", cwd=folder).returncode == 1
     return essence(folder)
 
 
@@ -52,10 +52,10 @@ def test_shards_are_balanced_and_cover_every_op_once():
 
 def test_four_merged_shards_equal_one_process_and_a_missing_one_is_named(tmp_path, one_process):
     for number in "1234":
-        trt_ut(*SCAN, f"--shard={number}/4", f"--report={number}", cwd=tmp_path)
-    assert trt_ut("report", *"1234", "--report=all", cwd=tmp_path).returncode == 1
+        cli(*SCAN, f"--shard={number}/4", f"--report={number}", cwd=tmp_path)
+    assert cli("report", *"1234", "--report=all", cwd=tmp_path).returncode == 1
     assert essence(tmp_path / "all") == one_process
-    done = trt_ut("report", *"34", "--report=some", cwd=tmp_path)
+    done = cli("report", *"34", "--report=some", cwd=tmp_path)
     assert done.returncode != 0 and "missing shards: 1/4, 2/4" in done.stderr
 
 
@@ -164,7 +164,7 @@ def test_one_cause_in_sibling_ops_is_one_finding_with_the_same_ids_at_any_j(tmp_
     def ids(jobs):
         ops = ["--op=reduce_max", "--op=reduce_min", "--op=cumsum", "--examples=10"]
         options = ["--no-known-bugs", "--no-history", "--shrink-budget=10m", f"--report={jobs}"]
-        trt_ut(*ops, *options, "--backend=onnxruntime", "-j", jobs, cwd=tmp_path)
+        cli(*ops, *options, "--backend=onnxruntime", "-j", jobs, cwd=tmp_path)
         return [
             [(each["op"], each["id"], each["error"]) for each in (finding, *finding["others"])]
             for finding in results_in(tmp_path / jobs)["findings"]

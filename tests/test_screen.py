@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from helpers import environment, results_in, trt_ut, write_module
+from helpers import cli, environment, results_in, write_module
 
 from trt_ut.backends.paddle.pir.source import PACKAGE, changed_lines
 
@@ -62,7 +62,7 @@ class Checkout:
         self.log.write_text("")
         given = [f"--backend={backend}", "--paddle-source=head", "--screen=120", "--examples=6"]
         env = environment(FAULTY_LOG=str(self.log), FAULTY_ENGINE=engine)
-        done = trt_ut("test_scale.py", *given, *arguments, cwd=self.folder, env=env)
+        done = cli("test_scale.py", *given, *arguments, cwd=self.folder, env=env)
         self.results = results_in(self.folder / "trt-ut-report")
         (self.op,), self.builds = self.results["ops"], len(self.log.read_text().split())
         self.new = [each for each in self.results["findings"] if each["status"] == "new"]
@@ -97,7 +97,7 @@ def test_a_finding_is_shrunk_on_networks_and_its_entry_then_explains_them(checko
     page.locator(".finding summary").first.click()
     shown = page.locator(".finding").inner_text()
     assert layer in shown and f"{FILE}:15, in scale_converter" in shown
-    assert trt_ut("baseline", "accept", "trt-ut-report", cwd=checkout.folder).returncode == 0
+    assert cli("baseline", "accept", "trt-ut-report", cwd=checkout.folder).returncode == 0
     assert checkout.scan().returncode == 0
     done = checkout.scan(backend="faulty-network-alone")
     assert "nothing new in 120 networks and no engine, 1 known bug" in done.stdout

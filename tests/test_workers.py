@@ -27,7 +27,7 @@ def case_with(fault):
 
 @pytest.fixture(scope="module")
 def executor():
-    with start("faulty", timeout=4) as executor:
+    with start("faulty", timeout=4, shared=False) as executor:
         yield executor
 
 
@@ -154,7 +154,7 @@ def test_workers_killed_as_they_start_are_replaced_for_a_while(monkeypatch):
             worker.kill()
 
     monkeypatch.setattr(Worker, "__init__", start_and_kill)
-    with start() as executor:
+    with start(shared=False) as executor:
         assert "paddle" in executor.info("reference").versions and kills == [0]
         kills[0] = 100
         monkeypatch.setattr(pool, "_RESTART_SECONDS", 0)
