@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 from helpers import CASES, results_in
 from test_scan import scale_module
+from warm import shared_reference
 
 import trt_ut as t
 from trt_ut.cli import scan
@@ -20,6 +21,8 @@ from trt_ut.targets import choose
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    with shared_reference():
+        yield
 
 
 def test_one_case():

@@ -5,7 +5,7 @@ import random
 import shutil
 
 import pytest
-from helpers import CASES, ROOT, built_in, cli, environment, results_in, start, write_module
+from helpers import CASES, ROOT, built_in, cli, environment, results_in, start, trt_ut, write_module
 from test_gate import MODULE
 from test_scan import known_bug, scale_module, scan
 
@@ -81,7 +81,7 @@ def test_a_fixed_entry_is_news_and_prune_removes_it_alone(folder):
     done = cli(*SCAN, cwd=folder, env=swapped(values="none"))
     assert done.returncode == 0 and "fixed: scale: ours" in done.stdout
     assert "baseline prune" in (folder / "out" / "summary.md").read_text()
-    done = cli("baseline", "prune", cwd=folder, env=environment(PYTHONPATH=""))
+    done = trt_ut("baseline", "prune", cwd=folder, env=environment(PYTHONPATH=""))
     assert done.returncode == 3 and len(files(folder)) == 4  # their backend is not there
     assert cli("baseline", "prune", cwd=folder, env=swapped(values="none")).returncode == 0
     (entry,) = read_baseline(folder / "trt-ut-baseline")

@@ -87,7 +87,13 @@ def test_a_replay_with_nothing_judged_is_no_pass(tmp_path, file, code):
 
 def test_real_paddle2onnx_bugs_are_one_small_finding_each_with_a_failing_script(tmp_path):
     done = cli(
-        "--op=cumsum", "--op=reduce_sum", ORT, "--no-known-bugs", "--report=out", cwd=tmp_path
+        "--op=cumsum",
+        "--op=reduce_sum",
+        ORT,
+        "-j1",
+        "--no-known-bugs",
+        "--report=out",
+        cwd=tmp_path,
     )
     findings = results_in(tmp_path / "out")["findings"]
     assert done.returncode == 1
@@ -160,8 +166,8 @@ def test_two_backends_run_the_same_cases_side_by_side(tmp_path):
 
 
 def test_list_and_doctor(tmp_path):
-    listed = json.loads(trt_ut("list", "--json", cwd=tmp_path).stdout)
+    listed = json.loads(cli("list", "--json", cwd=tmp_path).stdout)
     assert "gather_nd" in [entry["op"] for entry in listed]
-    assert "c_allreduce_sum" in trt_ut("list", cwd=tmp_path).stdout
+    assert "c_allreduce_sum" in cli("list", cwd=tmp_path).stdout
     done = trt_ut("doctor", cwd=tmp_path)
     assert done.returncode == 0 and "ok   onnxruntime" in done.stdout

@@ -17,7 +17,7 @@ from trt_ut.pytest_plugin.schedule import Schedule
 from trt_ut.pytest_plugin.settings import Settings
 from trt_ut.targets.choose import shard_of
 
-OPS = ["cumsum", "gather", "gather_nd", "index_select"]
+OPS = ["cumsum", "exp", "gather_nd", "index_select"]
 SCAN = [
     "--backend=onnxruntime",
     "--no-known-bugs",
@@ -41,6 +41,7 @@ def essence(folder):
 def one_process(tmp_path_factory):
     folder = tmp_path_factory.mktemp("one")
     assert cli(*SCAN, "-j1", "--report=.", cwd=folder).returncode == 1
+    assert {each["op"] for each in results_in(folder)["findings"]} == {"cumsum", "exp"}
     return essence(folder)
 
 
@@ -97,7 +98,7 @@ def test_socket_workers_share_the_rounds_of_a_time_budget(tmp_path, socket_worke
 def test_a_time_budget_gives_every_op_its_first_cases_and_says_what_was_left(tmp_path):
     ops = ["--op=gather_nd", "--op=index_select", "--op=fill_any_like"]
     done = trt_ut(
-        *ops, "--backend=onnxruntime", "--time-budget=15s", "-j1", "--report=out", cwd=tmp_path
+        *ops, "--backend=onnxruntime", "--time-budget=10s", "-j1", "--report=out", cwd=tmp_path
     )
     order = [line.split()[0] for line in done.stdout.splitlines() if " on onnxruntime: " in line]
     results = results_in(tmp_path / "out")
