@@ -2,6 +2,7 @@
 
 import compileall
 import functools
+import gc
 import os
 import shutil
 
@@ -17,6 +18,8 @@ OFFLINE = [
     "--disable-quic",
     "--no-first-run",
 ]
+
+gc.set_threshold(50_000)  # at Python's own, a sixth of a scan in this process goes to the collector
 
 
 @pytest.fixture(scope="session", autouse=True)

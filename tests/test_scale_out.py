@@ -162,8 +162,21 @@ def test_a_short_soak_loses_nothing():
 
 
 def test_one_cause_in_sibling_ops_is_one_finding_with_the_same_ids_at_any_j(tmp_path):
+    """The built-in modules of the two also draw crashes, each of which costs a worker's start."""
+    source = """
+        class Base(t.TrtLayerAutoScanTest):
+            def sample_program(self, draw):
+                x = draw(t.tensors(rank=(1, 3), dtypes="float32"))
+                return self.program(X=x, dim=[0], keep_dim=draw.flag(), reduce_all=draw.flag())
+        class TestMax(Base):
+            op = "reduce_max"
+        class TestMin(Base):
+            op = "reduce_min"
+    """
+    siblings = write_module(tmp_path, "siblings", source)
+
     def ids(jobs):
-        ops = ["--op=reduce_max", "--op=reduce_min", "--op=cumsum", "--examples=10"]
+        ops = [siblings, suite_modules()["cumsum"], "--examples=10"]
         options = ["--no-known-bugs", "--no-history", "--shrink-budget=10m", f"--report={jobs}"]
         cli(*ops, *options, "--backend=onnxruntime", "-j", jobs, cwd=tmp_path)
         return [
