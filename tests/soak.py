@@ -34,9 +34,11 @@ def outcomes(folder: Path) -> dict[tuple[str, int], str]:
     return {(op["op"], tried["rank"]): tried["outcome"] for op in ops for tried in op["tried"]}
 
 
-def disturb(scan: psutil.Popen, rng: random.Random, most: int) -> tuple[int, set[psutil.Process]]:
+def disturb(
+    scan: psutil.Popen, rng: random.Random, most: int, after: float
+) -> tuple[int, set[psutil.Process]]:
     """Signal the scan's own workers. Returns how many signals, and every process that was seen."""
-    sent, seen, calm_until = 0, set(), time.monotonic() + 3
+    sent, seen, calm_until = 0, set(), time.monotonic() + after
     while scan.poll() is None:
         time.sleep(rng.uniform(0.05, 0.4))
         with contextlib.suppress(psutil.Error):
@@ -60,10 +62,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "tmp").mkdir()
+        began = time.monotonic()
         start(folder).wait()
-        calm = outcomes(folder)
+        calm, halfway = outcomes(folder), (time.monotonic() - began) / 2
         while sent < wanted and not faults:
-            count, seen = disturb(start(folder), rng, wanted - sent)
+            count, seen = disturb(start(folder), rng, wanted - sent, halfway)
             sent, got = sent + count, outcomes(folder)
             total.update(got.values())
             faults += [
