@@ -8,7 +8,7 @@ import time
 
 import psutil
 import pytest
-from helpers import ROOT, results_in, trt_ut, write_module
+from helpers import ROOT, cli, results_in, trt_ut, write_module
 from test_interrupts import TWO_OPS
 
 from trt_ut.authoring.loading import suite_modules
@@ -17,7 +17,7 @@ from trt_ut.pytest_plugin.schedule import Schedule
 from trt_ut.pytest_plugin.settings import Settings
 from trt_ut.targets.choose import shard_of
 
-OPS = ["cumsum", "gather", "gather_nd", "index_select"]
+OPS = ["cumsum", "exp", "gather_nd", "index_select"]
 SCAN = [
     "--backend=onnxruntime",
     "--no-known-bugs",
@@ -40,7 +40,8 @@ def essence(folder):
 @pytest.fixture(scope="module")
 def one_process(tmp_path_factory):
     folder = tmp_path_factory.mktemp("one")
-    assert trt_ut(*SCAN, "-j1", "--report=.", cwd=folder).returncode == 1
+    assert cli(*SCAN, "-j1", "--report=.", cwd=folder).returncode == 1
+    assert {each["op"] for each in results_in(folder)["findings"]} == {"cumsum", "exp"}
     return essence(folder)
 
 
@@ -52,10 +53,10 @@ def test_shards_are_balanced_and_cover_every_op_once():
 
 def test_four_merged_shards_equal_one_process_and_a_missing_one_is_named(tmp_path, one_process):
     for number in "1234":
-        trt_ut(*SCAN, f"--shard={number}/4", f"--report={number}", cwd=tmp_path)
-    assert trt_ut("report", *"1234", "--report=all", cwd=tmp_path).returncode == 1
+        cli(*SCAN, f"--shard={number}/4", f"--report={number}", cwd=tmp_path)
+    assert cli("report", *"1234", "--report=all", cwd=tmp_path).returncode == 1
     assert essence(tmp_path / "all") == one_process
-    done = trt_ut("report", *"34", "--report=some", cwd=tmp_path)
+    done = cli("report", *"34", "--report=some", cwd=tmp_path)
     assert done.returncode != 0 and "missing shards: 1/4, 2/4" in done.stderr
 
 
@@ -97,7 +98,7 @@ def test_socket_workers_share_the_rounds_of_a_time_budget(tmp_path, socket_worke
 def test_a_time_budget_gives_every_op_its_first_cases_and_says_what_was_left(tmp_path):
     ops = ["--op=gather_nd", "--op=index_select", "--op=fill_any_like"]
     done = trt_ut(
-        *ops, "--backend=onnxruntime", "--time-budget=15s", "-j1", "--report=out", cwd=tmp_path
+        *ops, "--backend=onnxruntime", "--time-budget=10s", "-j1", "--report=out", cwd=tmp_path
     )
     order = [line.split()[0] for line in done.stdout.splitlines() if " on onnxruntime: " in line]
     results = results_in(tmp_path / "out")
@@ -161,10 +162,23 @@ def test_a_short_soak_loses_nothing():
 
 
 def test_one_cause_in_sibling_ops_is_one_finding_with_the_same_ids_at_any_j(tmp_path):
+    """The built-in modules of the two also draw crashes, each of which costs a worker's start."""
+    source = """
+        class Base(t.TrtLayerAutoScanTest):
+            def sample_program(self, draw):
+                x = draw(t.tensors(rank=(1, 3), dtypes="float32"))
+                return self.program(X=x, dim=[0], keep_dim=draw.flag(), reduce_all=draw.flag())
+        class TestMax(Base):
+            op = "reduce_max"
+        class TestMin(Base):
+            op = "reduce_min"
+    """
+    siblings = write_module(tmp_path, "siblings", source)
+
     def ids(jobs):
-        ops = ["--op=reduce_max", "--op=reduce_min", "--op=cumsum", "--examples=10"]
+        ops = [siblings, suite_modules()["cumsum"], "--examples=10"]
         options = ["--no-known-bugs", "--no-history", "--shrink-budget=10m", f"--report={jobs}"]
-        trt_ut(*ops, *options, "--backend=onnxruntime", "-j", jobs, cwd=tmp_path)
+        cli(*ops, *options, "--backend=onnxruntime", "-j", jobs, cwd=tmp_path)
         return [
             [(each["op"], each["id"], each["error"]) for each in (finding, *finding["others"])]
             for finding in results_in(tmp_path / jobs)["findings"]
