@@ -4,12 +4,13 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from buried import buried
 from helpers import CASES, results_in, start, trt_ut
-from models import saved
 
 from trt_ut import load_case
+from trt_ut.generate.model_inputs import shape_text
 from trt_ut.workers.environment import worker_environment
 from trt_ut.workers.install import this_install
 
@@ -46,6 +47,18 @@ predictor = core.create_paddle_predictor(config)
 block = predictor.program().block(0)
 print(json.dumps([block.op(index).type() for index in range(block.op_size())]))
 """
+
+
+def saved(case, folder, executor):
+    """Writes the case as a model, and returns the arguments that give it its feeds."""
+    arguments = [executor.prepare(case).job.model.write(folder)[0]]
+    for name, span in case.ranges.items():
+        np.savez(path := folder / f"{name}.npz", *(feed[name] for feed in case.feeds))
+        arguments += [
+            f"--input={name}={path}",
+            *[f"--shape={shape_text(name, span)}"] * bool(span.opt),
+        ]
+    return [*arguments, f"--precision={case.precision}"]
 
 
 @pytest.mark.parametrize(
