@@ -10,15 +10,13 @@ from types import ModuleType
 import pytest
 
 from ..core.errors import UsageError
+from ..core.files import shipped_folder
 from .base import TrtLayerAutoScanTest
 from .mistakes import describe_error
 
 
 def suite_folder() -> Path:
-    """The checkout's test_cases, or else the installed copy."""
-    package = Path(__file__).parents[1]
-    checkout = package.parent / "test_cases"
-    return checkout if (package.parent / "setup.cfg").is_file() else package / "test_cases"
+    return shipped_folder("test_cases")
 
 
 def suite_modules() -> dict[str, Path]:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from ..core.errors import UsageError
 from ..core.features import CASE, features_of
-from ..core.files import parse_case, read_json_text
+from ..core.files import file_name, parse_case, read_json_text
 from ..core.options import BASELINE, Options
 from ..core.results import Finding
 from ..core.trigger import Trigger
@@ -54,12 +53,12 @@ def accept(
 ) -> tuple[Path, bool]:
     """Write a finding's entry into the bug of that id. Returns its file, and whether it is news."""
     entry = EntryJson.of(finding, _trigger(finding, case_text))
-    name = _file_name(finding.id)
+    name = file_name(finding.id)
     earlier = (
         path for path in folder.rglob(f"{name}*.json") if _lists(path, finding, entry.trigger)
     )
     if not (path := next(earlier, None)):
-        path = folder / _file_name(bug or finding.id) / f"{name}.json"
+        path = folder / file_name(bug or finding.id) / f"{name}.json"
         while path.exists():  # one case can show two faults, or in two ways
             path = path.with_stem(f"{path.stem}_")
         if not path.with_name(BUG_FILE).exists():
@@ -68,10 +67,6 @@ def accept(
         _add_to_its_bug(path, versions, cause)
         return path, True
     return path, _add_to_its_bug(path, versions, cause)
-
-
-def _file_name(name: str) -> str:
-    return re.sub("[^a-z0-9_-]", "_", name)
 
 
 def _lists(path: Path, finding: Finding, trigger: Trigger) -> bool:

@@ -204,7 +204,7 @@ class _Table:
                 yield _Test(feature, values, sum(column[value] for value in values))
 
     def _add_relations(self) -> bool:
-        """The table keeps only some of the covered passes, and as many of the others."""
+        """The table keeps only some of the covered passes, and half as many others."""
         cases = [each for each in self._examples if isinstance(each, Case)]
         if len(cases) < len(self._examples):
             return False

@@ -15,7 +15,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from ..core.errors import UsageError
-from ..core.files import read_json_text, write_whole
+from ..core.files import read_json_text, shipped_folder, write_whole
 from ..core.outcomes import Outcome, Signature
 from ..core.results import Finding, decode, encode
 from ..core.trigger import Trigger
@@ -124,9 +124,7 @@ def entries_of(op: str, entries: Iterable[Entry]) -> list[Entry]:
 
 
 def built_in_folder() -> Path:
-    """The checkout's known_bugs, or else the installed copy."""
-    package = Path(__file__).parents[1]
-    return (package.parent if (package.parent / "setup.cfg").is_file() else package) / "known_bugs"
+    return shipped_folder("known_bugs")
 
 
 @cache

@@ -69,6 +69,16 @@ def write_whole(path: Path, data: bytes) -> None:
     partial.replace(path)
 
 
+def file_name(name: str) -> str:
+    return re.sub("[^a-z0-9_-]", "_", name)
+
+
+def shipped_folder(name: str) -> Path:
+    """The checkout's folder of that name, or else the installed copy."""
+    package = Path(__file__).parents[1]
+    return (package.parent if (package.parent / "setup.cfg").is_file() else package) / name
+
+
 def load_case(path: str | Path) -> Case:
     """Read a case file. A bad one raises `UsageError`, naming the file and the field."""
     return parse_case(read_json_text(Path(path)), str(path))

@@ -38,6 +38,7 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.In: np.isin,
     ast.NotIn: functools.partial(np.isin, invert=True),
 }
+# Wrapped, since NumPy would take a second argument as the array to write to.
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": lambda a: np.abs(a),
     "sign": lambda a: np.sign(a),

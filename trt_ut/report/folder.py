@@ -16,7 +16,7 @@ import msgspec
 from ..bugs.upgrade import upgrade_results
 from ..core.case import Case
 from ..core.errors import UsageError
-from ..core.files import CaseText, parse_case, read_json_text, write_whole
+from ..core.files import CaseText, file_name, parse_case, read_json_text, write_whole
 from ..core.results import FORMAT, Finding, Results, decode, encode
 from .html import render_html
 from .packing import MAX_FILE_BYTES
@@ -65,7 +65,7 @@ class ReportFolder:
 
     def add_case(self, finding: Finding, case_text: str) -> None:
         """Write a finding's case file, and fill in its path and replay command."""
-        finding.id = re.sub(r"[^a-z0-9_-]", "_", finding.id or _digest(case_text.encode())[:8])
+        finding.id = file_name(finding.id or _digest(case_text.encode())[:8])
         stem = f"{FINDINGS}/{finding.id}"
         while not all(map(self._is_free, (f"{stem}.{end}" for end in ("json", "py", "npz")))):
             stem += "_"
@@ -76,7 +76,7 @@ class ReportFolder:
         finding.replay = replay_command(finding, self.path)
 
     def add_harvested(self, name: str, case_text: str) -> str:
-        stem = f"harvest/{re.sub('[^a-z0-9_-]', '_', name.lower())}"
+        stem = f"harvest/{file_name(name.lower())}"
         while not self._is_free(f"{stem}.json"):
             stem += "_"
         self._write(f"{stem}.json", case_text + "\n")

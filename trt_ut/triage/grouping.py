@@ -199,7 +199,8 @@ class Grouper:
         steady = [group for group in self.groups if not group.flaky]
         settled, homeless = list[Group](), list[Failure]()
         for group in sorted(steady, key=lambda each: self.fitted(each).order):
-            alike = [each for each in settled if each in self._alike(group.shrunk.verdict)]
+            of_its_signature = self._alike(group.shrunk.verdict)
+            alike = [each for each in settled if each in of_its_signature]
             cases = group.all_failed()
             partner = max(
                 alike, key=lambda g: sum(map(self.fitted(g).trigger, cases)), default=None

@@ -84,13 +84,14 @@ class Triage:
             finding.features = shrunk.evidence.smallest | true_relations(verdict.case)
             if group.flaky:
                 finding.flaky, finding.repeats = True, group.flaky.repeats
-            finding.trigger = self.grouper.fitted(group).trigger
+            fitted = self.grouper.fitted(group)
+            finding.trigger = fitted.trigger
             if verdict.culprit and not finding.trigger.condition:
                 # Few cases compare with a reduced one, so its entry must not excuse the whole op.
                 finding.trigger.requires = shared_attributes(group.all_failed())
             if shrunk.progress.seconds or shrunk.progress.finished:
                 finding.shrinking = shrunk.progress
-            elif not self.grouper.fitted(group).tested:
+            elif not fitted.tested:
                 finding.trigger.statement += _UNTESTED
             yield finding, verdict, [*map(features_of, group.all_failed())]
         for (_, verdict, _), ranks in self._preexisting.values():
