@@ -72,6 +72,12 @@ def _refuse_own_findings(files: Sequence[Path], report: str) -> None:
             )
 
 
+def _files_in(folder: Path) -> list[Path]:
+    """Its own case files, and those of the bugs below it. Other subfolders may hold any JSON."""
+    files = store.case_files(folder)
+    return [p for p in files if p.parent == folder or p.with_name(store.BUG_FILE).exists()]
+
+
 def case_files(paths: Sequence[str], report: str | None) -> list[Path]:
     files = []
     for path in map(Path, paths):
@@ -79,7 +85,7 @@ def case_files(paths: Sequence[str], report: str | None) -> list[Path]:
             path = Path(path.name)  # a page's command, run beside the file that was downloaded
         refuse_model(path)
         folder = path / FINDINGS if (path / RESULTS).is_file() else path
-        found = store.case_files(folder) if path.is_dir() else [path]
+        found = _files_in(folder) if path.is_dir() else [path]
         if not found:
             raise UsageError(f"{path}: the folder has no case file")
         files += found
