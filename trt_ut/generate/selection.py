@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ..core.case import Case
 from ..core.program import Array
@@ -28,8 +29,11 @@ def rank(cases: Sequence[Case]) -> list[int]:
 
 def orders(cases: Sequence[Case]) -> tuple[list[int], list[int]]:
     """`rank`, and the order of plainness: first those with no rare form, likely to be judged."""
-    if not cases:
-        return [], []
+    with threadpool_limits(1):  # between the small products, BLAS would spin on every core
+        return _orders(cases) if cases else ([], [])
+
+
+def _orders(cases: Sequence[Case]) -> tuple[list[int], list[int]]:
     has, worth, shown = _matrix(cases)
     keys = max(float(has.sum(1).mean()), 2.0)
     # A pair that few cases have is most often a coincidence of two rare forms.

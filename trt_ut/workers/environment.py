@@ -21,6 +21,7 @@ _DEFAULTS = {
     "FLAGS_call_stack_level": "1",
     "CUDA_MODULE_LOADING": "LAZY",
     "CUDA_CACHE_MAXSIZE": str(4 << 30),  # kernels compiled for this card serve later workers
+    "FLAGS_enable_pir_in_executor_trace_run": "1",  # else each program gets threads that spin
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
