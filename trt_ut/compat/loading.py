@@ -39,15 +39,19 @@ class Method:
 
     def record(self, recording: Recording, seed: int) -> None:
         """Run it as unittest would. One seed gives the same trials each time."""
-        result = _Result()
-        with _standing_in(self.path.parent), _seeded(stable_seed(seed, str(self))):
+        with standing_in(self.path.parent, *_stand_ins()), seeded(stable_seed(seed, str(self))):
             test = self.owner(self.name)
             test.trt_ut_recording = recording
-            unittest.TestSuite([test]).run(result)
-        if result.error:
-            raise result.error
-        for _, reason in result.skipped:
-            recording.leave_out(f"unittest skips it: {reason}")
+            for reason in run_method(test):
+                recording.leave_out(reason)
+
+
+def run_method(test: unittest.TestCase) -> list[str]:
+    """Raises the test's first error. Returns why it was skipped, wholly or in part."""
+    unittest.TestSuite([test]).run(result := _Result())
+    if result.error:
+        raise result.error
+    return [f"unittest skips it: {reason}" for _, reason in result.skipped]
 
 
 class _Result(unittest.TestResult):
@@ -67,7 +71,7 @@ def load_methods(path: Path) -> list[Method]:
     module = types.ModuleType(path.stem)
     module.__file__ = str(path)
     code = compile(path.read_bytes(), path, "exec", dont_inherit=True)
-    with _standing_in(path.parent, module), _seeded(stable_seed(path.name)):
+    with standing_in(path.parent, *_stand_ins(), module), seeded(stable_seed(path.name)):
         exec(code, vars(module))
     return [
         Method(path, owner, name)
@@ -79,7 +83,7 @@ def load_methods(path: Path) -> list[Method]:
     ]
 
 
-def _stand_in(name: str, source: Any = None, **members: Any) -> types.ModuleType:
+def stand_in(name: str, source: Any = None, **members: Any) -> types.ModuleType:
     def missing(member: str) -> Any:
         if member.startswith("__"):
             raise AttributeError(member)
@@ -92,13 +96,13 @@ def _stand_in(name: str, source: Any = None, **members: Any) -> types.ModuleType
 
 
 @cache
-def _stand_ins() -> dict[str, types.ModuleType]:
-    framework = _stand_in(
+def _stand_ins() -> list[types.ModuleType]:
+    framework = stand_in(
         "paddle.framework",
         convert_np_dtype_to_dtype_=lambda dtype: DTYPE_CODES[np.dtype(dtype).name],
     )
-    predictors = _stand_in("paddle.inference", inference)
-    paddle = _stand_in(
+    predictors = stand_in("paddle.inference", inference)
+    paddle = stand_in(
         "paddle",
         framework=framework,
         inference=predictors,
@@ -106,17 +110,17 @@ def _stand_ins() -> dict[str, types.ModuleType]:
         is_compiled_with_cuda=lambda: True,
     )
     in_tree = [
-        _stand_in("program_config", programs),
-        _stand_in("auto_scan_test", harness),
-        _stand_in("trt_layer_auto_scan_test", harness),
+        stand_in("program_config", programs),
+        stand_in("auto_scan_test", harness),
+        stand_in("trt_layer_auto_scan_test", harness),
     ]
-    return {module.__name__: module for module in (paddle, framework, predictors, *in_tree)}
+    return [paddle, framework, predictors, *in_tree]
 
 
 @contextlib.contextmanager
-def _standing_in(folder: Path, *more: types.ModuleType) -> Iterator[None]:
+def standing_in(folder: Path, *modules: types.ModuleType) -> Iterator[None]:
     """Everything is put back, since other tests in this process may use the real modules."""
-    ours = _stand_ins() | {module.__name__: module for module in more}
+    ours = {module.__name__: module for module in modules}
     before = dict(sys.modules)
     with contextlib.ExitStack() as stack:
         sys.modules.update(ours)
@@ -158,7 +162,7 @@ def _use_steady_profile() -> str:
 
 
 @contextlib.contextmanager
-def _seeded(seed: int) -> Iterator[None]:
+def seeded(seed: int) -> Iterator[None]:
     python, numpy = random.getstate(), np.random.get_state()
     random.seed(seed)
     np.random.seed(seed % 2**32)

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-import atexit
 import os
 import re
+from collections.abc import Callable
 from functools import cache
+from typing import Any, TypeVar
 
 from ..backends.paddle.reference import BUILT_WITH_TENSORRT
 from ..core.case import Arrays, Case
-from ..core.errors import UsageError
-from ..execute.executor import Executor
+from ..core.errors import UnavailableError, UsageError
+from ..execute.executor import Executor, drawing_reference
 from ..workers.serve import REFERENCE
 
 VERSION_VARIABLE = "TRT_UT_TENSORRT_VERSION"
 _WITHOUT_TENSORRT = "8.5.3"  # that of the `trt` extra, so that both installs get the same cases
+T = TypeVar("T")
+
+
+class WorkerLostError(UsageError):
+    """What the worker ran has ended it, or has hung."""
 
 
 def tensorrt_version() -> tuple[int, ...]:
@@ -32,12 +38,18 @@ def _compiled_version() -> str:
 
 def native_outputs(case: Case) -> Arrays | None:
     """Native Paddle's outputs for the first feed, or None if it rejects the case."""
-    prepared = _executor().prepare(case, magnitudes=False)
+    prepared = drawing_reference().prepare(case, magnitudes=False)
     return prepared.expected[0] if prepared.job else None
 
 
-@cache
-def _executor() -> Executor:
-    executor = Executor()
-    atexit.register(executor.close)
-    return executor
+def with_paddle(function: Callable[..., T], *arguments: Any, timeout: float) -> T:
+    """Calls a top-level function of trt_ut in the worker."""
+    pool = drawing_reference().pool(REFERENCE)
+    reply = pool.call("apply", function, arguments, timeout=timeout)
+    if reply.lost:
+        ending = f"died of {reply.death}" if reply.death else f"gave no answer in {timeout:g} s"
+        raise WorkerLostError(f"native Paddle {ending}")
+    if error := reply.error:
+        raise (UnavailableError if error.kind is UnavailableError else UsageError)(error.message)
+    result: T = reply.value
+    return result

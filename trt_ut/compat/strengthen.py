@@ -10,9 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.case import Arrays, Case
+from ..core.pir import under_older_names
 from ..core.program import Array
 from ..generate.feeds import stable_seed
-from ..oracle.tolerances import TABLE
+from ..oracle.tolerances import HALF_MAX, TABLE
 from .native import native_outputs
 
 Shapes = dict[str, tuple[int, ...]]
@@ -26,35 +27,67 @@ _FLOAT_SETTINGS = re.compile(
 # Their integers are indices or lengths, or overflow in a way that no backend defines.
 _FIXED_INTEGERS = {"one_hot", "one_hot_v2", "sequence_mask", "reduce_prod", "elementwise_pow"}
 _MAX_ELEMENTS = 1 << 20
+_WIDE = 16  # floats then pass the bends of relu6, hardswish and softplus
 
 
 def strengthened(case: Case, seed: int) -> Case:
     """The case with the added feeds that native Paddle accepts, after its own."""
     own, held = case.feeds[0], _held_tensors(case)
-    baseline = native_outputs(case) if set(own) - held else None
+    baseline = native_outputs(case) if _resizable(case, held) else None
     if baseline is None:
         return case
     rng = np.random.default_rng(stable_seed(seed, case.note))
     feeds = [own]
-    for shapes in _shapes(case, held):
-        for signed in (True, False):  # an op such as log has no use for negative values
-            feed = {
-                name: array
-                if name in held
-                else _values(rng, shapes[name], array, signed=signed, half=case.precision != "fp32")
-                for name, array in own.items()
-            }
-            if _acceptable(native_outputs(_with_feeds(case, [own, feed], first=1)), baseline):
+    for number, shapes in enumerate(_shapes(case, held)):
+        scale = _WIDE if number == 1 and case.is_pir else 1
+        for feed in _attempts(case, shapes, held, rng, scale):
+            if acceptable(native_outputs(_with_feeds(case, [own, feed], first=1)), baseline):
                 feeds.append(feed)
                 break
-    if len(feeds) == 1:
-        return case
-    # The module's tolerance suits its own values, which seldom cancel or grow.
+    return case if len(feeds) == 1 else _with_usual_tolerance(_with_feeds(case, feeds))
+
+
+def in_other_precision(case: Case) -> Case:
+    """The tensors keep their dtypes. For fp16, their values become ones that half holds."""
+    if case.precision == "fp16":
+        return replace(case, precision="fp32", note=f"{case.note}, in fp32")
+    feeds, weights = [*map(_rounded, case.feeds)], _rounded(case.weights)
+    half = replace(case, precision="fp16", feeds=feeds, weights=weights)
+    return _with_usual_tolerance(replace(half, note=f"{case.note}, in fp16"))
+
+
+def _rounded(arrays: Arrays) -> Arrays:
+    return {
+        name: a.clip(-HALF_MAX, HALF_MAX).astype(np.float16).astype(a.dtype).reshape(a.shape)
+        if a.dtype.kind == "f" and np.isfinite(a).all()
+        else a
+        for name, a in arrays.items()
+    }
+
+
+def _attempts(
+    case: Case, shapes: Shapes, held: set[str], rng: np.random.Generator, scale: int
+) -> Iterator[Arrays]:
+    """An op such as log has no use for negative values, and acosh has none for small ones."""
+    own, half = case.feeds[0], case.precision != "fp32"
+    repeated = {name: np.resize(array, shapes[name]) for name, array in own.items()}
+    for signed in (True, False) if set(own) - held else ():
+        yield repeated | {
+            name: _values(rng, shapes[name], array, scale, signed=signed, half=half)
+            for name, array in own.items()
+            if name not in held
+        }
+    if any(shapes[name] != array.shape for name, array in own.items()):
+        yield repeated
+
+
+def _with_usual_tolerance(case: Case) -> Case:
+    """The module's suits its own precision, and its own values, which seldom cancel or grow."""
     tolerance, table = case.tolerance, TABLE[case.precision]
     if tolerance:
         rtol, atol = max(tolerance.rtol, table.rtol), max(tolerance.atol, table.atol)
         tolerance = replace(tolerance, rtol=rtol, atol=atol, flat=False)
-    return replace(_with_feeds(case, feeds), tolerance=tolerance)
+    return replace(case, tolerance=tolerance)
 
 
 def _with_feeds(case: Case, feeds: list[Arrays], first: int = 0) -> Case:
@@ -62,14 +95,14 @@ def _with_feeds(case: Case, feeds: list[Arrays], first: int = 0) -> Case:
     declared = {
         name: tuple(
             sizes[0] if len(set(sizes)) == 1 else -1
-            for sizes in zip(*(feed[name].shape for feed in feeds), strict=True)
+            for sizes in zip(shape, *(feed[name].shape for feed in feeds), strict=True)
         )
-        for name in feeds[0]
+        for name, shape in case.input_shapes.items()
     }
     return replace(case, feeds=feeds[first:], declared_shapes=declared)
 
 
-def _acceptable(outputs: Arrays | None, baseline: Arrays) -> bool:
+def acceptable(outputs: Arrays | None, baseline: Arrays) -> bool:
     """Native Paddle answers a feed outside the op's domain with NaN, infinity or nothing."""
     return outputs is not None and all(
         (array.size or not baseline[name].size)
@@ -82,7 +115,7 @@ def _held_tensors(case: Case) -> set[str]:
     """Indices, shapes and settings, and all that they are computed from."""
     known = {**case.weights, **case.feeds[0]}
     held = set(case.lod)
-    for op in reversed(case.ops):
+    for op in reversed(under_older_names(case).ops):
         if held.intersection(op.output_names):
             held.update(op.input_names)
         for slot, names in op.inputs.items():
@@ -97,21 +130,35 @@ def _held_tensors(case: Case) -> set[str]:
     return held
 
 
+def _resizable(case: Case, held: set[str]) -> set[str]:
+    """Indices are repeated to fill a shape, if the program itself declares that theirs varies."""
+    return {name for name, shape in case.input_shapes.items() if name not in held or -1 in shape}
+
+
+def has_indices(case: Case) -> bool:
+    """Native Paddle trusts indices, so what they may point into must not shrink."""
+    tensors = {**case.weights, **case.feeds[0]}
+    return any(tensors[name].dtype.kind in "iu" for name in _held_tensors(case) & set(tensors))
+
+
+def _middle(low: int, high: int, *others: int) -> int:
+    """It keeps a factor that all the sizes share, as temporal_shift needs of its batch."""
+    step = math.gcd(low, high, *others) or 1
+    return (low + high) // 2 // step * step
+
+
 def _shapes(case: Case, held: set[str]) -> Iterator[Shapes]:
     """The case's own shapes twice, then the profile's max, min, opt and middle."""
     own = {name: array.shape for name, array in case.feeds[0].items()}
     yield from (own, own)
     if case.profile is None or case.lod:
         return
-    # Native Paddle trusts indices, so what they may point into must not shrink.
-    tensors = {**case.weights, **case.feeds[0]}
-    indexed = any(tensors[name].dtype.kind in "iu" for name in held & set(tensors))
-    seen = [own]
+    seen, indexed = [own], has_indices(case)
     for point in ("max", "min", "opt", "middle"):
         shapes = dict(own)
-        for name in set(own) - held:
+        for name in _resizable(case, held):
             span = case.profile[name]
-            middle = tuple((a + b) // 2 for a, b in zip(span.min, span.max, strict=True))
+            middle = tuple(map(_middle, span.min, span.max, span.opt, own[name]))
             shape = middle if point == "middle" else getattr(span, point)
             shapes[name] = tuple(map(max, shape, own[name])) if indexed else shape
         affordable = all(
@@ -124,7 +171,13 @@ def _shapes(case: Case, held: set[str]) -> Iterator[Shapes]:
 
 
 def _values(
-    rng: np.random.Generator, shape: tuple[int, ...], own: Array, *, signed: bool, half: bool
+    rng: np.random.Generator,
+    shape: tuple[int, ...],
+    own: Array,
+    scale: int,
+    *,
+    signed: bool,
+    half: bool,
 ) -> Array:
     """Never zero, which may be a divisor, and distinct as far as the dtype has room."""
     count, dtype = math.prod(shape), own.dtype
@@ -134,7 +187,9 @@ def _values(
     if signed and dtype.kind != "u":
         signs = rng.permutation(np.resize([-1, 1], count))
     if dtype.kind == "f":
-        sizes = (rng.permutation(count) + rng.uniform(0.1, 0.9, count)) * (2 / max(count, 1))
+        sizes = (rng.permutation(count) + rng.uniform(0.1, 0.9, count)) * (
+            2 * scale / max(count, 1)
+        )
         sizes = np.maximum(sizes, 2.0**-14).astype(np.float16) if half else sizes
     else:
         reach = min(max(count, 9, int(np.abs(own).max(initial=0))), np.iinfo(dtype).max, 1 << 15)

@@ -13,9 +13,10 @@ from ..core.verdict import Check
 from ..engine.target import Target
 from ..generate.candidates import Candidate, Candidates
 from ..generate.feeds import stable_seed
-from .detect import is_in_tree, is_other_paddle_test
+from .detect import is_in_tree, is_other_paddle_test, is_paddle_3_test
 from .harness import Recording, Trial
 from .loading import Method
+from .paddle3 import target as paddle3
 from .sampling import sample, share_of_programs
 from .strengthen import strengthened
 from .survey import Part, Preview, survey
@@ -30,7 +31,9 @@ def claims(path: Path) -> bool:
     return path.suffix == ".py" and (is_in_tree(path) or is_other_paddle_test(path))
 
 
-def load(path: Path, options: Options) -> list[InTreeTarget]:
+def load(path: Path, options: Options) -> Sequence[Target]:
+    if is_paddle_3_test(path):
+        return paddle3.load(path, options)
     if not is_in_tree(path):
         return []
     share_of_programs()  # a bad value is refused before the module is read

@@ -54,7 +54,7 @@ def translate(trial: Trial, subject: int, origin: str, *, outline: bool = False)
         feeds=[feed],
         weights=weights,
         precision=config.precision.value,
-        profile=_profile(config.ranges, feed) if config.ranges else None,
+        profile=fitted_profile(config.ranges, feed) if config.ranges else None,
         subject=subject,
         max_batch_size=None if config.ranges else max([config.max_batch_size, *batches]),
         output_dtypes={
@@ -105,7 +105,7 @@ def _attribute(name: str, value: Any) -> Any:
     return [plain(item) for item in value] if isinstance(value, list | tuple) else plain(value)
 
 
-def _profile(ranges: dict[str, list[tuple[int, ...]]], feed: Arrays) -> dict[str, ShapeRange]:
+def fitted_profile(ranges: dict[str, list[tuple[int, ...]]], feed: Arrays) -> dict[str, ShapeRange]:
     """One entry for each input, wide enough for its feed.
 
     Where they expect no engine, modules leave inputs out or keep the range of another program.
