@@ -13,16 +13,19 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 from buried import buried
 
-from trt_ut import load_case
+from trt_ut import Case, OpConfig, load_case
 from trt_ut.backends.paddle.pir.source import MARKER, PACKAGE
 from trt_ut.core.files import dump_case
 
 ROOT = Path(__file__).parents[1]
 BUG = ROOT / "tests/data/cases/onnxruntime/cumsum_reverse.json"
 CALL = "-c __import__('trt_ut')."
+TESTS, OWN = "test/tensorrt", "--paddle-source . -j 1"
+FINDINGS = ("small {small}", "large {large}")  # each a report, and the id of its finding
 # By name, the arguments of Python for the small input and for the large one.
 ROWS = {
     "scan": ("--op gather_nd", "--op gather_nd --examples 1000"),
@@ -47,7 +50,14 @@ WITH_SOURCE = {
     "pull-request": (
         "pull-request HEAD --against HEAD --screen 25",
         "pull-request HEAD --against HEAD",
-    )
+    ),
+    "Paddle 3's tests": (f"{TESTS}/test_converter_input.py {OWN}", f"{TESTS} {OWN}"),
+    "the same with --strengthen": (
+        f"{TESTS}/test_converter_input.py {OWN} --strengthen",
+        f"{TESTS} {OWN} --strengthen",
+    ),
+    "export --as paddle-test": tuple(f"export {each} --as paddle-test" for each in FINDINGS),
+    "export --as script": tuple(f"export {each} --as script" for each in FINDINGS),
 }
 
 
@@ -77,6 +87,7 @@ def prepare(folder: Path, source: Path | None, *, model: bool) -> None:
     if source:  # a checkout with a harmless edit to one converter
         shutil.copytree(source / PACKAGE, folder / PACKAGE)
         shutil.copytree((source / MARKER).parent, (folder / MARKER).parent)
+        shutil.copytree(source / TESTS, folder / TESTS)
         git = ["git", "-C", folder, "-c", "user.name=trt_ut", "-c", "user.email=trt_ut@localhost"]
         for step in ("init", "add python paddle", "commit -m base"):
             subprocess.run([*git, *step.split()], check=True, capture_output=True)
@@ -84,17 +95,32 @@ def prepare(folder: Path, source: Path | None, *, model: bool) -> None:
         file.write_text(file.read_text().replace("= input_rank + 1", "= 1 + input_rank"))
 
 
+def findings(folder: Path) -> dict[str, str]:
+    """Writes the reports of `FINDINGS`, and gives the id in each by its name."""
+    ids = {}
+    for name, size in (("small", 2), ("large", 19_000)):
+        op = OpConfig("cumsum", {"X": ["x"]}, {"Out": ["y"]}, {"axis": 0, "reverse": True})
+        case = Case([op], ["y"], [{"x": np.random.default_rng(0).random((2, size // 2), "f")}])
+        (folder / "case.json").write_text(dump_case(case))
+        replay = f"-m trt_ut replay case.json --paddle-source . --report {name}".split()
+        subprocess.run([sys.executable, *replay], cwd=folder, capture_output=True)
+        ids[name] = next((folder / name / "findings").glob("*.json")).stem
+    return ids
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--paddle-source", type=Path, help="adds `pull-request`")
+    parser.add_argument("--paddle-source", type=Path, help="adds the rows that need it")
     parser.add_argument("--only", action="append", help="a row's name; may repeat")
     given = parser.parse_args()
     rows = ROWS | (WITH_SOURCE if given.paddle_source else {})
     rows = {name: row for name, row in rows.items() if name in (given.only or rows)}
     with tempfile.TemporaryDirectory() as name:
         prepare(folder := Path(name), given.paddle_source, model="model" in rows)
+        ids = findings(folder) if any(name.startswith("export") for name in rows) else {}
         for name, row in rows.items():
-            print(f"| {name} |", *(f"{measure(each, folder)} |" for each in row), flush=True)
+            cells = (f"{measure(each.format(**ids), folder)} |" for each in row)
+            print(f"| {name} |", *cells, flush=True)
 
 
 if __name__ == "__main__":

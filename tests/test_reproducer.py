@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import ROOT, start, unary_case
+from trt_ut.test_cases.versions import PADDLE_2
 
 from trt_ut.backends.registry import backend_class
 from trt_ut.core.case import Case, ShapeRange
@@ -206,6 +207,25 @@ def test_a_script_builds_the_same_model_as_the_scan(executor, run):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.skipif(PADDLE_2, reason="needs Paddle 3")
+def test_a_script_of_pir_ops_builds_the_same_program_as_the_scan(executor, run):
+    case = stored("../format-2/pir_reshape")
+    job = executor.prepare(case).job
+    checks = [
+        f"job.model.program == {job.model.program!r}",
+        f"job.output_dtypes == {job.output_dtypes!r}",
+    ]
+    done = run(checking_the_job(plain_script("pir-network", case), checks))
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_script_of_paddle_3_says_where_it_looks_for_the_source(run, tmp_path):
+    script = plain_script("pir-trt", stored("healthy/conv2d"))
+    done = run(script, PADDLE_SOURCE=str(tmp_path))
+    assert done.stderr.splitlines()[-1].startswith(f"Not run: {tmp_path}/python/paddle/tensorrt")
+    assert "ConverterReach" not in script and "class Layer" not in script
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_a_script_cannot_drift_from_its_backend(backend):
     """Its `build` calls the function that is copied, and the copy has no line of its own."""
@@ -317,7 +337,9 @@ def test_every_variant_defines_the_names_that_it_uses(tmp_path):
         replace(host_shape(), profile=None),
     ]
     endings = [("run-error", "reload"), ("timeout", "run"), ("declined", "build")]
-    for n, (backend, case, ending) in enumerate(itertools.product(BACKENDS, cases, endings)):
+    of_pir = [("pir-network", conv), ("pir-trt", stored("../format-2/pir_reshape"))]
+    pairs = [*itertools.product(BACKENDS, cases), *of_pir]
+    for n, ((backend, case), ending) in enumerate(itertools.product(pairs, endings)):
         finding = Finding(op="a", backend=backend, outcome=ending[0], stage=ending[1])
         (tmp_path / f"{n}.py").write_text(reproducer_script(finding, case), encoding="utf-8")
     command = [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", "--select=F"]

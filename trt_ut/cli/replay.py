@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,7 +18,7 @@ from ..core.results import OpReport, Replayed
 from ..core.saved import refuse_model
 from ..engine.events import Event, Judged
 from ..engine.target import Target
-from ..report.folder import FINDINGS, RESULTS
+from ..report.folder import FINDINGS, RESULTS, read_results
 from ..report.terminal import Terminal
 from ..run import run as run_targets
 from ..targets.given import ReplayedCase
@@ -27,18 +28,46 @@ def run(options: Options, given: Namespace) -> int:
     options, terminal = replace(options, no_baseline=True), Terminal()
     files = case_files(given.paths, options.report)
     targets = [ReplayedCase(file, load_case(file)) for file in files]
-    collector = run_targets(targets, options, terminal, partial(_show, terminal))
+    shown_by = _backends_that_showed(files)
+    collector = run_targets(targets, options, terminal, partial(_show, terminal, shown_by))
     for replayed in collector.results.replayed:
         if replayed.outcome is Outcome.INVALID:
             raise UsageError(f"{replayed.file}: the case is invalid: {replayed.detail}")
     return collector.exit_code()
 
 
-def _show(terminal: Terminal, target: Target, report: OpReport, event: Event) -> None:
+def _backends_that_showed(files: Sequence[Path]) -> dict[Path, Sequence[str]]:
+    """As far as a file's report or its entry tells. The case runs even if those are damaged."""
+    found: dict[Path, Sequence[str]] = {}
+    for folder in {file.resolve().parent for file in files}:
+        with contextlib.suppress(UsageError):
+            findings = (
+                read_results(folder.parent).every_finding() if folder.name == FINDINGS else []
+            )
+            found |= {
+                folder.parent / each.case: [each.backend] for each in findings if each.backend
+            }
+    for file in files:
+        with contextlib.suppress(UsageError):
+            if file.is_file() and (entry := store.read_entry_json(file)):
+                found[file.resolve()] = entry.backends
+    return found
+
+
+def _show(
+    terminal: Terminal,
+    shown_by: Mapping[Path, Sequence[str]],
+    target: Target,
+    report: OpReport,
+    event: Event,
+) -> None:
     if not isinstance(event, Judged):
         return
     name, verdict = event.backend, event.verdict
     outcome, detail, note = verdict.outcome, verdict.detail, verdict.case.note
+    warnings, own = list(verdict.warnings), shown_by.get(target.path.resolve(), ())
+    if own and not any(op.backend in own for op in report.ops):
+        warnings.append(f"it failed on {own[0]}, which this run lacks: add --backend {own[0]}")
     report.replayed.append(
         Replayed(
             file=str(target.path),
@@ -46,7 +75,7 @@ def _show(terminal: Terminal, target: Target, report: OpReport, event: Event) ->
             outcome=outcome,
             detail=detail,
             note=note,
-            warnings=verdict.warnings,
+            warnings=warnings,
         )
     )
     where = f" on {name}" if len(report.ops) > 1 else ""
@@ -58,7 +87,7 @@ def _show(terminal: Terminal, target: Target, report: OpReport, event: Event) ->
     if name == report.ops[-1].backend:
         if note and note != f"{outcome}: {detail}":
             terminal.say(f"    note: {note}")
-        for warning in verdict.warnings:
+        for warning in warnings:
             terminal.say(f"    warning: {warning}", "yellow")
 
 

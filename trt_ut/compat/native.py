@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
+from ..backends.base import Job
 from ..backends.paddle.reference import BUILT_WITH_TENSORRT
 from ..core.case import Arrays, Case
 from ..core.errors import UnavailableError, UsageError
@@ -34,6 +35,13 @@ def tensorrt_version() -> tuple[int, ...]:
 def _compiled_version() -> str:
     with Executor() as executor:
         return executor.info(REFERENCE).versions.get(BUILT_WITH_TENSORRT, _WITHOUT_TENSORRT)
+
+
+def native_job(case: Case) -> Job:
+    prepared = drawing_reference().prepare(case, magnitudes=False)
+    if not prepared.job:
+        raise UsageError(f"native Paddle rejects the case: {prepared.detail}")
+    return prepared.job
 
 
 def native_outputs(case: Case) -> Arrays | None:

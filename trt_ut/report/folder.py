@@ -162,29 +162,42 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:24]
 
 
-def read_run(folder: Path) -> tuple[Results, dict[int, str]]:
-    """A report folder's results, and the text of each finding's case file, by `id(finding)`."""
-    path = folder if folder.is_file() else folder / RESULTS
-    text = read_json_text(path)
+def _results_file(folder: Path) -> Path:
+    return folder if folder.is_file() else folder / RESULTS
+
+
+def read_results(folder: Path) -> Results:
+    text = read_json_text(path := _results_file(folder))
     try:
         version = msgspec.json.decode(text, type=_Version).format
         if not 1 <= version <= FORMAT:
             raise UsageError(f"{path}: format: is {version}, but this release reads 1 to {FORMAT}")
-        results = decode(encode(upgrade_results(msgspec.json.decode(text))), Results)
+        return decode(encode(upgrade_results(msgspec.json.decode(text))), Results)
     except msgspec.DecodeError as error:
         raise UsageError(f"{path}: {error}") from None
     except RecursionError:
         raise UsageError(f"{path}: it is nested too deeply to be a results file") from None
-    cases: dict[int, str] = {}
-    for index, finding in enumerate(results.every_finding()):
-        if not finding.case:  # the run was stopped before it had written it
-            continue
-        file = (path.parent / finding.case).resolve()
-        if not file.is_relative_to(path.parent.resolve()):
-            raise UsageError(f"{path}: findings[{index}].case: lies outside the report folder")
-        cases[id(finding)] = text = CaseText(read_json_text(file))
-        text.case = parse_case(text, str(file))
-    return results, cases
+
+
+def read_case(folder: Path, finding: Finding, index: int) -> CaseText:
+    """The case file of the report's finding of that index."""
+    path = _results_file(folder)
+    file = (path.parent / finding.case).resolve()
+    if not file.is_relative_to(path.parent.resolve()):
+        raise UsageError(f"{path}: findings[{index}].case: lies outside the report folder")
+    text = CaseText(read_json_text(file))
+    text.case = parse_case(text, str(file))
+    return text
+
+
+def read_run(folder: Path) -> tuple[Results, dict[int, str]]:
+    """A report folder's results, and the text of each finding's case file, by `id(finding)`."""
+    results = read_results(folder)
+    return results, {
+        id(finding): read_case(folder, finding, index)
+        for index, finding in enumerate(results.every_finding())
+        if finding.case  # else the run was stopped before it had written it
+    }
 
 
 class _Version(msgspec.Struct):

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import io
 import math
-import textwrap
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -17,21 +16,20 @@ import numpy as np
 
 from ..backends.base import DeclinedError
 from ..backends.paddle.model import serialize, widen
+from ..backends.paddle.pir.program import program_text, result_types
+from ..backends.paddle.pir.translation import Translation
 from ..backends.paddle.predictor import native_predictor
 from ..backends.registry import backend_class, backend_names
 from ..core.case import Case
 from ..core.errors import UsageError
+from ..core.literals import literal, too_many_to_write
 from ..core.outcomes import Outcome
 from ..core.results import Difference, Finding, Number
-from ..core.schema import flat_values
 from ..core.split import crossing, crossing_ranges, split
 from ..oracle.tolerances import allowance, tolerance_of
 from ..workers.environment import SWITCHES, link_libraries
 from .excerpt import Excerpt, excerpt
 
-_MAX_INLINE_ELEMENTS = 20_000
-_WIDTH = 100
-_INDENT = "    "
 _NAMES_OF_THE_FRAME = "ATOL CASE Data FEEDS FINDING RTOL TENSORS WEIGHTS check main".split()
 
 
@@ -42,7 +40,11 @@ def reproducer_script(finding: Finding, case: Case) -> str | None:
         return None
     if is_split := bool(crossing(case)):
         case = replace(case, profile=case.ranges)
-    functions = [serialize, widen, native_predictor, DeclinedError, build]
+    if case.is_pir:
+        reference: list[object] = [program_text, result_types, Translation]
+    else:
+        reference = [serialize, native_predictor]
+    functions = [widen, *reference, DeclinedError, build]
     code = excerpt([*functions, *[crossing_ranges] * is_split], case)
     if taken := sorted(code.globals.keys() & _NAMES_OF_THE_FRAME):
         raise UsageError(f"{finding.backend}'s script needs the name {taken[0]}; rename yours")
@@ -65,6 +67,7 @@ def reproducer_script(finding: Finding, case: Case) -> str | None:
         is_split=is_split,
         half=any(array.dtype == np.float16 for array in tensors),
         gpu=backend.needs_gpu,
+        of_source=backend._takes_pir,
         reload=finding.stage == "reload" or bool(difference and difference.reloaded),
         refusal=refusal,
         child=libraries or refusal or finding.outcome in (Outcome.CRASH, Outcome.TIMEOUT),
@@ -108,8 +111,7 @@ def script_data(case: Case) -> bytes:
 
 
 def _is_large(case: Case) -> bool:
-    sizes = (array.size for arrays in (case.weights, *case.feeds) for array in arrays.values())
-    return sum(sizes) > _MAX_INLINE_ELEMENTS
+    return too_many_to_write(case.weights, *case.feeds)
 
 
 @cache
@@ -121,8 +123,16 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["py"] = _literal
+    environment.filters["py"] = literal
     return environment.get_template("reproducer.py.j2")
+
+
+def flat_tolerance(finding: Finding, case: Case) -> tuple[float, float]:
+    """The rtol and atol of the finding's script, as they are for the feed that failed."""
+    found = _tolerances(finding.difference, case)
+    arrays = (a for a in case.feeds[finding.feed].values() if a.dtype.kind == "f")
+    largest = max((float(np.abs(a[np.isfinite(a)]).max(initial=0)) for a in arrays), default=0)
+    return found["rtol"], found["atol"] + found["rtol"] * largest * found["scaled"]
 
 
 def _tolerances(difference: Difference | None, case: Case) -> dict[str, Any]:
@@ -154,60 +164,3 @@ def _atol(difference: Difference) -> float:
     error = abs(float(worst.actual) - float(worst.expected))
     ceiling = beyond_rtol(error, worst.expected) / 2 if math.isfinite(error) else math.inf
     return float(f"{max(own, min(widest, ceiling)):.6g}")
-
-
-def _literal(value: Any, depth: int = 0, used: int = 16) -> str:
-    """Python source for a value, on one line if that fits. All text goes through `repr`."""
-    line = _one_line(value)
-    if len(line) + used <= _WIDTH:
-        return line
-    outer, inner = _INDENT * depth, _INDENT * (depth + 1)
-    if isinstance(value, np.ndarray):
-        data = textwrap.fill(
-            ", ".join(_elements(value)),
-            _WIDTH,
-            initial_indent=inner,
-            subsequent_indent=inner,
-            break_on_hyphens=False,
-        )
-        return f"np.array([\n{data}\n{outer}], {value.dtype.name!r}).reshape({value.shape!r})"
-    ends: Sequence[str]
-    if isinstance(value, SimpleNamespace):
-        ends, items = ("Data(", ")"), [(f"{key}=", item) for key, item in vars(value).items()]
-    elif isinstance(value, Mapping):
-        ends, items = "{}", [(f"{key!r}: ", item) for key, item in value.items()]
-    elif isinstance(value, list | tuple):
-        ends, items = "[]" if isinstance(value, list) else "()", [("", item) for item in value]
-    else:
-        return line
-    lines = [
-        f"{inner}{key}{_literal(item, depth + 1, len(inner + key) + 1)},\n" for key, item in items
-    ]
-    return f"{ends[0]}\n{''.join(lines)}{outer}{ends[1]}"
-
-
-def _one_line(value: Any) -> str:
-    if isinstance(value, np.ndarray):
-        flat = f"np.array([{', '.join(_elements(value))}], {value.dtype.name!r})"
-        return flat if value.ndim == 1 else f"{flat}.reshape({value.shape!r})"
-    if isinstance(value, np.generic):
-        return _one_line(value.item())
-    if isinstance(value, SimpleNamespace):
-        return f"Data({', '.join(f'{key}={_one_line(item)}' for key, item in vars(value).items())})"
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{key!r}: {_one_line(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_one_line, value))}]"
-    if isinstance(value, tuple):
-        return f"({', '.join(map(_one_line, value))}{',' * (len(value) == 1)})"
-    if isinstance(value, float) and not math.isfinite(value):
-        return _non_finite(str(value))
-    return repr(value)
-
-
-def _elements(array: np.ndarray[Any, Any]) -> list[str]:
-    return [_non_finite(v) if isinstance(v, str) else repr(v) for v in flat_values(array)]
-
-
-def _non_finite(name: str) -> str:
-    return {"nan": "np.nan", "inf": "np.inf", "-inf": "-np.inf"}[name]

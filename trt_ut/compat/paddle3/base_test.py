@@ -23,6 +23,7 @@ __all__ = ["TensorRTBaseTest"]
 
 #: Those that Paddle runs before it converts, unless a test disables them.
 PASSES = ("constant_folding_pass", "conv2d_add_fuse_pass")
+USUAL_TOLERANCE = 1e-4
 
 
 @dataclass
@@ -59,7 +60,10 @@ class TensorRTBaseTest(unittest.TestCase):
         return *programs, [made]
 
     def check_trt_result(
-        self, rtol: float = 1e-4, atol: float = 1e-4, precision_mode: str = "fp32"
+        self,
+        rtol: float = USUAL_TOLERANCE,
+        atol: float = USUAL_TOLERANCE,
+        precision_mode: str = "fp32",
     ) -> None:
         model, origin = _model(self), self.trt_ut_checks.origin
         read = {name for op in model.ops for name in op.input_names}
@@ -105,7 +109,9 @@ def _fed(test: TensorRTBaseTest) -> list[str]:
 def _inputs(test: TensorRTBaseTest, name: str) -> list[_Input]:
     """A list of arrays is an input each, and then each end of its range is a list too."""
     given = test.api_args[name]
-    ends = [(end or {}).get(name) for end in (test.min_shape, test.opt_shape, test.max_shape)]
+    ends: list[Any] = [
+        (end or {}).get(name) for end in (test.min_shape, test.opt_shape, test.max_shape)
+    ]
     ends = [] if any(end is None for end in ends) else ends
     if not isinstance(given, list):
         return [_Input(name, np.array(given, order="C"), [tuple(end) for end in ends])]

@@ -1,4 +1,4 @@
-"""Runs a file's test classes inside a worker, with the real Paddle and a stand-in for their base."""
+"""Runs a file's test classes in a worker, with the real Paddle and a stand-in for their base."""
 
 from __future__ import annotations
 

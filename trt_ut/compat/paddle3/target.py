@@ -45,7 +45,7 @@ def _recorded(path: Path, seed: int, timeout: float) -> list[Recorded]:
 
 
 class ClassTarget(Target):
-    """It has no known bugs. Its results go under its PIR op or, with no case, under its own name."""
+    """It has no known bugs. Its results go under its PIR op or, with no case, its own name."""
 
     def __init__(self, path: Path, recorded: Recorded, options: Options) -> None:
         whole_file = recorded.name == "module"
