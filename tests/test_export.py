@@ -93,9 +93,15 @@ def convolution(dtype):
     return Case([op], ["y"], [feed], weights, "fp16" if dtype == np.float16 else "fp32")
 
 
+def with_int64_weight():
+    op = OpConfig("gather", {"X": ["x"], "Index": ["i"]}, {"Out": ["y"]})
+    return Case([op], ["y"], [{"x": values(3)}], {"i": np.int64([2, 0])})
+
+
 @pytest.mark.parametrize(
     ("case", "op"),
     [
+        (with_int64_weight(), "gather"),
         (convolution(np.float32), "conv2d"),
         (convolution(np.float16), "conv2d"),
         (unary_case("arg_max", values(2, 3), axis=1, flatten=True), "argmax"),
@@ -150,6 +156,9 @@ def test_what_the_base_class_cannot_express_is_refused(tmp_path):
     feed = {"x": values(1, 2), "a": np.int32([2]), "b": np.int32([1])}
     with pytest.raises(UsageError, match=r"functions add pd_op\.stack"):
         exported(Case([tile], ["y"], [feed]), tmp_path)
+    norm = OpConfig("layer_norm", {"X": ["x"]}, {"Y": ["out"], "Mean": ["y"]})
+    with pytest.raises(UsageError, match="does not return the output"):
+        exported(Case([norm], ["y"], [{"x": values(2, 2)}]), tmp_path, mismatch("dtype"))
     translators = Finding(op="a", outcome=Outcome.BUILD_ERROR, summary="TranslationError: no")
     with pytest.raises(UsageError, match="translator"):
         exported(unary_case("abs", [1.0]), tmp_path, translators)

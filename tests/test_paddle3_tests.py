@@ -10,6 +10,7 @@ import pytest
 from helpers import cli, environment, results_in, start
 from trt_ut.test_cases.versions import PADDLE_2
 
+from trt_ut.bugs.relations import true_relations
 from trt_ut.core.case import ShapeRange
 from trt_ut.core.errors import UsageError
 from trt_ut.core.files import dump_case, parse_case
@@ -195,6 +196,17 @@ def test_a_folder_is_scanned_and_a_marker_check_is_no_pass(module, tmp_path):
         "test_model": {},
     }
     assert cli(marker, *SCAN, cwd=tmp_path).returncode == 3
+
+
+def test_a_failure_of_a_program_without_inputs_is_a_finding(module, tmp_path):
+    path = module("given = {}\ndef api(self): return F.softmax(paddle.full([1, 2, 3], 1.0))")
+    done = cli(path, *SCAN, "--shrink-runs=1", cwd=tmp_path, env=environment(FAULTY_SWAPS="{}"))
+    assert done.returncode == 1 and len(results_in(tmp_path / "out")["findings"]) == 1
+
+
+def test_an_attribute_that_is_named_as_a_keyword_is_in_no_relation(module):
+    (case,) = cases(module("api, given = staticmethod(F.mish), {'x': floats(2)}"))
+    assert "lambda" in case.attrs and "lambda" not in str(true_relations(case))
 
 
 def test_pytest_has_an_item_for_each_class(pytester, monkeypatch):

@@ -21,7 +21,7 @@ from ...core.program import Array
 
 CONSTANTS = ("pd_op.full", "pd_op.full_int_array")
 _CPP_APIS = ("api", "fused_api")
-_TAKEN = ("np", "paddle", "_C_ops", "self", "weight", "main", "startup")
+_TAKEN = ("np", "paddle", "_C_ops", "self", "weight", "Assign", "main", "startup")
 
 
 @dataclass
@@ -33,16 +33,18 @@ class Calls:
     ops: list[str] = field(default_factory=list)
     lines: list[tuple[str, list[str]]] = field(default_factory=list)  # each call and its arguments
     outputs: dict[str, str] = field(default_factory=dict)  # by the case's names
+    ranks: list[int] = field(default_factory=list)  # of the outputs, as the program declares them
 
 
 def calls_of(job: Job, wanted: str | None) -> Calls:
     """For one output, or else for all that the last op gives: Paddle compares no others."""
     translation = Translation(job, single=False)
     outputs = dict(zip(job.case.outputs, translation.outputs, strict=True))
+    outputs = {n: v for n, v in outputs.items() if wanted in (None, n) and not _is_hidden(v)}
+    if not outputs:
+        raise UsageError("Paddle's function does not return the output that is wrong")
     ops = list(translation.program.global_block().ops)
-    if wanted:
-        outputs = {wanted: outputs[wanted]}
-    else:
+    if not wanted:
         whole = _needed(ops, list(outputs.values()))
         outputs = {n: v for n, v in outputs.items() if v.get_defining_op().id() == whole[-1].id()}
         if len(_needed(ops, list(outputs.values()))) < len(whole):
@@ -51,7 +53,13 @@ def calls_of(job: Job, wanted: str | None) -> Calls:
     for op in _needed(ops, list(outputs.values())):
         writer.add(op)
     writer.calls.outputs = {name: writer.text(value) for name, value in outputs.items()}
+    writer.calls.ranks = [len(value.shape) for value in outputs.values()]
     return writer.calls
+
+
+def _is_hidden(value: Any) -> bool:
+    op = value.get_defining_op()
+    return op.name().startswith("pd_op.") and op.get_output_intermediate_status()[value.index()]
 
 
 def _needed(ops: Sequence[Any], values: Sequence[Any]) -> list[Any]:
@@ -101,8 +109,7 @@ class _Writer:
         variable = self._variable("out")
         self.calls.ops.append(op.name())
         self.calls.lines.append((f"{variable} = {function}", arguments))
-        hidden = op.get_output_intermediate_status()
-        given = [each for each, unseen in zip(op.results(), hidden, strict=True) if not unseen]
+        given = [each for each in op.results() if not _is_hidden(each)]
         for number, each in enumerate(given):
             self._texts[each.id] = f"{variable}[{number}]" if given[1:] else variable
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...backends.paddle.pir.program import result_types
 from ...core.case import Arrays, Case, ShapeRange
 from ...core.errors import UsageError
 from ...core.literals import literal
@@ -31,10 +32,17 @@ from tensorrt_test_base import TensorRTBaseTest
 import paddle"""
 _WEIGHT = """\
 def weight(values, dtype):
-    initializer = paddle.nn.initializer.Assign(values)
     return paddle.static.create_parameter(
-        values.shape, dtype, default_initializer=initializer
+        values.shape, dtype, default_initializer={}(values)
     )"""
+_ASSIGN = """\
+class Assign(paddle.nn.initializer.Assign):
+    # Paddle's own takes neither bool nor int64.
+    def forward(self, var, block=None):
+        if self._value.dtype not in ('bool', 'int64'):
+            return super().forward(var, block)
+        values, place = self._value.ravel().tolist(), paddle.CPUPlace()
+        return paddle._C_ops.assign_value(var.shape, var.dtype, values, place)"""
 _TAIL = "if __name__ == '__main__':\n    unittest.main()\n"
 
 
@@ -59,7 +67,7 @@ def paddle_test(
         test = f"class {name}(TensorRTBaseTest):\n{members}"
         function = _function(case, calls)
         head = _HEAD + "\nfrom paddle import _C_ops" * ("= _C_ops." in function)
-        parts = [head, _WEIGHT * bool(calls.weights), function, test, _TAIL]
+        parts = [head, *_helpers(calls), function, test, _TAIL]
         text = "\n\n\n".join(filter(None, parts))
         _check(case, calls, path, text, name, timeout)
     except UsageError as error:
@@ -113,6 +121,12 @@ def _call(start: str, arguments: list[str], depth: int) -> str:
 
 def _definition(head: str, lines: list[str]) -> str:
     return f"def {head}:\n" + textwrap.indent("\n".join(lines), "    ")
+
+
+def _helpers(calls: Calls) -> list[str]:
+    if any(array.dtype in ("bool", "int64") for array in calls.weights.values()):
+        return [_ASSIGN, _WEIGHT.format("Assign")]
+    return [_WEIGHT.format("paddle.nn.initializer.Assign")] if calls.weights else []
 
 
 def _function(case: Case, calls: Calls) -> str:
@@ -211,6 +225,9 @@ def _check(case: Case, calls: Calls, path: Path, text: str, name: str, timeout: 
     after = [op.type for op in again.ops if op.type not in CONSTANTS]
     if before != after:
         raise UsageError(f"for {', '.join(before)}, Paddle's functions add {', '.join(after)}")
+    declared = {name: each[1] for op in again.ops for name, each in result_types(op).items()}
+    if calls.ranks != [len(declared[name]) for name in again.outputs]:
+        raise UsageError("Paddle's functions declare another rank for the output")
     if not _same(calls, native_outputs(case), native_outputs(again)):
         raise UsageError("the program that Paddle's functions build gives other results")
 
