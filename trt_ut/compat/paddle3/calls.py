@@ -59,7 +59,8 @@ def calls_of(job: Job, wanted: str | None) -> Calls:
 
 def _is_hidden(value: Any) -> bool:
     op = value.get_defining_op()
-    return op.name().startswith("pd_op.") and op.get_output_intermediate_status()[value.index()]
+    is_paddles = op.name().startswith("pd_op.")
+    return bool(is_paddles and op.get_output_intermediate_status()[value.index()])
 
 
 def _needed(ops: Sequence[Any], values: Sequence[Any]) -> list[Any]:
