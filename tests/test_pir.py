@@ -16,7 +16,7 @@ from trt_ut.test_cases.versions import PADDLE_2
 from trt_ut import Case, OpConfig, Outcome, UsageError
 from trt_ut.authoring.loading import suite_classes, suite_modules
 from trt_ut.backends.gpus import visible_gpus
-from trt_ut.backends.paddle.pir.network import at_the_edge
+from trt_ut.backends.paddle.pir.engine import at_the_edge
 from trt_ut.backends.paddle.pir.reach import ConverterReach
 from trt_ut.backends.paddle.pir.source import MARKER, PACKAGE, Marker, digest
 from trt_ut.backends.registry import automatic_backends

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import keyword
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
@@ -84,7 +85,8 @@ def _texts(case: Case) -> Iterator[str]:
     stated = [
         name
         for name, value in case.attrs.items()
-        if name.isidentifier() and np.asarray(value).dtype.kind in "if" and "dtype" not in name
+        if name.isidentifier() and not keyword.iskeyword(name)  # mish has `lambda`
+        if np.asarray(value).dtype.kind in "if" and "dtype" not in name
     ]
     given = [s for s in inputs[1:] if tensors[s].dtype.startswith("int") and tensors[s].rank < 2]
     axes = [name for name in stated if name in AXIS_ATTRIBUTES]

@@ -50,6 +50,12 @@ _MODEL = (
     (("--input",), {**_REPEATS, "metavar": "NAME=FILE", "help": "real data, as .npy or .npz"}),
     (("--harvest",), {"action": "store_true", "help": "also run and keep each distinct op alone"}),
 )
+_EXPORT = (
+    (("folder",), {"metavar": "REPORT"}),
+    (("id",), {"metavar": "ID", "help": "the finding's"}),
+    (("--as",), {"dest": "form", "required": True, "choices": ("paddle-test", "script")}),
+    (("--into",), {"default": ".", "metavar": "FOLDER", "help": "default: the current one"}),
+)
 _SCAN = (_PATHS, _JOBS, _TX, _JUNIT)
 _CHANGE = ((("revision",), {"metavar": "REVISION", "help": "such as origin/develop"}), *_SCAN[1:])
 # Each command's summary, its scan flags and its other arguments. A module of its name runs it.
@@ -64,6 +70,7 @@ _COMMANDS: dict[str, tuple[str, Sequence[str], Sequence[Any]]] = {
     "list": ("show the op modules", ("paddle-source",), (_JSON,)),
     "mutate": ("measure how sharp op modules are", _MUTATE_FLAGS, (_PATHS, _JOBS, _JSON)),
     "report": ("merge runs and render them", ("report", "require-judged"), (_FOLDERS,)),
+    "export": ("write a finding as a test for Paddle, or as a script", (), _EXPORT),
     "baseline": (
         "accept findings, or list or prune them",
         ("baseline", "timeout", *_PIR_FLAGS),

@@ -298,5 +298,5 @@ def _ones(case: Case) -> int:
 def _size(case: Case, choices: Choices) -> tuple[object, ...]:
     """The order of simplicity of the choices, but with small tensors first."""
     shapes = [span.max for span in case.ranges.values()] + [a.shape for a in case.weights.values()]
-    elements = max(8, *map(math.prod, shapes))
+    elements = max([8, *map(math.prod, shapes)])
     return (elements, len(choices), [abs(c) if isinstance(c, int | float) else 0 for c in choices])

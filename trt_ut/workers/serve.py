@@ -10,6 +10,7 @@ import resource
 import signal
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from multiprocessing.connection import Connection
@@ -54,6 +55,9 @@ class _ReferenceService(Reference):
     def start(self) -> BackendInfo:
         info = super().start()
         return replace(info, origins=find_origins(info.versions))
+
+    def apply(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        return function(*arguments)
 
 
 class _BackendService:

@@ -4,18 +4,13 @@ from __future__ import annotations
 
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from ....core.case import Arrays
 from ....core.errors import UnavailableError
 from ....core.pir import pir_ops
-from ....core.program import Array
 from ....network.rtx import as_tensorrt_8
 from ...base import Backend, BackendInfo, DeclinedError, Engine, Job
 from ...packages import RTX_REMEDY, require
@@ -24,6 +19,7 @@ from ...timing import TimingCache
 from ..model import build_model
 from ..predictor import CANARY
 from .driver import Driver
+from .engine import at_the_edges, build_engine
 from .source import PACKAGE, Marker, digest, is_source
 from .translation import Translation, check_translation
 
@@ -35,7 +31,8 @@ NO_MARKER = (
 
 class PirNetwork(Backend):
     route: tuple[str, ...] = ("Paddle's translator to PIR", "Paddle's Python converter")
-    _takes_pir = True
+    standalone_build = staticmethod(build_engine)
+    _takes_pir = _loads_tensorrt = True
     _screens, _builds = True, False
     _shares_bugs_of: tuple[str, ...] = ("pir-trt",)
     _check_route = staticmethod(check_translation)
@@ -107,26 +104,3 @@ class PirNetwork(Backend):
                 raise DeclinedError(f"the marker pass never takes {op}", excused=True)
         print(self._marker.remark(names), file=sys.stderr)  # for a finding's log
         return translation
-
-
-def at_the_edges(
-    run: Callable[[Arrays], Arrays], translation: Translation, job: Job
-) -> Callable[[Arrays], Arrays]:
-    """Around a network or an engine, what Paddle's engine op does: a scalar becomes a vector."""
-    ends = {
-        name: partial(at_the_edge, rank=len(value.shape), dtype=job.output_dtypes[name])
-        for name, value in zip(job.case.outputs, translation.outputs, strict=True)
-    }
-
-    def run_as_paddle_does(feed: Arrays) -> Arrays:
-        outputs = run({name: np.ascontiguousarray(array) for name, array in feed.items()})
-        return {name: end(outputs[name]) for name, end in ends.items()}
-
-    return run_as_paddle_does
-
-
-def at_the_edge(array: Array, rank: int, dtype: str) -> Array:
-    """Trailing dims of 1 are dropped until the rank is the program's, and 32 bits are widened."""
-    while array.ndim not in (0, rank) and array.shape[-1] == 1:
-        array = array.reshape(array.shape[:-1])
-    return array.astype(dtype) if array.dtype == dtype.replace("64", "32") else array

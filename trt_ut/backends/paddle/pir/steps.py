@@ -37,6 +37,8 @@ class PirSteps(Steps):
         check_shapes({name: array.shape for name, array in results.items()})
         for name, array in results.items():
             self._seen.setdefault(name, set()).add(array.shape)
+            if self._types[name][0] != "float16":  # log declares integers, and gives floats
+                self._types[name] = array.dtype.name, self._types[name][1]
         return results
 
     def _program(self, index: int, inputs: Arrays, outputs: list[str]) -> Any:

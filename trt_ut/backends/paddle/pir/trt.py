@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from ....core.case import Arrays
 from ....core.errors import UnavailableError
 from ...base import BackendInfo, DeclinedError, Engine, Job
 from ...gpus import visible_gpus
 from ...packages import PIR_REMEDY, require
 from ...timing import TimingCache
 from ..model import framework
-from .driver import engine_inputs
-from .network import NO_MARKER, PirNetwork, at_the_edges
+from .engine import loaded_engine
+from .network import NO_MARKER, PirNetwork
 
 _ALLOWED_OUTSIDE = ("pd_op.tensorrt_engine", "pd_op.feed", "pd_op.data", "pd_op.fetch")
 _WITHOUT_A_GPU = "To judge the converters' networks without one, pass --backend pir-network."
@@ -49,28 +46,9 @@ class PirTrt(PirNetwork):
     def build(self, job: Job, folder: Path) -> Engine:
         if self._whole:
             return self._through_engine_op(job, folder)
-        polygraphy = require("polygraphy.backend.trt", PIR_REMEDY)
-        translation, runners = self._whole_program(job), contextlib.ExitStack()
+        translation = self._whole_program(job)
         plan, outputs = self._driver.plan(translation, folder, self._conversion)
-        inputs = engine_inputs(translation)
-
-        def load(serialized: bytes) -> Callable[[Arrays], Arrays]:
-            engine = polygraphy.engine_from_bytes(serialized)
-            runner = runners.enter_context(polygraphy.TrtRunner(engine))
-            wanted = runner.get_input_metadata(use_numpy_dtypes=True)
-
-            def run(feed: Arrays) -> Arrays:
-                given = {own: feed[inputs[own]].astype(wanted[own].dtype) for own in wanted}
-                results = runner.infer(given)
-                return {name: np.array(results[own]) for name, own in outputs.items()}
-
-            return at_the_edges(run, translation, job)
-
-        def reload() -> Callable[[Arrays], Arrays]:
-            (path := folder / "model.engine").write_bytes(plan)
-            return load(path.read_bytes())
-
-        return Engine(load(plan), reload, close=runners.close)
+        return loaded_engine(plan, outputs, translation, job, folder)
 
     def _through_engine_op(self, job: Job, folder: Path) -> Engine:
         translation = self._translation(job)
