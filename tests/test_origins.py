@@ -11,7 +11,8 @@ from helpers import FAULTY, environment, other_install, results_in, start, write
 from test_pir import edit, source  # noqa: F401
 
 import trt_ut as t
-from trt_ut.backends.paddle.pir.source import MARKER, PACKAGE
+from trt_ut.backends.paddle.pir.marker import MARKER
+from trt_ut.backends.paddle.pir.source import PACKAGE
 from trt_ut.core.options import Options
 from trt_ut.engine.setup import settled
 from trt_ut.execute.executor import Executor

@@ -17,8 +17,9 @@ from trt_ut import Case, OpConfig, Outcome, UsageError
 from trt_ut.authoring.loading import suite_classes, suite_modules
 from trt_ut.backends.gpus import visible_gpus
 from trt_ut.backends.paddle.pir.engine import at_the_edge
+from trt_ut.backends.paddle.pir.marker import MARKER
 from trt_ut.backends.paddle.pir.reach import ConverterReach
-from trt_ut.backends.paddle.pir.source import MARKER, PACKAGE, Marker, digest
+from trt_ut.backends.paddle.pir.source import PACKAGE, digest
 from trt_ut.backends.registry import automatic_backends
 from trt_ut.backends.timing import SharedFile
 from trt_ut.core.options import Options
@@ -195,13 +196,6 @@ def test_a_change_maps_to_ops_by_the_registry(source, monkeypatch, file, old, ne
 def test_list_gives_each_converter_its_modules(source):
     listed = json.loads(cli("list", "--json", "--paddle-source", source, cwd=source).stdout)
     assert [each["modules"] for each in listed] == [["arg_max", "roll"], ["elementwise_add"], []]
-
-
-def test_the_marker_is_read_for_always_on_conditions_and_never(source):
-    marker = Marker(source)
-    assert marker.remark(["pd_op.add_"]).endswith("takes pd_op.add_ always.")
-    assert "takes pd_op.roll only on conditions" in marker.remark(["pd_op.add_", "pd_op.roll"])
-    assert [marker.refuses(f"pd_op.{op}") for op in ("roll", "add", "argmax")] == [0, 1, 1]
 
 
 def test_lines_and_branches_are_counted_for_each_converter_and_merged(source):

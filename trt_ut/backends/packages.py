@@ -11,6 +11,7 @@ from ..core.errors import UnavailableError
 WHEEL_FOLDERS = (
     "tensorrt",
     "tensorrt_libs",
+    "nvidia/cu13/lib",
     "nvidia/cudnn/lib",
     "nvidia/cublas/lib",
     "nvidia/cuda_runtime/lib",
@@ -38,6 +39,11 @@ def require(module: str, remedy: str) -> Any:
         return importlib.import_module(module)
     except (ImportError, OSError) as error:
         raise UnavailableError(f"{module} does not import ({error}). {remedy}") from None
+
+
+def has_weak_typing(trt: Any) -> bool:
+    """Whether a builder flag can turn on half precision. TensorRT 11 has no such flag."""
+    return hasattr(trt.BuilderFlag, "FP16")
 
 
 class Package:

@@ -26,7 +26,7 @@ class WorkerLostError(UsageError):
 
 def tensorrt_version() -> tuple[int, ...]:
     text = os.environ.get(VERSION_VARIABLE) or _compiled_version()
-    if not re.fullmatch(r"[0-9]+(\.[0-9]+){2,3}", text):
+    if not re.fullmatch(r"[0-9]+(\.[0-9]+){2,3}(\.post[0-9]+)?", text):
         raise UsageError(f"{VERSION_VARIABLE}={text!r}: give a version such as 8.6.1")
     return tuple(map(int, text.split(".")[:3]))
 

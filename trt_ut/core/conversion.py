@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from msgspec import Struct
+
 from ..network.data import CodeLine, Layer, Network
+
+
+class MarkerRule(Struct, frozen=True):
+    """Where the source of Paddle's marker pass decides whether an op goes to TensorRT."""
+
+    op: str
+    file: str
+    line: int
+    pattern: str  # the class with the conditions; empty if it takes the op always
 
 
 @dataclass
@@ -13,6 +24,7 @@ class Conversion:
     reached: dict[str, frozenset[str]] = field(default_factory=dict)
     #: The converter of the op under test, at its first line.
     converter: CodeLine | None = None
+    marker: MarkerRule | None = None
     #: The calls that raised, from the converter down to its innermost helper.
     raised: tuple[CodeLine, ...] = ()
     #: Only of a case that was screened.

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ..network.data import CodeLine
+from .conversion import MarkerRule
 from .features import Feature, Features, Value
 from .outcomes import FINITE, NON_FINITE, VALUES, Outcome, Signature
 from .trigger import Trigger
@@ -170,6 +171,7 @@ class Finding(Struct, kw_only=True):
     source: CodeLine | None = None  # the line of the converters that is most likely at fault
     source_reason: str = ""
     converter: CodeLine | None = None  # the op's, at its first line
+    marker: MarkerRule | None = None  # of the op
     calls: list[CodeLine] = []  # that raised or added the first wrong layer, outermost first
     network: str = ""  # a listing of the case's
     network_diff: str = ""  # from the base's

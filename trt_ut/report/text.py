@@ -46,6 +46,7 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
         "elsewhere": ", ".join(f"{outcome} on {name}" for name, outcome in f.elsewhere.items()),
         "fault in": f.blame,
         "source": source_text(f),
+        "marker": marker_text(f),
         "network": f.network_diff or f.network,
         "log": "\n".join(f.log.splitlines()[:_LOG_LINES]) if f.log != f.summary else "",
         "replay": f.replay,
@@ -72,6 +73,20 @@ def source_text(finding: Finding) -> str:
     if finding.converter and finding.converter.function != source.function:
         lines.append(f"the op's converter is {finding.converter}")
     return "\n".join(lines)
+
+
+def marker_text(finding: Finding) -> str:
+    """The op's rule in the marker pass, and what would keep the finding's cases out of TensorRT."""
+    if not (rule := finding.marker):
+        return ""
+    place, condition = f"{rule.file}:{rule.line}", finding.trigger and finding.trigger.condition
+    if rule.pattern:
+        told = f"{place}, in {rule.pattern}: its conditions for {rule.op} were not checked"
+    else:
+        told = f"{place}: it takes every {rule.op}"
+    return told + f"\nto keep the bug out, add its trigger as a condition: {condition}" * bool(
+        condition
+    )
 
 
 def network_remarks(op: OpResult) -> list[str]:

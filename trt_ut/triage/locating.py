@@ -37,6 +37,7 @@ def locate(
         stack, reason = conversion.raised, "this line raises the error"
     edits = list(_reached_edits(screened, converters)) if screened.changed else []
     finding.converter, finding.calls = conversion.converter, list(stack)
+    finding.marker = conversion.marker
     if edits:
         functions = {each.function for each in stack}
         finding.source = min(edits, key=lambda each: each.function not in functions)

@@ -7,7 +7,8 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from ..backends.paddle.pir.source import MARKER, PACKAGE, is_source
+from ..backends.paddle.pir.marker import MARKER
+from ..backends.paddle.pir.source import PACKAGE, is_source
 from ..core.errors import UsageError
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import psutil
 
-from ..backends.paddle.pir.source import MARKER, PACKAGE
+from ..backends.paddle.pir.marker import MARKER
+from ..backends.paddle.pir.source import PACKAGE
 from ..backends.paddle.reference import PYTHON_CONVERTERS
 from ..bugs.entry import NOT_OF_THE_INSTALL
 

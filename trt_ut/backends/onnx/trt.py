@@ -15,7 +15,7 @@ from ...core.host_tensors import value_ranges
 from ...core.program import Array
 from ..base import WORKSPACE_BYTES, Backend, BackendInfo, DeclinedError, Engine, Job
 from ..gpus import visible_gpus
-from ..packages import TRT_REMEDY, Package, require
+from ..packages import TRT_REMEDY, Package, has_weak_typing, require
 from ..timing import TimingCache
 from .export import REFUSAL, converter_version, export, under_paddle_names
 
@@ -110,6 +110,7 @@ class OnnxTrt(Backend):
         return BackendInfo(
             versions,
             gpu=gpus[0].name,
+            precisions=("fp32", "fp16") if has_weak_typing(trt) else ("fp32",),
             device_inputs=True,
             refusal=self.refusal,
             refused_dtypes=("float64",),

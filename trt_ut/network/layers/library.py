@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..data import Array
+from ..data import Array, UnsupportedError
 from .rules import single
 
 _OPSET, _IR_VERSION = 20, 9
@@ -25,7 +25,10 @@ def operator(name: str, *inputs: Array | None, **attributes: Any) -> Array:
 @lru_cache(256)
 def _session(name: str, dtypes: tuple[Any, ...], **attributes: Any) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    runtime, helper = map(importlib.import_module, ("onnxruntime", "onnx.helper"))
+    try:
+        runtime, helper = map(importlib.import_module, ("onnxruntime", "onnx.helper"))
+    except ImportError:
+        raise UnsupportedError(f"a {name}, which needs: pip install onnx onnxruntime") from None
     names = ["" if dtype is None else str(n) for n, dtype in enumerate(dtypes)]
     inputs = [
         helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(dtype), None)

@@ -13,23 +13,21 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
-import numpy as np
-
-from ....core.case import Case
 from ....core.conversion import Conversion
-from ....core.host_tensors import value_ranges
 from ....core.pir import pir_ops
+from ....core.program import Array
 from ....network.data import Layer, Network, NetworkError, UnsupportedError
 from ....network.read import read, refuse_fatal_layers
 from ...base import BlockedError, DeclinedError
 from ...timing import TimingCache
+from ..model import paddle
 from .errors import explained
 from .plain_driver import PlainDriver, engine_inputs
 from .reach import ConverterReach
 from .translation import Translation, operand_names
+from .warm_up import warm_up_feeds
 
 T = TypeVar("T")
-_ENDS = ("min", "opt", "max")
 
 
 class Driver(PlainDriver):
@@ -63,11 +61,14 @@ class Driver(PlainDriver):
         return read(self._trt, self._network, config, self._profile, self.reach.stacks)
 
     def has_converter(self, op: str) -> bool:
-        try:
-            return self._registry.get(op, self._trt.__version__) is not None
-        except ValueError:
-            version = self._trt.__version__
-            raise BlockedError(f"the converter of {op} is not for TensorRT {version}") from None
+        """Raises `BlockedError` if it has one only for other versions of TensorRT."""
+        version = self._trt.__version__
+        with contextlib.suppress(ValueError):  # which is how some sources say so
+            if self._registry.get(op, version) is not None:
+                return True
+        if op in self.reach.registered_ops:
+            raise BlockedError(f"the converter of {op} is not for TensorRT {version}")
+        return False
 
     def plan(
         self, translation: Translation, folder: Path, noted: Conversion
@@ -101,18 +102,18 @@ class Driver(PlainDriver):
     def program(self, translation: Translation, folder: Path, noted: Conversion) -> Any:
         """The program with engine ops, from Paddle's public conversion."""
         config, self._in_place_of_build = self._config(translation.case), None
-        config.inputs = [self._input(translation.case, name) for name in translation.inputs]
-        with self._converting(translation, folder, noted):
-            convert = self._package.export.convert_to_trt
-            return convert(translation.program, config, translation.scope)
+        feeds = warm_up_feeds(translation.case)
+        config.inputs = [self._input([feed[name] for feed in feeds]) for name in translation.inputs]
+        try:
+            with self._converting(translation, folder, noted):
+                convert = self._package.export.convert_to_trt
+                return convert(translation.program, config, translation.scope)
+        finally:  # which a conversion that fails would leave to the next
+            paddle.framework.set_flags({"FLAGS_enable_collect_shape": False})
+            self._module.clear_shape_info()
 
-    def _input(self, case: Case, name: str) -> Any:
-        """Paddle collects the profile from runs, for which random values would be invalid."""
-        low, opt, high = shapes = [getattr(case.ranges[name], end) for end in _ENDS]
-        fed = {feed[name].shape: feed[name] for feed in reversed(case.feeds)}
-        arrays = [fed.get(shape, np.resize(case.feeds[0][name], shape)) for shape in shapes]
-        if values := value_ranges(case).get(name) if case.ranges[name].opt_value else None:
-            arrays = [np.array(values[end], arrays[0].dtype).reshape(opt) for end in _ENDS]
+    def _input(self, arrays: list[Array]) -> Any:
+        low, opt, high = (array.shape for array in arrays)
         given = self._package.Input(
             min_input_shape=low, optim_input_shape=opt, max_input_shape=high
         )

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -43,7 +44,7 @@ def loaded_engine(
         wanted = runner.get_input_metadata(use_numpy_dtypes=True)
 
         def run(feed: Arrays) -> Arrays:
-            given = {own: feed[inputs[own]].astype(wanted[own].dtype) for own in wanted}
+            given = {own: admitted(feed[inputs[own]], wanted[own].dtype) for own in wanted}
             results = runner.infer(given)
             return {name: np.array(results[own]) for name, own in outputs.items()}
 
@@ -70,6 +71,13 @@ def at_the_edges(
         return {name: end(outputs[name]) for name, end in ends.items()}
 
     return run_as_paddle_does
+
+
+def admitted(array: Array, dtype: Any) -> Array:
+    """The engine op narrows 64 bits to 32, and takes an input in no other dtype than its own."""
+    if np.dtype(dtype).name not in (array.dtype.name, array.dtype.name.replace("64", "32")):
+        raise TypeError(f"the engine takes an input of {array.dtype} as {np.dtype(dtype)}")
+    return array.astype(dtype, copy=False)
 
 
 def at_the_edge(array: Array, rank: int, dtype: str) -> Array:

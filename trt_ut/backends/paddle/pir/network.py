@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ....core.case import Arrays
 from ....core.errors import UnavailableError
 from ....core.pir import pir_ops
 from ....network.rtx import as_tensorrt_8
@@ -19,13 +20,14 @@ from ...timing import TimingCache
 from ..model import build_model
 from ..predictor import CANARY
 from .driver import Driver
-from .engine import at_the_edges, build_engine
-from .source import PACKAGE, Marker, digest, is_source
+from .engine import admitted, at_the_edges, build_engine
+from .marker import Marker
+from .source import PACKAGE, digest, is_source
 from .translation import Translation, check_translation
 
 NO_MARKER = (
-    "This Paddle has no marker pass, so each op with a converter was converted. "
-    "A finding's log says whether the marker would let its op through."
+    "This Paddle has no marker pass, so each op with a converter was converted, "
+    "whatever conditions the marker has for it."
 )
 
 
@@ -87,20 +89,34 @@ class PirNetwork(Backend):
     def _screen(self, job: Job, folder: Path) -> Engine:
         translation = self._whole_program(job)
         network = self._driver.network(translation, folder, self._conversion)
-        return Engine(at_the_edges(evaluated(network, self._conversion), translation, job))
+        evaluate = evaluated(network, self._conversion)
+        dtypes = {name: network.tensors[tensor].dtype for name, tensor in network.inputs.items()}
+
+        def run(feed: Arrays) -> Arrays:
+            return evaluate({name: admitted(feed[name], dtype) for name, dtype in dtypes.items()})
+
+        return Engine(at_the_edges(run, translation, job))
 
     def _translation(self, job: Job) -> Translation:
         if any(not array.size for feed in job.case.feeds for array in feed.values()):
             raise DeclinedError("Paddle's engine op refuses an empty input", excused=True)
-        return Translation(job, single=False)
+        translation = Translation(job, single=False)
+        own = pir_ops(job.case.op.type).intersection(translation.op_names)
+        subject = [op for op in translation.op_names if op in own or not own]
+        self._conversion.marker = self._marker.rule(subject[-1]) if subject else None
+        return translation
 
     def _whole_program(self, job: Job) -> Translation:
         """For want of the marker pass: one in which each op has a converter."""
-        names = (translation := self._translation(job)).op_names
-        for op in names:
+        translation = self._translation(job)
+        for op in translation.op_names:
             if not self._driver.has_converter(op):
-                raise DeclinedError(f"there is no converter for {op}", excused=True)
+                raise left_to_paddle(job, f"there is no converter for {op}")
             if self._marker.refuses(op):
-                raise DeclinedError(f"the marker pass never takes {op}", excused=True)
-        print(self._marker.remark(names), file=sys.stderr)  # for a finding's log
+                raise left_to_paddle(job, f"the marker pass never takes {op}")
         return translation
+
+
+def left_to_paddle(job: Job, reason: str) -> DeclinedError:
+    """A legacy module's `must_convert` speaks of the converters in C++, and so not of these."""
+    return DeclinedError(reason, excused=not job.case.is_pir)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import importlib
 import logging
+import re
 import sys
 import traceback
 from collections.abc import Callable
@@ -44,6 +45,7 @@ class _Group:
 
 class PlainDriver:
     def __init__(self, trt: Any, package: Path) -> None:
+        trt.__version__ = re.sub(r"\.?[a-z+].*", "", trt.__version__)  # Paddle reads only numbers
         self._trt, self._logger = trt, logger(trt)
         self._package = _load(package)
         self._module = module = importlib.import_module(f"{NAME}.converter")

@@ -57,11 +57,11 @@ def fetched(program: Any) -> list[Any]:
     return [op.operand_source(0) for op in ops if op.name() == "pd_op.fetch"]
 
 
-def run_program(program: Any, feed: Arrays, scope: Any, place: Any = None) -> list[Array]:
+def run_program(program: Any, feed: Arrays, scope: Any, executor: Any = None) -> list[Array]:
     """Natively, and by default on the CPU."""
     paddle = require("paddle", CPU_REMEDY)
     with paddle.pir_utils.IrGuard():
-        executor = paddle.static.Executor(place or paddle.CPUPlace())
+        executor = executor or paddle.static.Executor(paddle.CPUPlace())
         given = {name: np.asarray(array, order="C") for name, array in feed.items()}
         return list(executor.run(program, given, fetched(program), scope=scope))
 

@@ -13,9 +13,10 @@ from typing import Any
 
 from ....core.results import Converter
 from ....network.data import CodeLine
-from ...packages import PIR_REMEDY, require
+from ...packages import require
 from .source import PACKAGE, Function, changed_lines, functions
 
+_REMEDY = "Run: pip install coverage"
 Stack = tuple[CodeLine, ...]
 _Arc = tuple[int, int]  # from a line to the next. A function's negated first line is its outside.
 
@@ -26,12 +27,13 @@ class ConverterReach:
     def __init__(self, package: Path) -> None:
         self._functions = functions(package)
         self._files = {str(package / each.file): each.file for each in self._functions}
-        coverage = require("coverage", PIR_REMEDY).Coverage(data_file=None, config_file=False)
-        reporter = require("coverage.python", PIR_REMEDY).PythonFileReporter
+        coverage = require("coverage", _REMEDY).Coverage(data_file=None, config_file=False)
+        reporter = require("coverage.python", _REMEDY).PythonFileReporter
         self._reporters = {name: reporter(path, coverage) for path, name in self._files.items()}
         self._points = lru_cache(1024)(self._translated)
         self._arcs: dict[str, set[_Arc]] = {}
         self._registered = {(each.file, each.name): each for each in self._functions if each.ops}
+        self.registered_ops = {op for each in self._functions for op in each.ops}
         self._called: list[Function] = []
         #: Of the last conversion, the calls behind each layer.
         self.stacks: list[Stack] = []

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import ast
 import hashlib
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cache
 from pathlib import Path
 
 from ....core.errors import UsageError
 
 PACKAGE = Path("python/paddle/tensorrt")
-MARKER = Path("paddle/fluid/pir/transforms/tensorrt/trt_op_marker_pass.cc")
 
 
 @dataclass(frozen=True)
@@ -121,28 +118,3 @@ def ops_using(changed: set[str], every: list[Function]) -> set[str]:
     while more := {each.name for each in every if each.mentions & changed} - changed:
         changed = changed | more
     return {op for each in every if each.name in changed for op in each.ops}
-
-
-class Marker:
-    """Which ops the marker pass takes, for a Paddle that was built without it."""
-
-    def __init__(self, source: Path) -> None:
-        file = source / MARKER
-        self._text = file.read_text(errors="replace").lower() if file.is_file() else ""
-        self._has = cache(lambda pattern: bool(re.search(pattern, self._text)))
-
-    def _class(self, op: str) -> str:
-        name = re.sub("_(?!$)", "", op.partition(".")[2])
-        return rf"paddle::dialect::{re.escape(name)}op\b"
-
-    def refuses(self, op: str) -> bool:
-        return bool(self._text) and not self._has(self._class(op))
-
-    def remark(self, ops: list[str]) -> str:
-        if not self._text:
-            return "Paddle's marker pass is not in this source: it may keep the op out of TensorRT."
-        general = r"define_general_pattern\(\s*\w+,\s*"
-        unsure = [op for op in ops if not self._has(general + self._class(op))]
-        named = ", ".join(dict.fromkeys(unsure or ops))
-        when = "only on conditions that could not be checked here" if unsure else "always"
-        return f"Paddle's marker pass takes {named} {when}."

@@ -11,8 +11,7 @@ import numpy as np
 
 from ....core.case import Arrays, Case
 from ...base import DeclinedError, Job
-from ...packages import CPU_REMEDY, require
-from ..model import framework, widen
+from ..model import framework, paddle, widen
 from .program import fetched, load_program, run_program
 
 _INPUTS = ("pd_op.feed", "pd_op.data")
@@ -29,7 +28,6 @@ class Translation:
 
     def __init__(self, job: Job, *, single: bool) -> None:
         self.case: Case = job.case
-        self._paddle = paddle = require("paddle", CPU_REMEDY)
         core = framework().core
         if job.case.lod:
             raise DeclinedError("PIR's converters take no level of detail", excused=True)
@@ -62,7 +60,7 @@ class Translation:
     @contextlib.contextmanager
     def editing(self) -> Iterator[Any]:
         """Gives the module that adds ops."""
-        with self._paddle.pir_utils.IrGuard(), self._paddle.pir.core.program_guard(self.program):
+        with paddle.pir_utils.IrGuard(), paddle.pir.core.program_guard(self.program):
             yield framework().core.pir
 
     def _split_lists(self) -> None:
@@ -88,9 +86,10 @@ class Translation:
                         op.operand(index).set_source(item)
                         self.program.global_block().remove_op(holder)
 
-    def run(self, feed: Arrays, program: Any = None, place: Any = None) -> Arrays:
-        """Natively on the CPU, unless another program and place are given."""
-        arrays = run_program(self.program if program is None else program, feed, self.scope, place)
+    def run(self, feed: Arrays, program: Any = None, executor: Any = None) -> Arrays:
+        """Natively on the CPU, unless another program and an executor for it are given."""
+        program = self.program if program is None else program
+        arrays = run_program(program, feed, self.scope, executor)
         return dict(zip(self.case.outputs, arrays, strict=False))
 
 

@@ -4,20 +4,32 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ....core.errors import UnavailableError
 from ...base import BackendInfo, DeclinedError, Engine, Job
 from ...gpus import visible_gpus
-from ...packages import PIR_REMEDY, require
+from ...packages import PIR_REMEDY, has_weak_typing, require
 from ...timing import TimingCache
 from ..model import framework
 from .engine import loaded_engine
-from .network import NO_MARKER, PirNetwork
+from .network import NO_MARKER, PirNetwork, left_to_paddle
 
 _ALLOWED_OUTSIDE = ("pd_op.tensorrt_engine", "pd_op.feed", "pd_op.data", "pd_op.fetch")
+_OWN_TENSORRT = "Install the Python package of the TensorRT that this Paddle was built with."
 _WITHOUT_A_GPU = "To judge the converters' networks without one, pass --backend pir-network."
+
+
+def check_tensorrt(trt: Any) -> None:
+    if not has_weak_typing(trt):
+        raise UnavailableError(
+            f"Paddle's driver needs the FP16 flag, which TensorRT {trt.__version__} lacks. "
+            "Install a release from 8.5 to 10."
+        )
+    if trt.__version__.startswith("8.") and not np.__version__.startswith("1."):
+        raise UnavailableError("TensorRT 8 misreads NumPy 2's arrays: pip install 'numpy<2'")
 
 
 class PirTrt(PirNetwork):
@@ -30,10 +42,9 @@ class PirTrt(PirNetwork):
         if not (gpus := visible_gpus()):
             raise UnavailableError(f"nvidia-smi shows no GPU. {_WITHOUT_A_GPU} {PIR_REMEDY}")
         require("paddle", PIR_REMEDY)
-        trt = require("tensorrt", PIR_REMEDY)
-        if trt.__version__.startswith("8.") and not np.__version__.startswith("1."):
-            raise UnavailableError("TensorRT 8 misreads NumPy 2's arrays: pip install 'numpy<2'")
         self._whole = any(framework().core.get_trt_compile_version())
+        trt = require("tensorrt", _OWN_TENSORRT if self._whole else PIR_REMEDY)
+        check_tensorrt(trt)
         timing = TimingCache.chosen(self._scan_options, gpus[0].name, trt.__version__)
         info = self._load(trt, timing, PIR_REMEDY)
         return replace(
@@ -51,11 +62,16 @@ class PirTrt(PirNetwork):
         return loaded_engine(plan, outputs, translation, job, folder)
 
     def _through_engine_op(self, job: Job, folder: Path) -> Engine:
-        translation = self._translation(job)
+        translation, place = self._translation(job), self._paddle.CUDAPlace(0)
+        for op in translation.op_names:
+            self._driver.has_converter(op)  # which raises if that is for another TensorRT
+        for name, array in job.case.weights.items():
+            translation.scope.var(name).get_tensor().set(array, place)
         program = self._driver.program(translation, folder, self._conversion)
         ops = [op.name() for op in program.global_block().ops]
-        left = [op for op in ops if op.startswith("pd_op.") and op not in _ALLOWED_OUTSIDE]
-        if left or _ALLOWED_OUTSIDE[0] not in ops:
-            reason = f"{left[0]} was left to Paddle" if left else "a pass eliminated the op"
-            raise DeclinedError(reason, excused=True)
-        return Engine(lambda feed: translation.run(feed, program, self._paddle.CUDAPlace(0)))
+        if left := [op for op in ops if op.startswith("pd_op.") and op not in _ALLOWED_OUTSIDE]:
+            raise left_to_paddle(job, f"{left[0]} was left to Paddle")
+        if _ALLOWED_OUTSIDE[0] not in ops:
+            raise DeclinedError("a pass eliminated the op", excused=True)
+        executor = self._paddle.static.Executor(place)
+        return Engine(lambda feed: translation.run(feed, program, executor))
