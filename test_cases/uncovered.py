@@ -1,4 +1,10 @@
-"""The converters of Paddle 2.6 that have no op module, and its passes that have no pattern."""
+"""The converters that have no op module, and Paddle 2.6's passes that have no pattern."""
+
+PIR_UNCOVERED = {
+    "Paddle has only a GPU kernel for it, so the CPU reference cannot run it.": [
+        "pd_op.fused_conv2d_add_act"
+    ],
+}
 
 UNCOVERED = {
     "Paddle has only a GPU kernel for it, so the CPU reference cannot run it.": ["yolo_box_head"],

@@ -14,6 +14,7 @@ from .core.version import VERSION
 if TYPE_CHECKING:
     from .api import ScanResult, check_case, scan_op
     from .authoring.base import TrtLayerAutoScanTest
+    from .authoring.installed import paddle
     from .authoring.known import KnownBug
     from .authoring.strategies import (
         ANY_DTYPE,
@@ -45,13 +46,13 @@ __all__ = [
     "DeclinedError", "Dim", "Draw", "Engine", "Feed", "Finding", "Indices", "Job", "KnownBug",
     "OpConfig", "OpResult", "Outcome", "ProgramConfig", "ScanResult", "TensorConfig", "Tolerance",
     "Trigger", "TrtLayerAutoScanTest", "UnavailableError", "UsageError", "Values", "Verdict",
-    "check_case", "constant", "dims", "load_case", "scan_op", "shapes", "tensors",
+    "check_case", "constant", "dims", "load_case", "paddle", "scan_op", "shapes", "tensors",
 ]  # fmt: skip
 
 _HOMES = (
     "core.errors", "core.dims", "core.program", "core.case", "core.files", "backends.base",
     "authoring.values", "authoring.strategies", "authoring.known", "authoring.base",
-    "core.results", "core.verdict", "api",
+    "authoring.installed", "core.results", "core.verdict", "api",
 )  # fmt: skip
 
 

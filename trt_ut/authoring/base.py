@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..core.case import Case, Tolerance
+from ..core.pir import is_pir
 from ..core.program import Outputs, ProgramConfig, append_op
+from .calls import call_program
 from .known import KnownBug
 from .strategies import Draw
 
@@ -18,7 +21,7 @@ class TrtLayerAutoScanTest:
     is a shared base, and is not collected. docs/op-modules.md is the guide.
     """
 
-    #: The Paddle op type.
+    #: The op's name: a PIR op's, such as "pd_op.roll", or a legacy op's type.
     op: str = ""
     #: The output slots that `program` fills and may fetch.
     outputs: Outputs = ("Out",)
@@ -52,10 +55,25 @@ class TrtLayerAutoScanTest:
         """Whether it is a failure if Paddle-TRT leaves this case's op outside the engine."""
         return False
 
+    def call(
+        self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any
+    ) -> ProgramConfig:
+        """The program of PIR ops that a function of Paddle's makes, or one of your own.
+
+        Tensors and dims may stand anywhere among the arguments, also in lists and tuples.
+        """
+        if not is_pir(self.op):
+            raise TypeError(f"self.call makes PIR ops, so `op` must be such as 'pd_op.{self.op}'")
+        caller = sys._getframe(1)
+        place = f"{caller.f_code.co_filename}:{caller.f_lineno}"
+        return call_program(self.op, function, arguments, keywords, place)
+
     def program(self, *, outputs: Outputs | None = None, **arguments: Any) -> ProgramConfig:
-        """A program of this op alone.
+        """A program of this legacy op alone.
 
         A tensor or a list of tensors is an input, None is left out, and anything else is an
         attribute. `outputs` lists slots, or maps them to their numbers of tensors.
         """
+        if is_pir(self.op):
+            raise TypeError(f"self.program makes legacy ops. For {self.op}, use self.call.")
         return append_op(ProgramConfig([], {}, []), self.op, outputs or self.outputs, arguments)

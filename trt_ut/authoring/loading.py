@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 
@@ -11,8 +12,16 @@ import pytest
 
 from ..core.errors import UsageError
 from ..core.files import shipped_folder
+from ..core.program import PIR_PREFIX
 from .base import TrtLayerAutoScanTest
+from .installed import importing_paddle
 from .mistakes import describe_error
+
+_PIR_STEM = "pd_op_"
+
+
+def module_name(op: str) -> str:
+    return f"test_{op.replace(PIR_PREFIX, _PIR_STEM)}.py"
 
 
 def suite_folder() -> Path:
@@ -22,7 +31,15 @@ def suite_folder() -> Path:
 def suite_modules() -> dict[str, Path]:
     """The built-in op modules, by op. Each is named after its op."""
     paths = suite_folder().glob("*/test_*.py")
-    return dict(sorted((path.stem.removeprefix("test_"), path) for path in paths))
+    ops = {path.stem.removeprefix("test_").replace(_PIR_STEM, PIR_PREFIX): path for path in paths}
+    return dict(sorted(ops.items()))
+
+
+def uncovered() -> ModuleType:
+    """The suite's reasons for the converters that have no op module."""
+    module = load_module(suite_folder() / "uncovered.py")
+    assert module
+    return module
 
 
 def load_module(path: Path) -> ModuleType | None:
@@ -33,7 +50,8 @@ def load_module(path: Path) -> ModuleType | None:
     if str(root) not in sys.path:
         sys.path.insert(0, str(root))
     try:
-        module = importlib.import_module(".".join(parts))
+        with importing_paddle():
+            module = importlib.import_module(".".join(parts))
     except pytest.skip.Exception as skip:
         print(f"trt_ut: {path} is skipped: {skip}", file=sys.stderr)
         return None
@@ -56,6 +74,10 @@ def op_classes(module: ModuleType) -> list[type[TrtLayerAutoScanTest]]:
     ]
 
 
-def suite_classes() -> list[tuple[Path, type[TrtLayerAutoScanTest]]]:
-    modules = {path: load_module(path) for path in suite_modules().values()}
+def classes_of(paths: Iterable[Path]) -> list[tuple[Path, type[TrtLayerAutoScanTest]]]:
+    modules = {path: load_module(path) for path in paths}
     return [(path, test) for path, found in modules.items() if found for test in op_classes(found)]
+
+
+def suite_classes() -> list[tuple[Path, type[TrtLayerAutoScanTest]]]:
+    return classes_of(suite_modules().values())

@@ -11,6 +11,7 @@ from hypothesis.errors import UnsatisfiedAssumption
 
 from ..core.case import PRECISIONS, Tolerance
 from ..core.errors import TrtUtError, UsageError
+from ..core.pir import is_pir
 from .base import TrtLayerAutoScanTest
 from .known import KnownBug
 
@@ -43,6 +44,8 @@ def check_class(test: TrtLayerAutoScanTest) -> None:
     for member, (right, wanted) in checks.items():
         if not right:
             raise TypeError(f"{type(test).__name__}.{member} must be {wanted}")
+    if is_pir(test.op) and (test.pattern or test.quantized is not None):
+        raise TypeError("`pattern` and `quantized` are for legacy ops only")
 
 
 @contextlib.contextmanager

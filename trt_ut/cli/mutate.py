@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import multiprocessing
+import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -19,6 +20,7 @@ from ..execute.executor import Executor
 from ..mutation.sharpness import Sharpness, measure
 from ..report.terminal import Terminal
 from ..targets.choose import EMPTY_SHARD, chosen_targets
+from ..targets.names import meanings
 from ..workers.machine import auto_processes
 
 _TIMEOUT = 20.0
@@ -26,9 +28,13 @@ _TIMEOUT = 20.0
 
 def run(options: Options, given: Namespace) -> int:
     options, paths = replace(options, no_known_bugs=True), given.paths
-    processes = min(given.processes or auto_processes([]), len(_with_mutants(options, paths)))
+    targets = chosen_targets(options, paths)
+    skipped = [f"{each.op} is skipped: {each.warning}" for each in targets if not each.precisions]
+    for line in (*meanings({target.op for target in targets}, options), *skipped):
+        print(f"trt_ut: {line}", file=sys.stderr)
+    processes = min(given.processes or auto_processes([]), len(_with_mutants(targets)))
     if not processes:
-        raise UnavailableError(EMPTY_SHARD)
+        raise UnavailableError("no op is left to measure" if targets else EMPTY_SHARD)
     if processes == 1:
         results = _measure_share(options, paths, 1, 0)
     else:
@@ -42,16 +48,16 @@ def run(options: Options, given: Namespace) -> int:
     return EXIT_FINDINGS if any(result.missed for result in results) else EXIT_OK
 
 
-def _with_mutants(options: Options, paths: Sequence[str]) -> list[Target]:
+def _with_mutants(targets: Sequence[Target]) -> list[Target]:
     """A pattern tests no converter's attributes."""
-    return [target for target in chosen_targets(options, paths) if not target.pattern]
+    return [target for target in targets if target.precisions and not target.pattern]
 
 
 def _measure_share(options: Options, paths: Sequence[str], of: int, number: int) -> list[Sharpness]:
     with Executor(Options(backend=(), timeout=_TIMEOUT)) as executor:
         return [
             measure(target, first_cases(target, options), executor)
-            for target in _with_mutants(options, paths)[number::of]
+            for target in _with_mutants(chosen_targets(options, paths))[number::of]
         ]
 
 

@@ -37,6 +37,11 @@ class ShapeRange:
     opt_value: tuple[int, ...] | None = None
     max_value: tuple[int, ...] | None = None
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """With -1 where the size varies."""
+        return tuple(a if a == b else -1 for a, b in zip(self.min, self.max, strict=True))
+
 
 def bounding_box(arrays: Sequence[Array]) -> ShapeRange:
     sizes = list(zip(*(array.shape for array in arrays), strict=False))
@@ -247,10 +252,8 @@ class Case:
     @cached_property
     def input_shapes(self) -> dict[str, tuple[int, ...]]:
         """Each input's shape in the program, with -1 where it varies, unless it is declared."""
-        return {
-            name: tuple(a if a == b else -1 for a, b in zip(span.min, span.max, strict=True))
-            for name, span in self.ranges.items()
-        } | dict(self.declared_shapes)
+        shapes = {name: span.shape for name, span in self.ranges.items()}
+        return shapes | dict(self.declared_shapes)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -1,61 +1,128 @@
-"""The names of ops in PIR, beside the older ones that op modules and the oracle use."""
+"""The one table of op names: a legacy op's, and what PIR and the converters in C++ call it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from .case import Case
-from .program import OpConfig
+from .program import PIR_PREFIX, OpConfig
 
-# What Paddle's translator makes of each op, where the name differs.
-_PIR_NAMES = {
-    "arg_max": "argmax", "arg_min": "argmin", "bilinear_interp_v2": "bilinear_interp",
-    "elementwise_add": "add shape64", "elementwise_div": "divide",
-    "elementwise_floordiv": "floor_divide",
-    "elementwise_max": "maximum", "elementwise_min": "minimum", "elementwise_mod": "remainder",
-    "elementwise_mul": "multiply", "elementwise_sub": "subtract", "expand_as_v2": "expand_as",
-    "expand_v2": "expand", "fill_any_like": "full_like", "fill_constant": "full full_with_tensor",
-    "fill_constant_batch_size_like": "full_batch_size_like", "flatten_contiguous_range": "flatten",
-    "grid_sampler": "grid_sample", "hard_sigmoid": "hardsigmoid", "hard_swish": "hardswish",
-    "isnan_v2": "isnan",
-    "lookup_table": "embedding", "lookup_table_v2": "embedding", "matmul_v2": "matmul",
-    "mul": "matmul", "nearest_interp_v2": "nearest_interp", "one_hot_v2": "one_hot",
-    "range": "arange", "reduce_all": "all", "reduce_any": "any", "reduce_max": "max",
-    "reduce_mean": "mean", "reduce_min": "min", "reduce_prod": "prod", "reduce_sum": "sum",
-    "reshape": "legacy_reshape", "reshape2": "reshape full_int_array",
-    "set_value": "set_value set_value_with_tensor", "size": "numel",
-    "split": "split split_with_num", "squeeze2": "squeeze", "sum": "add_n", "top_k_v2": "topk",
-    "transpose2": "transpose", "unsqueeze2": "unsqueeze", "where_index": "nonzero",
-    # These do not translate.
-    "flatten2": "", "multiclass_nms": "", "nearest_interp": "", "top_k": "", "transpose": "",
-}  # fmt: skip
-_OLDER_NAMES = {new: old for old, names in reversed(_PIR_NAMES.items()) for new in names.split()}
+
+class _Names(NamedTuple):
+    """Of a legacy op. Several names are set apart by spaces, and None is the op's own."""
+
+    pir: str | None = None  # the ops that Paddle's translator makes of it
+    alike: str = ""  # other PIR ops with the same arithmetic
+    converter: str | None = None  # in C++
+    slots: Mapping[str, str] = {}  # by PIR's slot, where they differ in more than capitals
+
+
+_EMBEDDING = {"x": "Ids", "weight": "W"}
+_TABLE = {
+    "arg_max": _Names("argmax"),
+    "arg_min": _Names("argmin"),
+    "assign": _Names(alike="assign_out"),
+    "batch_norm": _Names("batch_norm_"),
+    "bilinear_interp_v2": _Names("bilinear_interp"),
+    "depthwise_conv2d": _Names(converter="conv2d"),
+    "depthwise_conv2d_transpose": _Names(converter="conv2d_transpose"),
+    "elementwise_add": _Names("add"),
+    "elementwise_div": _Names("divide"),
+    "elementwise_floordiv": _Names("floor_divide"),
+    "elementwise_max": _Names("maximum"),
+    "elementwise_min": _Names("minimum"),
+    "elementwise_mod": _Names("remainder"),
+    "elementwise_mul": _Names("multiply"),
+    "elementwise_sub": _Names("subtract"),
+    "expand_as_v2": _Names("expand_as"),
+    "expand_v2": _Names("expand"),
+    "fill_any_like": _Names("full_like"),
+    "fill_constant": _Names("full full_with_tensor"),
+    "fill_constant_batch_size_like": _Names("full_batch_size_like"),
+    "flatten2": _Names("", converter="flatten"),
+    "flatten_contiguous_range": _Names("flatten"),
+    "grid_sampler": _Names("grid_sample"),
+    "hard_sigmoid": _Names("hardsigmoid"),
+    "hard_swish": _Names("hardswish"),
+    "isnan_v2": _Names("isnan"),
+    "layer_norm": _Names(slots={"out": "Y"}),
+    "linear_interp_v2": _Names("linear_interp"),
+    "lookup_table": _Names("embedding", slots=_EMBEDDING),
+    "lookup_table_v2": _Names("embedding", converter="lookup_table", slots=_EMBEDDING),
+    "matmul_v2": _Names("matmul", converter="matrix_multiply"),
+    "matmul": _Names(converter="matrix_multiply"),
+    "mul": _Names("matmul", converter="matrix_multiply"),
+    "multiclass_nms": _Names(""),
+    "nearest_interp": _Names(""),
+    "nearest_interp_v2": _Names("nearest_interp"),
+    "one_hot_v2": _Names("one_hot"),
+    "range": _Names("arange"),
+    "reduce_all": _Names("all"),
+    "reduce_any": _Names("any"),
+    "reduce_max": _Names("max"),
+    "reduce_mean": _Names("mean"),
+    "reduce_min": _Names("min"),
+    "reduce_prod": _Names("prod"),
+    "reduce_sum": _Names("sum"),
+    "reshape": _Names("legacy_reshape"),
+    "reshape2": _Names("reshape full_int_array", converter="reshape"),
+    "set_value": _Names("set_value set_value_with_tensor"),
+    "shape": _Names(alike="shape64"),
+    "share_data": _Names("share_data_"),
+    "size": _Names("numel"),
+    "split": _Names("split split_with_num"),
+    "squeeze2": _Names("squeeze"),
+    "sum": _Names("add_n"),
+    "top_k": _Names(""),
+    "top_k_v2": _Names("topk"),
+    "transpose": _Names(""),
+    "transpose2": _Names("transpose", converter="transpose"),
+    "unsqueeze2": _Names("unsqueeze"),
+    "where_index": _Names("nonzero"),
+}
+# Of several legacy ops, the first in the table stands for a PIR op.
+_LEGACY_OF = {
+    name: op
+    for op, names in reversed(_TABLE.items())
+    for name in f"{names.pir or ''} {names.alike}".split()
+}
+
+
+def is_pir(op: str) -> bool:
+    return op.startswith(PIR_PREFIX)
 
 
 def pir_ops(op: str) -> set[str]:
-    return {f"pd_op.{name}" for name in _PIR_NAMES.get(op, op).split()}
+    """What an op of either dialect is in PIR. Some legacy ops are nothing there."""
+    if is_pir(op):
+        return {op}
+    names = _TABLE.get(op, _Names()).pir
+    return {PIR_PREFIX + name for name in (op if names is None else names).split()}
 
 
 def ops_reaching(registered: Iterable[str], ops: Collection[str]) -> set[str]:
-    """An in-place PIR op, whose name ends in an underscore, shares the plain one's converter."""
-    wanted = {name.removesuffix("_") for name in registered}
+    """Those of the ops whose programs have one of these PIR ops."""
+    wanted = set(registered)
     return {op for op in ops if pir_ops(op) & wanted}
 
 
-def under_older_names(case: Case) -> Case:
+def ops_converted_by(converter: str) -> set[str]:
+    """The legacy ops that reach the converter in C++ of this name."""
+    return {converter, *(op for op, names in _TABLE.items() if names.converter == converter)}
+
+
+def case_as_legacy(case: Case) -> Case:
     """Near enough for the oracle to know each op's arithmetic. Paddle could not run it."""
-    return replace(case, ops=[*map(older_op, case.ops)]) if case.is_pir else case
+    return replace(case, ops=[*map(as_legacy, case.ops)]) if case.is_pir else case
 
 
-def older_op(op: OpConfig) -> OpConfig:
+def as_legacy(op: OpConfig) -> OpConfig:
     if not op.signature:
         return op
+    name = _LEGACY_OF.get(op.plain_type, op.plain_type)
+    renamed = _TABLE.get(name, _Names()).slots
     inputs, outputs = (
-        {slot.title().replace("_", ""): names for slot, names in slots.items()}
+        {renamed.get(slot, slot.title().replace("_", "")): names for slot, names in slots.items()}
         for slots in (op.inputs, op.outputs)
     )
-    if op.plain_type == "layer_norm":
-        outputs["Y"] = outputs.pop("Out")
-    if op.plain_type == "embedding":
-        inputs = {"Ids": inputs["X"], "W": inputs["Weight"]}
-    attrs = {**op.attrs, "data_layout": op.attrs.get("data_format")}
-    return OpConfig(_OLDER_NAMES.get(op.plain_type, op.plain_type), inputs, outputs, attrs)
+    return OpConfig(name, inputs, outputs, {**op.attrs, "data_layout": op.attrs.get("data_format")})

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .call import Call
 from .dims import Size, Sizes, resolve
 
 Array = NDArray[Any]
 DTYPES = ("float32", "float16", "float64", "int32", "int64", "int8", "uint8", "int16", "bool")
+PIR_PREFIX = "pd_op."
+TensorType = tuple[str, Sequence[int]]  # a dtype, and a shape with -1 where the size varies
+TensorTypes = Mapping[str, TensorType]
 
 
 @dataclass(frozen=True)
@@ -96,7 +100,7 @@ class OpConfig:
     @property
     def plain_type(self) -> str:
         """Without PIR's dialect, and its mark of an op that works in place."""
-        return self.type.removeprefix("pd_op.").removesuffix("_")
+        return self.type.removeprefix(PIR_PREFIX).removesuffix("_")
 
     @property
     def input_names(self) -> list[str]:
@@ -122,21 +126,33 @@ Outputs = Sequence[str] | Mapping[str, int]
 class ProgramConfig:
     """Ops in order, the tensors that they read, and the outputs that may be fetched.
 
-    `subject` is the index of the op under test.
+    `subject` is the index of the op under test. A `call` stands for the ops and the outputs.
     """
 
     ops: Sequence[OpConfig]
     tensors: Mapping[str, TensorConfig]
     outputs: Sequence[str]
     subject: int = 0
+    call: Call | None = None
 
     def then(
         self, op: str, slot: str = "X", /, outputs: Outputs = ("Out",), **arguments: Any
     ) -> ProgramConfig:
         """Feed this program's first output to a further op, whose outputs take its place."""
+        if self.call:
+            raise TypeError("for several PIR ops, give self.call a function that makes each call")
         longer = append_op(self, op, outputs, arguments)
         longer.ops[-1].inputs[slot] = [self.outputs[0]]
         return replace(longer, outputs=[*longer.outputs, *self.outputs[1:]])
+
+
+#: Gives a program's ops for these types of its tensors and sizes of its dims, if it has any then.
+Spell = Callable[[ProgramConfig, TensorTypes, Sizes], ProgramConfig | None]
+
+
+def fresh_name(stem: str, taken: Collection[str]) -> str:
+    numbered = (f"{stem}{number}" for number in range(1, len(taken) + 1))
+    return next(name for name in (stem, *numbered) if name not in taken)
 
 
 def append_op(

@@ -1,6 +1,7 @@
 """Checks that the parts of a case fit each other."""
 
 from .case import QUANTIZERS, USAGES, Case, ShapeRange
+from .pir import is_pir
 from .program import OpConfig
 from .safety import REFUSED, is_unsafe
 from .schema import FieldError, check_dtype, check_size
@@ -49,7 +50,7 @@ def _check_program(case: Case) -> None:
 
 
 def _check_signature(case: Case, op: OpConfig, field: str) -> None:
-    if not (case.is_pir and op.signature and op.type.startswith("pd_op.")):
+    if not (case.is_pir and op.signature and is_pir(op.type)):
         raise FieldError(field, "either every op is a pd_op with a signature, or none has one")
     operands = dict(op.signature.operands)
     constants = [slot for slot, kind in operands.items() if kind not in ("tensor", "list")]

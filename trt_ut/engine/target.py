@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
+from ..backends.registry import pir_refusal
 from ..bugs.entry import Entry
 from ..core.case import PRECISIONS, Case
 from ..core.options import Options
 from ..core.verdict import Check
+from ..execute.executor import Executor
 from ..generate.candidates import Candidates
 from .budget import Budget, budgets
 
@@ -43,6 +45,8 @@ class Target(Protocol):
     as_is: bool = False
     #: Whether `op` names a pass, which must rewrite a case for it to pass.
     pattern: bool = False
+    #: Whether its cases are of PIR ops, which few backends take.
+    pir: bool = False
 
     def candidates(self) -> Candidates:
         """A new ranked list of its cases."""
@@ -62,3 +66,17 @@ class Target(Protocol):
     def own_check(self, case: Case) -> Check | None:
         """A comparison that has the last word on the case's shapes and values."""
         return None
+
+
+def refusals(target: Target, executor: Executor) -> dict[str, str]:
+    """Why each backend could pass none of its cases, if that holds of all. Then none is drawn."""
+    if target.pir:
+        reasons = {name: pir_refusal(name) for name in executor.backends}
+    elif target.pattern:
+        reasons = {
+            name: "" if target.op in executor.info(name).passes else f"{name} lacks this pass"
+            for name in executor.backends
+        }
+    else:
+        return {}
+    return reasons if all(reasons.values()) else {}

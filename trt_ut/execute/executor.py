@@ -11,8 +11,9 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 
 from ..backends.base import BackendInfo
+from ..backends.paddle.legacy import NoCpuKernelError
 from ..backends.paddle.pir.source import is_source
-from ..backends.paddle.reference import NoCpuKernelError, OpProto, Prepared
+from ..backends.paddle.reference import OpProto, Prepared
 from ..backends.registry import AUTO, automatic_backends, backend_class
 from ..core.case import Case
 from ..core.errors import UnavailableError, UsageError

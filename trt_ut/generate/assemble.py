@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from hypothesis import assume
 
 from ..authoring.strategies import Draw
 from ..authoring.values import LARGE_MIXES, MIXES, Constant, Indices
 from ..core.case import Arrays, Case, ShapeRange, Tolerance
 from ..core.dims import Dim, resolve, symbols
-from ..core.program import ProgramConfig, TensorConfig
+from ..core.program import ProgramConfig, Spell, TensorConfig
 from .feeds import AT_MIN, LazyFeeds, feed_sizes, make_tensor, stable_seed
 
 _PRECISION_WEIGHTS = {"fp32": 6, "fp16": 2, "int8": 1}
@@ -49,11 +50,14 @@ def draw_settings(draw: Draw, precisions: Sequence[str]) -> Settings:
 
 
 def assemble(
-    program: ProgramConfig, settings: Settings, seed: int, tolerance: Tolerance | None = None
+    program: ProgramConfig,
+    spell: Spell,
+    settings: Settings,
+    seed: int,
+    tolerance: Tolerance | None = None,
 ) -> Case:
     if settings.fetch:
-        outputs = program.outputs
-        program = _fetching(program, outputs[(settings.fetch - 1) % len(outputs)])
+        program = _fetching(program, settings.fetch)
     half = settings.precision != "fp32"
     tensors = dict(program.tensors)
     if settings.precision == "fp16" and settings.half_io:
@@ -63,11 +67,13 @@ def assemble(
     inputs = {name: tensor for name, tensor in tensors.items() if not tensor.weight}
     varying, empty = _varying(program, inputs, settings), settings.empty
     varying += [empty] if empty and empty not in varying else []
-    ops = [
-        replace(op, attrs={name: resolve(value, {}) for name, value in op.attrs.items()})
-        for op in program.ops
-    ]
-    profile = {name: _range(tensor, varying, empty) for name, tensor in inputs.items()}
+    spans = {name: _range(tensor, varying, empty) for name, tensor in tensors.items()}
+    spelt = spell(program, {n: (t.dtype, spans[n].shape) for n, t in tensors.items()}, {})
+    assume(spelt)
+    assert spelt
+    tensors = {name: tensors[name] for name in spelt.tensors}
+    inputs = {name: tensor for name, tensor in inputs.items() if name in tensors}
+    ops, profile = list(spelt.ops), {name: spans[name] for name in inputs}
     seed = stable_seed(seed, ops, profile, settings.precision)
     kinds = (LARGE_MIXES if settings.large else MIXES)[settings.mix]
 
@@ -81,13 +87,13 @@ def assemble(
     batches = [span.max[0] for span in profile.values() if span.max]
     return Case(
         ops=ops,
-        outputs=list(program.outputs),
+        outputs=list(spelt.outputs),
         feeds=LazyFeeds(len(kinds), lambda index: make(inputs, index, kinds[index], index + 1)),
         # At the smallest sizes, so that indices in them fit every feed.
         weights=make(weights, AT_MIN, weight_kind, 0) if weights else {},
         precision=settings.precision,
         profile=None if settings.static else profile,
-        subject=program.subject,
+        subject=spelt.subject,
         max_batch_size=max(batches, default=1) if settings.static else None,
         device_inputs=tuple(
             name
@@ -101,12 +107,14 @@ def assemble(
     )
 
 
-def _fetching(program: ProgramConfig, output: str) -> ProgramConfig:
+def _fetching(program: ProgramConfig, number: int) -> ProgramConfig:
     """Keep one output, and drop the last ops if it does not need them, as saving a model does.
 
     Paddle-TRT fails on an engine without outputs, which no saved model gives it.
     """
-    ops = list(program.ops)
+    if program.call:
+        return replace(program, call=replace(program.call, fetch=number))
+    ops, output = list(program.ops), program.outputs[(number - 1) % len(program.outputs)]
     while len(ops) - 1 > program.subject and output not in ops[-1].output_names:
         ops.pop()
     if len(ops) == len(program.ops):
@@ -128,6 +136,7 @@ def free_symbols(program: ProgramConfig) -> list[Dim]:
         if tensor.weight and isinstance(tensor.values, Indices):
             fixed.update(symbols(tensor.values.limits(resolve(tensor.shape, {}))))
     fixed.update(symbols([list(op.attrs.values()) for op in program.ops]))
+    fixed.update(symbols(program.call.values if program.call else []))
     used = dict.fromkeys(dim for t in program.tensors.values() for dim in _own_symbols(t))
     return [dim for dim in used if dim not in fixed and dim.min < dim.max]
 

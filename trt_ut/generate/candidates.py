@@ -86,9 +86,9 @@ class Candidates:
             seen.update(each.case.fingerprint for each in fresh)
             yield from fresh
 
-    def unranked(self, number: int = 0) -> list[Candidate]:
+    def unranked(self, number: int = 0, size: int = POOL) -> list[Candidate]:
         """A pool in the order in which it was drawn, without repeats."""
-        distinct = {each.case.fingerprint: each for each in self._draw(number, range(POOL))}
+        distinct = {each.case.fingerprint: each for each in self._draw(number, range(size))}
         return list(distinct.values())
 
     def variants(self, parents: Sequence[Candidate], count: int, seed: int) -> list[Candidate]:

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..authoring.values import MIXES
 from ..core.case import Case, bounding_box
-from ..core.dims import resolve
-from ..core.program import Array, OpConfig
+from ..core.pir import as_legacy
+from ..core.program import Array, OpConfig, Spell
 from ..core.wiring import GIVEN, Tensor, Trace, Wiring
 from .feeds import stable_seed
 from .joining import FEEDS, Fit, Template, Value, is_ordered
@@ -28,6 +28,7 @@ class Composer:
     """Draws the graphs of one pool."""
 
     templates: Templates
+    spell: Spell
     trace: Callable[[Case], Trace | None]
     is_known_bug: Callable[[Case], bool]  # of one step
     seed: int
@@ -193,12 +194,14 @@ class _Graph:
                 shape = tuple(s[0] if len(set(s)) == 1 else -1 for s in Value("", arrays, ()).sizes)
                 values[name] = Value(f"{name}{len(self._ops)}", arrays, shape, "", *[weight] * 3)
         sizes = {dim: vector[0] for dim, vector in fit.bound.items()}
-        ops = [
-            replace(op, attrs={key: resolve(value, sizes) for key, value in op.attrs.items()})
-            for op in program.ops
-        ]
-        step = self._assembled(ops, program.outputs, {k: values[k] for k in program.tensors})
-        step = replace(step, subject=program.subject)
+        types = {name: (values[name].form[1], values[name].shape) for name in program.tensors}
+        spelt = self._composer.spell(program, types, sizes)
+        if not spelt or len(self._ops) + len(spelt.ops) > self._size:
+            return False
+        if spelt.tensors.keys() != program.tensors.keys():  # a call may ignore an argument
+            return False
+        step = self._assembled(spelt.ops, spelt.outputs, {k: values[k] for k in program.tensors})
+        step = replace(step, subject=spelt.subject)
         if (trace := self._composer.trace(step)) is None:
             return False
         step.trace.update(trace)
@@ -223,7 +226,8 @@ class _Graph:
                 usable = name in fit.template.open and not fit.template.holds_sizes(name)
                 self._usable += [value] * (usable and self._is_usable(value))
         constant = all(value.constant for value in values.values())
-        of_shapes = step.op.type in ("shape", "size") or all(v.of_shapes for v in values.values())
+        measures = as_legacy(step.op).type in ("shape", "size")
+        of_shapes = measures or all(value.of_shapes for value in values.values())
         for tensor, traced in step.trace.items():
             if tensor in step.wiring.fetched:
                 maker = step.ops[tensor.writer].type
@@ -259,7 +263,9 @@ class _Graph:
         wiring = Wiring(self._ops, outputs)
         ops = [self._ops[i] for i in wiring.needed_for(wiring.fetched, range(len(self._ops)))]
         # share_data's output is its input's memory, so a write to either name would change both.
-        if self._rng.random() < 0.25 and all(op.type != "share_data" for op in ops):
+        # In PIR, each tensor is written once.
+        rewritable = not any(op.signature or op.type == "share_data" for op in ops)
+        if self._rng.random() < 0.25 and rewritable:
             ops = self._writing_again(ops, outputs)
         outputs = [name for name in outputs if any(name in op.output_names for op in ops)]
         read = {name for op in ops for name in op.input_names}

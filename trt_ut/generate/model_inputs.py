@@ -11,7 +11,7 @@ import numpy as np
 
 from ..core.case import Case, ShapeRange, bounding_box
 from ..core.errors import UsageError
-from ..core.pir import older_op
+from ..core.pir import as_legacy
 from ..core.program import Array
 from ..core.saved import SavedModel
 from ..core.schema import MAX_ELEMENTS, FieldError, check_size
@@ -182,7 +182,7 @@ def _random(model: SavedModel, name: str, shape: Sequence[int], rng: np.random.G
 def _rows_indexed(model: SavedModel, name: str) -> int:
     """The fewest rows of a weight that the input's values index, or 0."""
     same, rows = {name}, []
-    for op in map(older_op, model.ops):
+    for op in map(as_legacy, model.ops):
         main = op.inputs.get("X") or op.inputs.get("Input") or ()
         if _KEEPING_VALUES.fullmatch(op.type) and same.intersection(main):
             same.update(op.outputs.get("Out", ()))

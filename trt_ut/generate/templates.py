@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from ..authoring.strategies import Draw
-from ..core.case import QUANTIZERS
 from ..core.dims import resolve
 from ..core.program import ProgramConfig
 from ..oracle.detections import asks_for_padding
@@ -25,7 +24,7 @@ class Templates:
 
     def __init__(self, modules: Mapping[str, Callable[[Draw], ProgramConfig]], seed: int) -> None:
         self._modules, self._seed = modules, seed
-        self.ops = [op for op in modules if op not in QUANTIZERS]  # those need int8
+        self.ops = list(modules)
         self._drawn: dict[str, list[Template]] = {}
         self._inputs: dict[str, dict[Form, list[tuple[Template, str]]]] = {}
 

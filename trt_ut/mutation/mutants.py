@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from ..backends.paddle.pir.program import signature_of
 from ..backends.paddle.reference import OpProto
 from ..core.case import Arrays, Case
 from ..core.features import AXIS_ATTRIBUTES
@@ -34,6 +35,23 @@ def mutants(proto: OpProto) -> Iterator[Mutant]:
         yield Mutant(slot, f"ignores the input {slot}", partial(_ignore_input, slot))
     yield Mutant("negative values", "clamps negative values", _clamp_values)
     yield Mutant("changing shapes", "keeps the first feed's shapes", _keep_first_shapes)
+
+
+def pir_proto(cases: Iterable[Case]) -> OpProto:
+    """PIR declares no defaults, and shows that an input is optional only where it is left out.
+
+    An operand that stands for an attribute counts as one.
+    """
+    attributes, optional = dict[str, None](), dict[str, None]()
+    for op in (case.op for case in cases):
+        signature = signature_of(op)
+        for name in op.attrs:
+            if signature.attributes.get(name) not in ("dtype", "place"):
+                attributes[name] = None
+        for slot, _ in signature.operands:
+            if slot not in op.inputs and slot not in op.attrs:
+                optional[slot] = None
+    return OpProto({**attributes}, {**attributes}, list(optional), [], [])
 
 
 def _with_op(case: Case, **changes: Any) -> Case:

@@ -12,7 +12,7 @@ from ..core.outcomes import Outcome
 from ..engine.target import Target
 from ..execute.executor import Executor
 from ..oracle.compare import Expectation
-from .mutants import Mutant, mutants
+from .mutants import Mutant, mutants, pir_proto
 
 
 class Sharpness(Struct):
@@ -34,7 +34,8 @@ def measure(target: Target, cases: Iterable[Case], executor: Executor) -> Sharpn
             valid.append(prepared)
         elif prepared.outcome is Outcome.INVALID:
             result.invalid.append(prepared.detail)
-    for mutant in mutants(executor.describe(target.op)):
+    proto = pir_proto(each.case for each in valid) if target.pir else executor.describe(target.op)
+    for mutant in mutants(proto):
         if _is_caught(mutant, valid, executor):
             result.caught.append(mutant.key)
         elif excuses.get(mutant.key, "").strip():

@@ -38,7 +38,7 @@ _GATED = frozenset({"gelu", "hard_swish", "mish"})
 # They never fall as an input grows.
 _MONOTONE = frozenset("reduce_all reduce_any reduce_max reduce_mean reduce_min reduce_sum".split())
 _COMBINING = _MONOTONE | {"reduce_prod"} | ACCUMULATING - {"elementwise_add"}
-_TERM_SLOTS = ("X", "Y", "Updates", "Operands", "Inputs")
+_TERM_SLOTS = ("X", "Y", "Updates", "Value", "Operands", "Inputs")
 _SOFTMAX_FLOOR = 2e-23  # Paddle's kernel floors the exponent at -64, which gives 1.6e-28
 
 

@@ -18,8 +18,8 @@ Run = Callable[[Arrays], Arrays]
 # Sums of products of the inputs: run on absolute values, they give the sum of the terms' sizes.
 ACCUMULATING = frozenset(
     """affine_channel bmm conv2d conv2d_transpose conv3d conv3d_transpose cumsum depthwise_conv2d
-    depthwise_conv2d_transpose einsum elementwise_add fused_conv2d_add_act matmul matmul_v2 mul
-    pool2d pool3d reduce_mean reduce_sum scatter scatter_nd_add sum""".split()
+    depthwise_conv2d_transpose einsum elementwise_add fused_conv2d_add_act index_put matmul
+    matmul_v2 mul pool2d pool3d reduce_mean reduce_sum scatter scatter_nd_add sum""".split()
 )
 # The usual formula adds or subtracts terms near 1, as in exp(x) - 1 or log(1 + exp(x)), or the
 # GPU's function has an absolute error bound, as sin and log have.
@@ -30,7 +30,8 @@ CANCELLING_AT_ONE = frozenset(
 )
 # Blends whose weights come from rounded coordinates, so that any neighbour's size may leak in.
 BLENDING = frozenset(
-    """bilinear_interp_v2 deformable_conv grid_sampler roi_align yolo_box""".split()
+    """bilinear_interp_v2 deformable_conv grid_sampler linear_interp_v2 roi_align
+    yolo_box""".split()
 )
 # They subtract a mean, whose rounding error is then divided by the deviation, however small.
 CENTRING = frozenset("group_norm instance_norm layer_norm".split())

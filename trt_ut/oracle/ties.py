@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..core.case import Arrays, Case
+from ..core.pir import as_legacy
 from ..core.program import Array, OpConfig
 
 INDEX_SLOTS = {
@@ -17,7 +18,7 @@ INDEX_SLOTS = {
 
 
 def settle_ties(case: Case, feed: Arrays, expected: Arrays, actual: Arrays) -> Arrays:
-    op = case.op
+    op = as_legacy(case.op)
     if op.type not in INDEX_SLOTS or case.is_chain:  # there, the carried allowance sees to ties
         return actual
     x = {**case.weights, **feed}.get(op.inputs["X"][0])

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import difflib
-import fnmatch
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from ..authoring.loading import suite_modules
+from ..authoring.base import TrtLayerAutoScanTest
+from ..authoring.loading import classes_of, suite_classes, suite_modules
 from ..compat import target as in_tree
 from ..core.errors import UsageError
 from ..core.options import Options
 from ..core.saved import refuse_model
 from ..engine.target import Target
 from . import graphs, op_module
+from .names import ops_named
 
 EMPTY_SHARD = "this shard has no op: there are more shards than ops"
 
@@ -42,8 +42,7 @@ def chosen_targets(options: Options, paths: Sequence[str]) -> list[Target]:
     """By op. With no paths, the built-in ones."""
     if options.graphs:
         if paths:
-            raise UsageError(f"{paths[0]}: graphs are made of the built-in ops, and take no PATH")
-        chosen_ops(graphs.templates(options.seed).ops, options)
+            raise UsageError(f"{paths[0]}: for graphs of your own op modules, run `trt_ut graphs`")
         return list(graphs.load(graphs.PATH, options))
     files = _files(paths)
     if options.strengthen and not any(map(in_tree.claims, files)):
@@ -53,7 +52,7 @@ def chosen_targets(options: Options, paths: Sequence[str]) -> list[Target]:
         return [t for op in chosen_ops(suite, options) for t in op_module.load(suite[op], options)]
     targets = [target for file in files for target in kind_of(file).load(file, options)]
     if not targets:
-        raise UsageError(f"no subclass of TrtLayerAutoScanTest with an op in {', '.join(paths)}")
+        raise _no_module_in(paths)
     ops = chosen_ops({target.op for target in targets}, options)
     return sorted((target for target in targets if target.op in ops), key=lambda each: each.op)
 
@@ -61,14 +60,29 @@ def chosen_targets(options: Options, paths: Sequence[str]) -> list[Target]:
 def chosen_ops(available: Collection[str], options: Options) -> list[str]:
     """Those of this shard that match any pattern; without patterns, all of them."""
     chosen = set() if options.op else set(available)
-    for pattern in options.op:
-        matches = fnmatch.filter(available, pattern)
-        if not matches:
-            near = difflib.get_close_matches(pattern.lower(), available, 4, 0.5)
-            hint = f"Nearest: {', '.join(near)}." if near else "`trt_ut list` shows them."
-            raise UsageError(f"no op module matches {pattern!r}. {hint}")
-        chosen.update(matches)
+    for name in options.op:
+        chosen |= ops_named(name, available, options)
     return shard_of(chosen, options.shard)
+
+
+def classes_in(paths: Sequence[str]) -> list[tuple[Path, type[TrtLayerAutoScanTest]]]:
+    """Of the op modules among these files and folders."""
+    return classes_of(file for file in _files(paths) if kind_of(file) is op_module)
+
+
+def own_classes(paths: Sequence[str]) -> list[tuple[Path, type[TrtLayerAutoScanTest]]]:
+    """The same, for a command that takes no other kind of file."""
+    if not (found := classes_in(paths)) and paths:
+        raise _no_module_in(paths)
+    return found
+
+
+def with_built_in(paths: Sequence[str]) -> list[tuple[Path, type[TrtLayerAutoScanTest]]]:
+    return list(dict.fromkeys([*suite_classes(), *own_classes(paths)]))
+
+
+def _no_module_in(paths: Sequence[str]) -> UsageError:
+    return UsageError(f"no subclass of TrtLayerAutoScanTest with an op in {', '.join(paths)}")
 
 
 def shard_of(ops: Iterable[str], shard: tuple[int, int] | None) -> list[str]:

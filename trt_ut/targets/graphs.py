@@ -1,20 +1,27 @@
-"""Random graphs of the built-in ops, in shares that can run side by side."""
+"""Random graphs of the op modules' programs, in shares that can run side by side."""
 
 from __future__ import annotations
 
-import fnmatch
+import inspect
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
-from ..authoring.loading import suite_classes
+from ..authoring.base import TrtLayerAutoScanTest
+from ..authoring.installed import import_paddle, is_paddle_3
+from ..authoring.loading import classes_of, suite_classes
+from ..authoring.mistakes import users_code
+from ..authoring.strategies import Draw
+from ..backends.paddle.reference import dialect
 from ..backends.registry import AUTO, automatic_backends
 from ..bugs.entry import Entry
 from ..bugs.store import built_in_entries
-from ..core.case import Case
-from ..core.errors import UsageError
+from ..core.case import QUANTIZERS, Case
+from ..core.errors import UnavailableError, UsageError
 from ..core.options import DEFAULT_EXAMPLES, Options
+from ..core.pir import is_pir
+from ..core.program import ProgramConfig
 from ..engine.budget import Budget, budgets
 from ..engine.target import Target
 from ..execute.executor import drawing_reference
@@ -22,6 +29,8 @@ from ..generate.candidates import Candidate, Candidates
 from ..generate.graphs import Composer
 from ..generate.templates import Templates
 from ..workers.serve import REFERENCE
+from .names import ops_named
+from .op_module import NEEDS_PADDLE_3
 
 OP = "graphs"
 PATH = Path(__file__)  # pytest collects files, so this one stands for the graphs
@@ -47,9 +56,38 @@ def load(path: Path, options: Options) -> list[GraphTarget]:
 
 
 @cache
-def templates(seed: int) -> Templates:
-    tests = [test for _, test in suite_classes() if not test.pattern]
-    return Templates({test.op: test().sample_program for test in tests}, seed)
+def templates(seed: int, pir: bool = False, own: tuple[str, ...] = ()) -> Templates:
+    """Of one dialect. A module of the user's own takes the place of the op's built-in one."""
+    if pir:
+        import_paddle()
+    tests = [test for _, test in (*suite_classes(), *classes_of(map(Path, own)))]
+    fitting = [test for test in tests if is_pir(test.op) == pir and _joins_graphs(test)]
+    return Templates({test.op: partial(_draw_program, test) for test in fitting}, seed)
+
+
+def _draw_program(test: type[TrtLayerAutoScanTest], draw: Draw) -> ProgramConfig:
+    with users_code(test.op, Path(inspect.getfile(test))):
+        return test().sample_program(draw)
+
+
+def _joins_graphs(test: type[TrtLayerAutoScanTest]) -> bool:
+    """A quantize op needs int8, and an op that works in place would change what others read."""
+    return not (test.pattern or test.op in QUANTIZERS or test.op.endswith("_"))
+
+
+def _kept_ops(options: Options) -> list[str]:
+    """Each graph has one of them: those of --op, or else those of the user's own modules."""
+    own = [test for _, test in classes_of(map(Path, options.graph_modules))]
+    every = {test.op for test in (*own, *dict(suite_classes()).values()) if _joins_graphs(test)}
+    kept = [] if options.op else [test.op for test in own if _joins_graphs(test)]
+    if own and not (kept or options.op):
+        raise UsageError(f"{own[0].op} has no graphs: it is a pass, works in place or needs int8")
+    for name in options.op:
+        named = sorted(ops_named(name, every, options))
+        kept += [op for op in named if not is_pir(op)] or named
+    if len(set(map(is_pir, kept))) > 1:
+        raise UsageError(f"a graph has legacy ops or PIR ops, and not both: {', '.join(kept)}")
+    return kept
 
 
 class GraphTarget(Target):
@@ -59,6 +97,10 @@ class GraphTarget(Target):
         self.name, self._options = f"Graphs{number + 1}", options
         self._number, self._of, self._examples = number, of, examples
         self.precisions = options.precision or ("fp32", "fp16")
+        self._kept = _kept_ops(options) or [""]
+        self.pir = is_pir(self._kept[0])
+        if self.pir and not is_paddle_3():
+            raise UnavailableError(NEEDS_PADDLE_3)
 
     def budgets(self, options: Options) -> list[Budget]:
         return budgets(
@@ -84,9 +126,9 @@ class GraphTarget(Target):
             entries = [] if options.no_known_bugs else built_in_entries(step.op.type)
             return any(backends.intersection(each.backends) and each.when(step) for each in entries)
 
-        drawn, place = templates(options.seed), number * self._of + self._number
-        composer = Composer(drawn, reference.trace, is_known_bug, options.seed, place)
-        kept = [op for pattern in options.op for op in fnmatch.filter(drawn.ops, pattern)] or [""]
+        drawn = templates(options.seed, self.pir, tuple(options.graph_modules))
+        kept, place, spell = self._kept, number * self._of + self._number, dialect(self.pir).spell
+        composer = Composer(drawn, spell, reference.trace, is_known_bug, options.seed, place)
         least, most = options.size or DEFAULT_SIZE
         sizes = range(least, most + 1)
         for index in range(_POOL):

@@ -15,16 +15,19 @@ import numpy as np
 from hypothesis import assume
 
 from ..authoring.base import TrtLayerAutoScanTest
+from ..authoring.installed import import_paddle, is_paddle_3
 from ..authoring.known import module_entries
 from ..authoring.loading import load_module, op_classes, suite_folder
 from ..authoring.mistakes import check_class, users_code
 from ..authoring.strategies import Draw
+from ..backends.paddle.reference import dialect
 from ..backends.registry import MAIN_BACKEND, screens
 from ..bugs.entry import EVERY_OP, Entry
 from ..bugs.store import built_in_entries
 from ..core.case import PRECISIONS, USAGES, Case
 from ..core.features import extent_of
 from ..core.options import Options
+from ..core.pir import is_pir
 from ..core.program import ProgramConfig
 from ..core.split import crossing
 from ..engine.target import Target
@@ -39,7 +42,8 @@ from ..generate.quantize import can_quantize, quantize
 A = TypeVar("A")
 R = TypeVar("R")
 # Their builds time hundreds of kernels on the card, so two at once take longer than two in turn.
-_CARD_BOUND = re.compile(r"conv|^(matmul|mul|bmm|einsum|rnn)")
+_CARD_BOUND = re.compile(r"conv|^(pd_op\.)?(matmul|bmm|einsum|rnn)|^mul")
+NEEDS_PADDLE_3 = "a module of a PIR op needs Paddle 3, which this install lacks"
 
 
 def claims(path: Path) -> bool:
@@ -78,12 +82,15 @@ class OpTarget(Target):
             and (precision != "int8" or test.quantized is not None)
         ]
         self.warning = "" if self.precisions else "the module has no int8 form"
+        self.pir = is_pir(self.op)
+        if self.pir and not is_paddle_3():
+            self.precisions, self.warning = [], NEEDS_PADDLE_3
         self._reserved = self._reserved_ranks()
 
     def _reserved_ranks(self) -> list[Reserved]:
         test = self._test
         has = {
-            **dict.fromkeys(USAGES, not test.pattern),
+            **dict.fromkeys(USAGES, not (test.pattern or self.pir)),
             "calibrated": test.quantized and "int8" in self.precisions,
             "empty": test.empty_cases,
             "large": test.large_cases,
@@ -99,6 +106,8 @@ class OpTarget(Target):
         ]
 
     def candidates(self) -> Candidates:
+        if self.pir and self.precisions:
+            import_paddle()  # not within a strategy, where Hypothesis minds its use of `random`
         build, key = self._guarded(self._draw_case), (self._seed, self.op)
         return Candidates(build, key, self._reserved, self._is_known)
 
@@ -137,7 +146,8 @@ class OpTarget(Target):
             assume(dims and not settings.static)
             settings = replace(settings, empty=draw.choice(*dims))
         tolerance = test.tolerances.get(settings.precision)
-        case = assemble(program, settings, stable_seed(self._seed, self.op), tolerance)
+        seed = stable_seed(self._seed, self.op)
+        case = assemble(program, dialect(self.pir).spell, settings, seed, tolerance)
         assume(case.feeds[0])  # a program of weights alone is folded away before any engine
         assume(extent == "small" or extent == extent_of(case))
         # The module's recipes run when a feed is first read.

@@ -32,15 +32,12 @@ _DATA_SLOTS = ("x", "y", "input")  # a constant there stays an op of its own
 
 
 def read_pir_model(files: ModelFiles) -> SavedModel:
-    program, document = _loaded(files.program)
-    reader = _Reader(document["base_code"]["version"])
-    nodes = document["program"]["regions"][0]["blocks"][0]["ops"]
-    for op, node in zip(program.global_block().ops, nodes, strict=True):
-        try:
-            reader.add(op, node)
-        except UsageError as error:
-            raise UsageError(f"{files.program}: {op.name()!r} {error}") from None
-    outputs = list(dict.fromkeys(name for _, name in sorted(reader.fetched)))
+    program = _loaded(files.program)
+    try:
+        reader = Reader(program, as_json(program))
+    except UsageError as error:
+        raise UsageError(f"{files.program}: {error}") from None
+    outputs = reader.outputs
     if not (reader.inputs and outputs):
         raise UsageError(f"{files.program}: it has no input or no fetch. Give an inference model.")
     wiring = Wiring(reader.ops, outputs)
@@ -52,35 +49,47 @@ def read_pir_model(files: ModelFiles) -> SavedModel:
     return SavedModel(ops, reader.inputs, outputs, weights, dtypes)
 
 
-def _loaded(path: Path) -> tuple[Any, Node]:
-    """The program, and its JSON as this Paddle writes it, whichever release saved it."""
+def _loaded(path: Path) -> Any:
     try:
-        program = load_program(read_json_text(path).encode())
+        return load_program(read_json_text(path).encode())
     except (ValueError, RuntimeError, IndexError, TypeError) as error:
         cause = str(error).strip().splitlines()[0]
         raise UsageError(
             f"{path}: truncated, or not a program that this Paddle reads: {cause}. "
             "Copy it again, or use the Paddle that saved it."
         ) from None
+
+
+def as_json(program: Any) -> str:
+    """As this Paddle writes it, whichever release saved it."""
     with tempfile.NamedTemporaryFile(suffix=".json") as file:
         framework().core.serialize_pir_program(program, file.name, True, False, False)
-        return program, json.loads(Path(file.name).read_bytes())
+        return Path(file.name).read_text("utf-8")
 
 
-class _Reader:
+class Reader:
     """Lists, and the constants that stand for attributes, become part of the ops that use them."""
 
-    def __init__(self, version: int) -> None:
-        self._version = version
+    def __init__(self, program: Any, text: str) -> None:
+        """`text` is the program's JSON."""
+        document = json.loads(text)
+        self._version = document["base_code"]["version"]
         self._names: dict[int, list[str]] = {}  # the tensors in each value
         self._lists: set[int] = set()
         self._constants: dict[int, tuple[str, Any]] = {}
         self.ops: list[OpConfig] = []
         self.inputs: dict[str, tuple[str, tuple[int, ...]]] = {}
         self.stored: dict[str, tuple[str, tuple[int, ...]]] = {}
-        self.fetched: list[tuple[int, str]] = []
+        self._fetched: list[tuple[int, str]] = []
+        nodes = document["program"]["regions"][0]["blocks"][0]["ops"]
+        for op, node in zip(program.global_block().ops, nodes, strict=True):
+            try:
+                self._add(op, node)
+            except UsageError as error:
+                raise UsageError(f"{op.name()!r} {error}") from None
+        self.outputs = list(dict.fromkeys(name for _, name in sorted(self._fetched)))
 
-    def add(self, op: Any, node: Node) -> None:
+    def _add(self, op: Any, node: Node) -> None:
         name, results = op.name(), node["O"] if isinstance(node["O"], list) else [node["O"]]
         read = [each for value in node.get("I", ()) for each in self._names.get(value["%"], ())]
         if op.num_regions():
@@ -92,7 +101,7 @@ class _Reader:
             (self.stored if stored else self.inputs)[own] = dtype, tuple(shape)
             self._names[results[0]["%"]] = [own]
         elif name == "pd_op.fetch":
-            self.fetched.append((op.attrs()["col"], read[0]))
+            self._fetched.append((op.attrs()["col"], read[0]))
         elif name == "builtin.combine":
             self._names[results[0]["%"]] = read
             self._lists.add(results[0]["%"])

@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 
 from ....core.case import Arrays, Case
-from ....core.program import Array, OpConfig, Signature
+from ....core.program import Array, OpConfig, Signature, TensorType
 from ...packages import CPU_REMEDY, require
 from ..model import framework
 
 Node = dict[str, Any]
-TensorType = tuple[str, Sequence[int]]
 
 TYPE_NAMES = {
     "bool": "0.t_bool", "int8": "0.t_i8", "uint8": "0.t_ui8", "int16": "0.t_i16",
