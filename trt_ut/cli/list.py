@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-import importlib
 import json
 from argparse import Namespace
+from collections.abc import Collection
 from pathlib import Path
 
-from ..authoring.loading import suite_classes, suite_modules
+from ..authoring.loading import uncovered
 from ..backends.paddle.pir.source import PACKAGE, checked_source, functions
 from ..bugs.entry import EVERY_OP
-from ..bugs.store import built_in_entries
 from ..core.errors import EXIT_OK
 from ..core.options import Options
 from ..core.pir import ops_reaching
 from ..report.terminal import Terminal
-
-_NO_MODULE = "none: no op module translates to these ops"
+from ..targets.choose import with_built_in
+from ..targets.converters import stated_reason, unreached
+from ..targets.op_module import OpTarget
 
 
 def run(options: Options, given: Namespace) -> int:
+    tests = with_built_in(given.paths)
     if options.paddle_source:
-        return _list_converters(Path(checked_source(options.paddle_source)), given.json)
-    tests = suite_classes()
-    bugs = {t: [e for e in built_in_entries(t.op) if e.op != EVERY_OP] for _, t in tests}
+        source = Path(checked_source(options.paddle_source))
+        return _list_converters(source, {test.op for _, test in tests}, given.json)
+    bugs = {t: [e for e in OpTarget(t, options).known_bugs if e.op != EVERY_OP] for _, t in tests}
     listed = [
         {
             "op": test.op,
@@ -46,8 +47,7 @@ def run(options: Options, given: Namespace) -> int:
     terminal.table(["op", "family", "known bugs"], rows, left=2)
     patterns = sum(test.pattern for _, test in tests)
     terminal.say(f"\n{len(tests) - patterns} op modules and {patterns} patterns.")
-    package = tests[0][1].__module__.rsplit(".", 2)[0]
-    rest = importlib.import_module(f"{package}.uncovered")
+    rest = uncovered()
     terminal.say("")
     terminal.table(["converter", "pattern"], list(map(list, rest.REACHED_BY_PATTERNS.items())), 2)
     for title, reasons in (
@@ -61,19 +61,30 @@ def run(options: Options, given: Namespace) -> int:
     return EXIT_OK
 
 
-def _list_converters(source: Path, as_json: bool) -> int:
-    modules = suite_modules()
+def _list_converters(source: Path, modules: Collection[str], as_json: bool) -> int:
+    converters = [each for each in functions(source / PACKAGE) if each.ops]
     listed = [
-        {"converter": each.key, "ops": each.ops, "modules": sorted(ops_reaching(each.ops, modules))}
-        for each in functions(source / PACKAGE)
-        if each.ops
+        {
+            "converter": each.key,
+            "ops": each.ops,
+            "modules": sorted(ops_reaching(each.ops, modules)),
+            "without_module": {op: stated_reason(op) or None for op in unreached(each, modules)},
+        }
+        for each in converters
     ]
     if as_json:
         print(json.dumps(listed, indent=1))
         return EXIT_OK
+    terminal = Terminal()
     rows = [
-        [str(row["converter"]), ", ".join(row["ops"]), ", ".join(row["modules"]) or _NO_MODULE]
+        [str(row["converter"]), ", ".join(row["ops"]), ", ".join(row["modules"]) or "none"]
         for row in listed
     ]
-    Terminal().table(["converter", "registered for", "reached by"], rows, left=3)
+    terminal.table(["converter", "registered for", "reached by"], rows, left=3)
+    lacking = [op for each in converters for op in unreached(each, modules)]
+    total = sum(len(each.ops) for each in converters)
+    terminal.say(f"\nAn op module reaches the converter of {total - len(lacking)} of {total} ops.")
+    for op in lacking:
+        remedy = f"To start a module, run `python -m trt_ut new {op}`."
+        terminal.say(f"{op}: {stated_reason(op) or remedy}")
     return EXIT_OK

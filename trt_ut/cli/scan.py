@@ -7,7 +7,7 @@ import io
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -23,7 +23,7 @@ from ..pytest_plugin.local_processes import LocalProcesses
 from ..pytest_plugin.settings import SETTINGS, Settings
 from ..report.terminal import Terminal
 from ..run import reporting
-from ..targets.choose import EMPTY_SHARD, chosen_targets
+from ..targets.choose import EMPTY_SHARD, chosen_targets, classes_in
 from ..workers.machine import auto_processes
 
 DEFAULT_REPORT = "trt-ut-report"
@@ -42,7 +42,8 @@ _PYTEST_ARGUMENTS = (
 )
 
 
-def run(options: Options, given: Namespace) -> int:
+def run(options: Options, given: Namespace, changed: Collection[str] = ()) -> int:
+    """`changed` names the converters that a pull request touches."""
     on_gpu = True in [name == AUTO or backend_class(name).needs_gpu for name in options.backend]
     for host in (hosts := given.tx):
         if not _KINDS_OF_HOST & {p.partition("=")[0].split("*")[-1] for p in host.split("//")}:
@@ -58,6 +59,9 @@ def run(options: Options, given: Namespace) -> int:
     terminal = Terminal()
     with reporting(options, terminal, given.began) as collector:
         controller, results = Controller(settings, terminal, collector), collector.results
+        controller.changed.update(changed)
+        if options.against or changed:
+            controller.modules.update(test.op for _, test in classes_in(given.paths))
         if targets:
             _run_pytest(settings, controller, hosts, given.junitxml, min(allowed, len(targets)))
         else:

@@ -8,15 +8,21 @@ from typing import Any
 
 import pytest
 
+from ..authoring.loading import suite_modules
+from ..backends.paddle.pir.source import is_source
 from ..bugs.history import History
 from ..core.errors import EXIT_UNAVAILABLE, EXIT_USAGE
 from ..core.outcomes import Outcome
+from ..core.pir import ops_reaching
 from ..core.results import OpReport, decode
 from ..report.collector import Collector
+from ..report.display import some
 from ..report.folder import PAGE
 from ..report.terminal import Terminal
 from ..report.text import failure_text, fixed_bugs, installs, same_files_warning
 from ..report.verdict import unjudged, unjudged_lines, verdict
+from ..targets.converters import changed_converters, gaps
+from ..targets.names import meanings
 from .node_ids import op_and_round
 from .rankings import RankingRelay
 from .schedule import Schedule
@@ -58,6 +64,9 @@ class Controller:
         self._expired = 0
         self.collected = 0
         self.interrupted = False
+        #: The converters that a gate answers for, and the ops of the user's own modules.
+        self.changed: set[str] = set()
+        self.modules: set[str] = set()
 
     def attach(self, config: pytest.Config) -> None:
         config.stash[CONTROLLER] = self
@@ -138,12 +147,17 @@ class Controller:
             results.notes.append(f"The time budget ended the scan: {', and '.join(parts)}.")
         aborted = exitstatus in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR)
         stopped = aborted or self.interrupted or bool(cut and not self._options.time_budget)
+        chosen = {op.op for op in results.ops} | set(results.not_run)
+        results.notes += meanings(chosen, self._options)
+        lacks_module = bool(chosen) and self._answer_for_changes(chosen)
         if results.ops or results.errors or self.collected:
             self.collector.finish(complete=self._unavailable or not stopped)
         only_scans = session.testscollected == self.collected or not self.collected
         nothing = self.collected and not any(op.outcomes.get(Outcome.PASS) for op in results.ops)
         if exitstatus == pytest.ExitCode.OK and self.collector.usage_errors:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
+        elif exitstatus == pytest.ExitCode.OK and lacks_module:
+            session.exitstatus = EXIT_UNAVAILABLE
         elif exitstatus == pytest.ExitCode.OK and nothing and only_scans:
             session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED  # never an empty pass
         elif (
@@ -153,6 +167,25 @@ class Controller:
         ):
             session.exitstatus = EXIT_UNAVAILABLE
         self._add_junit_properties(session.config)
+
+    def _answer_for_changes(self, chosen: set[str]) -> bool:
+        """Name each changed converter that the run left out. True if one needs an op module."""
+        options, notes, changed = self._options, self.collector.results.notes, set(self.changed)
+        if options.paddle_source and options.against and is_source(Path(options.against)):
+            changed |= changed_converters(Path(options.paddle_source), Path(options.against))
+        if not changed:
+            return False
+        modules = {*suite_modules(), *self.modules, *chosen}
+        left_out = sorted(ops_reaching(changed, modules) - chosen)
+        if left_out and not (options.shard or options.graphs):
+            notes.append(f"The change also touches {some(left_out, 6)}, which this run left out.")
+        lacking = gaps(changed, options.paddle_source, modules)
+        for sentence, fails in lacking.items():
+            if fails:
+                self.collector.add(OpReport(error=sentence, error_code=EXIT_UNAVAILABLE))
+            else:
+                notes.append(sentence)
+        return any(lacking.values())
 
     def _add_junit_properties(self, config: pytest.Config) -> None:
         """Not through pytest's fixture for this, which does nothing under xdist."""

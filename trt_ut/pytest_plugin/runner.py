@@ -36,6 +36,7 @@ class Runner:
         self._config, self._settings = config, config.stash[SETTINGS]
         self._options = options = self._settings.options
         self._worker = getattr(config, "workerinput", {})
+        self._available: set[str] = set()
         self._rankings = Rankings(config)
         history = None if options.no_history else History(config.invocation_params.dir)
         self._scanner = Scanner(options, self._settings.seconds_left, history, self._share)
@@ -66,7 +67,8 @@ class Runner:
         """Keep the chosen ops of this shard, and order them by round."""
         yield
         scans = [item for item in items if isinstance(item, ScanItem)]
-        chosen = self._chosen({item.op for item in scans})
+        self._available = {item.op for item in scans}
+        chosen = self._chosen(self._available)
         kept = sorted((item for item in scans if item.op in chosen), key=lambda i: i.round)
         self._config.hook.pytest_deselected(items=[i for i in scans if i.op not in chosen])
         # The command line runs scans only, whatever other tests lie in the same files.
@@ -75,6 +77,7 @@ class Runner:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         if not self._worker and not self._config.option.collectonly:
+            controller(self._config).modules |= self._available
             controller(self._config).expect([item.nodeid for item in session.items])
 
     def _chosen(self, available: set[str]) -> set[str]:

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from ..backends.paddle.pir.source import PACKAGE, functions, is_source, ops_using
-from ..core.pir import ops_reaching
-from ..workers.git import git_text
+from ..backends.paddle.pir.source import PACKAGE, is_source
+from ..core.pir import ops_converted_by, ops_reaching
+from ..workers.git import git_text, source_at
+from .converters import changed_converters
 
 _TENSORRT = Path("paddle/fluid/inference/tensorrt")
 _PASS_LISTS = Path("paddle/fluid/inference/api/paddle_pass_builder.cc")
 _OF_TENSORRT = re.compile(r"tensorrt|(^|[/_])trt_", re.IGNORECASE)
-_OF_PIR = re.compile(r"^python/paddle/tensorrt/|/pir/.*tensorrt/|tensorrt_engine_instruction")
-_HUNK = re.compile(r"^@@ \S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+_OF_PIR = re.compile(
+    r"^python/paddle/tensorrt/|/pir/.*(tensorrt/|sub_graph_detector)|tensorrt_engine_instruction"
+)
 _NOT_BUILT = re.compile(r"^(test|tools|doc)/|/test_[^/]*$|_test\.\w+$|/demo_ci/|\.md$")
 _CONVERTERS = re.compile(
     r"^REGISTER_TRT_OP_CONVERTER\(\s*(\w+?)(?:_weight|_tensor)?,", re.MULTILINE
@@ -24,21 +26,13 @@ _CONVERTERS = re.compile(
 # These ops may run as Paddle's own kernel inside a plugin that serves them all.
 _GENERIC_OPS = re.compile(r"^PD_REGISTER_DYNAMIC_INFER_META_FN\(\s*(\w+)", re.MULTILINE)
 _GENERIC_FILES = re.compile(r"generic_|dynamic_shape_infermeta|plugin_arg_mapping")
-# Converters that are registered under another name than the ops that reach them.
-_OPS_OF = {
-    "matrix_multiply": ("matmul", "matmul_v2", "mul"),
-    "conv2d": ("conv2d", "depthwise_conv2d"),
-    "conv2d_transpose": ("conv2d_transpose", "depthwise_conv2d_transpose"),
-    "transpose": ("transpose", "transpose2"),
-    "flatten": ("flatten2",),
-    "reshape": ("reshape", "reshape2"),
-    "lookup_table": ("lookup_table", "lookup_table_v2"),
-}
 
 
 @dataclass
 class Change:
     ops: set[str] = field(default_factory=set)
+    #: PIR ops, and names of converters in C++, whether or not a module reaches them.
+    converters: set[str] = field(default_factory=set)
     #: TensorRT's files that lead to no op with a module, and so may affect any.
     unmapped: list[str] = field(default_factory=list)
     #: The checkout, if Paddle 3's route changed.
@@ -50,32 +44,41 @@ def changed_since(revision: str, with_modules: Collection[str]) -> Change:
     """In the git checkout that holds the current folder, with what is not yet committed."""
     root = git_text("rev-parse", "--show-toplevel").strip()
     fork = git_text("merge-base", "--end-of-options", revision, "HEAD").strip()
-    diff = partial(git_text, "-C", root, "diff", "--no-renames", "--no-ext-diff", "--no-color")
-    files = filter(None, diff("--name-only", "-z", fork).split("\0"))
-    return change_of(Path(root), files, with_modules, partial(diff, "-U0", fork, "--"))
+    inside = partial(git_text, "-C", root)
+    changed = inside("diff", "--no-renames", "--name-only", "-z", fork)
+    added = inside(
+        "ls-files", "-z", "--others", "--exclude-standard", f"{PACKAGE}/*.py", f"{_TENSORRT}/*.cc"
+    )
+    files = filter(None, (changed + added).split("\0"))
+    base = Path(source_at(root, fork)) if is_source(Path(root)) else None
+    return change_of(Path(root), files, with_modules, base)
 
 
 def change_of(
-    root: Path,
-    files: Iterable[str],
-    with_modules: Collection[str],
-    diff_of: Callable[[str], str] = lambda _: "",
+    root: Path, files: Iterable[str], with_modules: Collection[str], base: Path | None = None
 ) -> Change:
+    """`base` holds Paddle 3's converters as they were, if the checkout has any."""
     generic = set(_GENERIC_OPS.findall(_text(root / _TENSORRT / "dynamic_shape_infermeta.cc")))
     passes = _text(root / _PASS_LISTS).partition("kTRTSubgraphPasses")[2].partition("})")[0]
-    change = Change()
+    driver = "".join(map(_text, (root / PACKAGE).glob("*.py")))
+    pir_passes, change = set(re.findall(r"\w+_pass\b", driver)), Change()
     for file in files:
         path = PurePosixPath(file)
         if _NOT_BUILT.search(file):
             continue
-        if is_source(root) and _OF_PIR.search(file):
-            found = ops_reaching(_python_converters(root, path, diff_of(file)), with_modules)
-            change.ops, change.source = change.ops | found, str(root)
-            change.unmapped += [] if found else [file]
+        if base and (_OF_PIR.search(file) or ("/pir/" in file and path.stem in pir_passes)):
+            converters = changed_converters(root, base, file.removeprefix(f"{PACKAGE}/"))
+            change.ops |= ops_reaching(converters, with_modules)
+            change.converters |= converters
+            change.unmapped += [] if converters else [file]
+            change.source = str(root)
         elif (
             _OF_TENSORRT.search(file) or f'"{path.stem}"' in passes or path.name == _PASS_LISTS.name
         ):
-            ops = generic if _GENERIC_FILES.match(path.name) else _converted_in(root / file)
+            converters = set() if _GENERIC_FILES.match(path.name) else _converters_in(root / file)
+            ops = {op for name in converters for op in ops_converted_by(name)}
+            ops |= generic if _GENERIC_FILES.match(path.name) else set()
+            change.converters |= converters
             change.ops |= (found := ops & set(with_modules))
             change.unmapped += [] if found else [file]
             change.old_route = True
@@ -84,19 +87,7 @@ def change_of(
     return change
 
 
-def _python_converters(root: Path, file: PurePosixPath, diff: str) -> set[str]:
-    """By the functions that the diff touches. A change between them counts for the whole file."""
-    every = functions(root / PACKAGE)
-    own = [each for each in every if PurePosixPath(PACKAGE, each.file) == file]
-    hunks = [(int(start), int(count or 1)) for start, count in _HUNK.findall(diff)]
-    lines = {line for start, count in hunks for line in range(start, start + (count or 1))}
-    if lines and all(any(line in each.lines for each in own) for line in lines):
-        own = [each for each in own if lines.intersection(each.lines)]
-    lost = re.findall(r'(?m)^-.*"(pd_op\.\w+)"', diff)
-    return ops_using({each.name for each in own}, every).union(lost)
-
-
-def _converted_in(file: Path) -> set[str]:
+def _converters_in(file: Path) -> set[str]:
     """By a converter's file, or by the converters that include a plugin's."""
     texts = [_text(file)] if file.suffix == ".cc" else []
     if file.parent.name == "plugin":
@@ -108,8 +99,7 @@ def _converted_in(file: Path) -> set[str]:
             if other.stem != file.stem and not other.name.startswith("test_")
         )
         texts = [text for text in converters if f"plugin/{file.stem}.h" in text and not shared]
-    names = [name for text in texts for name in _CONVERTERS.findall(text)]
-    return {op for name in names for op in _OPS_OF.get(name, (name,))}
+    return {name for text in texts for name in _CONVERTERS.findall(text)}
 
 
 def _text(file: Path) -> str:
