@@ -50,18 +50,23 @@ _MODEL = (
     (("--input",), {**_REPEATS, "metavar": "NAME=FILE", "help": "real data, as .npy or .npz"}),
     (("--harvest",), {"action": "store_true", "help": "also run and keep each distinct op alone"}),
 )
+_NEW = (
+    (("name",), {"metavar": "pd_op.NAME"}),
+    (("--into",), {"default": ".", "metavar": "FOLDER", "help": "default: the current folder"}),
+)
 _SCAN = (_PATHS, _JOBS, _TX, _JUNIT)
-_CHANGE = ((("revision",), {"metavar": "REVISION", "help": "such as origin/develop"}), *_SCAN[1:])
+_CHANGE = ((("revision",), {"metavar": "REVISION", "help": "such as origin/develop"}), *_SCAN)
 # Each command's summary, its scan flags and its other arguments. A module of its name runs it.
 _COMMANDS: dict[str, tuple[str, Sequence[str], Sequence[Any]]] = {
     "scan": ("compare ops with native Paddle (the default)", _EVERY_FLAG, _SCAN),
     "pull-request": ("scan the ops that differ from a git revision", _CHANGE_FLAGS, _CHANGE),
-    "graphs": ("compare random graphs of several ops", _GRAPH_FLAGS, _SCAN[1:]),
+    "graphs": ("compare random graphs of several ops", _GRAPH_FLAGS, _SCAN),
     "model": ("check a saved model, and name the ops at fault", _MODEL_FLAGS, _MODEL),
     "replay": ("run case files", _REPLAY_FLAGS, (_FILES,)),
     "reduce": ("cut failing case files down", _REDUCE_FLAGS, (_FILES,)),
     "sample": ("print the cases that a scan would try first", _EVERY_FLAG, (_PATHS, _JOBS)),
-    "list": ("show the op modules", ("paddle-source",), (_JSON,)),
+    "list": ("show the op modules", ("paddle-source",), (_PATHS, _JSON)),
+    "new": ("write a starting op module for a PIR op", (), _NEW),
     "mutate": ("measure how sharp op modules are", _MUTATE_FLAGS, (_PATHS, _JOBS, _JSON)),
     "report": ("merge runs and render them", ("report", "require-judged"), (_FOLDERS,)),
     "baseline": (
