@@ -47,11 +47,19 @@ def test_a_member_of_the_wrong_kind_is_named(members):
         OpTarget(type("Mine", (t.TrtLayerAutoScanTest,), {"op": "relu", **members}), Options())
 
 
-def test_a_misspelt_attribute_is_a_warning_and_a_skipped_module_says_so(tmp_path):
-    write_module(tmp_path, "mine", CUMSUM)
+@pytest.mark.parametrize(
+    ("wrong", "said"),
+    [
+        (CUMSUM, "has no attribute 'revrse'. Did you mean 'reverse'?"),
+        (CUMSUM.replace("X=", "x=").replace("revrse", "reverse"), "'x'. Did you mean 'X'?"),
+    ],
+    ids=["attribute", "slot"],
+)
+def test_a_misspelt_name_is_an_error_and_a_skipped_module_says_so(tmp_path, wrong, said):
+    write_module(tmp_path, "mine", wrong)
     write_module(tmp_path, "other", "import pytest\npytest.importorskip('no_such_package')")
-    done = cli(".", ORT, "--examples=1", cwd=tmp_path)
-    assert done.returncode == 0 and "'revrse'. Did you mean 'reverse'?" in done.stdout
+    done = cli(".", ORT, "--examples=1", "-j1", cwd=tmp_path)
+    assert done.returncode == 2 and said in done.stderr and "test_mine.py" in done.stderr
     assert "test_other.py is skipped" in done.stderr
 
 

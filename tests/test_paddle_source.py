@@ -1,9 +1,14 @@
 """Paddle 3's own driver and converters, from the source that PADDLE_SOURCE names."""
 
+import json
 import os
+import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
-from helpers import results_in, trt_ut
+from helpers import ROOT, results_in, trt_ut
 
 SOURCE = os.environ.get("PADDLE_SOURCE")
 pytestmark = pytest.mark.skipif(not SOURCE, reason="needs PADDLE_SOURCE, Paddle 3's source")
@@ -32,3 +37,26 @@ def test_each_network_has_the_flags_of_its_own_precision(results):
 
 def test_an_op_without_a_converter_is_soon_given_up(results):
     assert [op["outcomes"] for op in results["ops"] if op["op"] == "acos"] == [{"declined": 100}]
+
+
+def test_each_converter_has_a_module_or_a_reason(tmp_path):
+    listed = json.loads(trt_ut("list", "--json", f"--paddle-source={SOURCE}", cwd=tmp_path).stdout)
+    assert len(listed) > 50
+    assert [op for each in listed for op, why in each["without_module"].items() if not why] == []
+
+
+def test_the_docs_lead_from_a_new_converter_to_a_green_gate(tmp_path):
+    page = (ROOT / "docs" / "op-modules.md").read_text()
+    section = page.partition("## From a new converter to a green gate")[2].partition("\n## ")[0]
+    (tmp_path / "Paddle").symlink_to(Path(SOURCE).absolute())
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment, codes = {**os.environ, "PATH": path}, []
+    for kind, text in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", section):
+        if kind == "sh":
+            done = subprocess.run(
+                ["bash", "-ec", text], cwd=tmp_path, env=environment, capture_output=True, text=True
+            )
+            codes.append(done.returncode)
+        else:
+            assert [x for x in text.splitlines() if x not in done.stdout + done.stderr] == []
+    assert codes == [0, 3, 0, 1, 0]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import built_in, chain, cli, start, unary_case
+from helpers import built_in, chain, cli, start, unary_case, write_module
 from trt_ut.test_cases.versions import PADDLE_2
 
 from trt_ut import Case, OpConfig, Outcome, UsageError
@@ -22,13 +22,14 @@ from trt_ut.backends.paddle.pir.source import MARKER, PACKAGE, Marker, digest
 from trt_ut.backends.registry import automatic_backends
 from trt_ut.backends.timing import SharedFile
 from trt_ut.core.options import Options
-from trt_ut.core.pir import pir_ops
+from trt_ut.core.pir import is_pir, pir_ops
 from trt_ut.core.results import Converter, Results
 from trt_ut.engine.setup import settled
 from trt_ut.generate.choices import Tape, play
 from trt_ut.report.html import render_html
 from trt_ut.report.merge import add_converters
-from trt_ut.targets.changed import changed_since
+from trt_ut.targets.changed import change_of, changed_since
+from trt_ut.targets.converters import gaps
 
 needs_paddle_3 = pytest.mark.skipif(PADDLE_2, reason="needs Paddle 3's translator")
 HELPERS = """\
@@ -52,7 +53,7 @@ def moving(op):
     return 0
 
 
-@registry.register("pd_op.add_")
+@registry.register("pd_op.add")
 def adding(op):
     return 1
 
@@ -61,6 +62,7 @@ def adding(op):
 def other(op):
     return 2
 """
+UNHEARD_OF = "class TestIt(t.TrtLayerAutoScanTest): op = 'pd_op.unheard_of'"
 
 
 @pytest.fixture
@@ -93,7 +95,7 @@ def native():
 @needs_paddle_3
 def test_every_op_translates_under_its_listed_name_and_runs_natively(native):
     failing = {}
-    for op in (test.op for _, test in suite_classes() if not test.pattern):
+    for op in (test.op for _, test in suite_classes() if not (test.pattern or is_pir(test.op))):
         candidates = built_in(op, precision=("fp32",)).candidates()
         tapes = [Tape(), *(candidates._tape(0, place) for place in range(6))]
         for _, case in play(candidates.build, tapes):
@@ -180,7 +182,6 @@ def test_a_revision_as_the_base_is_the_source_as_it_was(source):
         ("converter_utils.py", '"axis"', '"dim"', "arg_max roll"),
         ("impls/math.py", "*names", "*ops", "arg_max elementwise_add roll"),
         ("impls/math.py", '@registry.register("pd_op.argmax")\n', "", "arg_max roll"),
-        ("impls/math.py", "return 2", "return 3", ""),
         ("converter.py", "", "pass", ""),
     ],
 )
@@ -192,9 +193,57 @@ def test_a_change_maps_to_ops_by_the_registry(source, monkeypatch, file, old, ne
     assert (change.source, change.old_route) == (str(source), False)
 
 
-def test_list_gives_each_converter_its_modules(source):
-    listed = json.loads(cli("list", "--json", "--paddle-source", source, cwd=source).stdout)
-    assert [each["modules"] for each in listed] == [["arg_max", "roll"], ["elementwise_add"], []]
+def test_list_gives_each_converter_its_modules_and_takes_the_users_own(source):
+    def listed(*paths):
+        done = cli("list", *paths, "--json", "--paddle-source", source, cwd=source)
+        return [(each["modules"], each["without_module"]) for each in json.loads(done.stdout)]
+
+    known = [(["arg_max", "roll"], {}), (["elementwise_add"], {})]
+    assert listed() == [*known, ([], {"pd_op.unheard_of": None})]
+    mine = write_module(source, "mine", UNHEARD_OF)
+    assert listed(mine) == [*known, (["pd_op.unheard_of"], {})]
+
+
+def test_a_pass_that_the_driver_runs_may_touch_any_op(source):
+    (source / PACKAGE / "util.py").write_text("passes = ['constant_folding_pass']")
+    names = ("constant_folding_pass.cc", "dead_code_elimination_pass.cc")
+    files = [f"paddle/fluid/pir/transforms/general/{name}" for name in names]
+    change = change_of(source, files, suite_modules(), source)
+    assert (change.unmapped, change.source, change.old_route) == (files[:1], str(source), False)
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "op"),
+    [
+        ("math.py", CONVERTERS.replace("return 2", "return 3"), "pd_op.unheard_of"),
+        ("untracked.py", '@registry.register("pd_op.tan_")\ndef tan(op): ...', "pd_op.tan_"),
+    ],
+)
+def test_a_pull_request_with_a_converter_that_has_no_module_exits_3(source, file, text, op):
+    (source / PACKAGE / "impls" / file).write_text(text)
+    done = cli("pull-request", "HEAD", cwd=source)
+    assert done.returncode == 3 and f"python -m trt_ut new {op}`" in done.stderr
+
+
+def test_a_gate_fails_on_such_a_converter_although_its_ops_pass(source):
+    shared = '@registry.register("pd_op.roll")\n'
+    edit(source / PACKAGE / "impls/math.py", shared, shared + shared.replace("roll", "log2"))
+    mine = write_module(source.parent, "mine", UNHEARD_OF.replace("unheard_of", "log2"))
+    scan = ["--backend=onnxruntime", "--examples=2", "--no-history", "-j1"]
+    gate = [*scan, "--paddle-source", source, "--against=HEAD", "--op=roll"]
+    done = cli(*gate, cwd=source.parent)
+    assert done.returncode == 3 and "python -m trt_ut new pd_op.log2`" in done.stderr
+    assert "also touches arg_max, which this run left out" in done.stdout
+    assert cli(*gate, mine, suite_modules()["roll"], cwd=source.parent).returncode == 0
+    done = cli("pull-request", "HEAD", *scan, cwd=source)
+    assert done.returncode == 3 and "python -m trt_ut new pd_op.log2`" in done.stderr
+
+
+def test_a_converter_with_a_stated_reason_is_named_and_fails_no_gate(source):
+    fused = "pd_op.fused_conv2d_add_act"
+    edit(source / PACKAGE / "impls/math.py", "pd_op.unheard_of", fused)
+    (gap,) = gaps([fused, "pd_op.roll", "matrix_multiply"], str(source), suite_modules())
+    assert not gap.fails and fused in str(gap) and "only a GPU kernel" in str(gap)
 
 
 def test_the_marker_is_read_for_always_on_conditions_and_never(source):

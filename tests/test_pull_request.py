@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, results_in, trt_ut
+from helpers import ROOT, results_in, trt_ut, write_module
 
 from trt_ut.authoring.loading import suite_modules
 from trt_ut.targets.changed import change_of
@@ -125,6 +125,21 @@ def test_a_touched_op_must_be_judged(checkout):
     touch(checkout, "gather_nd_op.cc", "acosh_op.cc")
     done = script(checkout, "pull-request", "HEAD")
     assert done.returncode == 3 and "though the change touches it: acosh" in done.stdout
+
+
+def test_a_new_converter_without_a_module_is_named_and_the_users_module_is_taken(checkout):
+    (checkout / TRT / "convert/log2_op.cc").write_text("REGISTER_TRT_OP_CONVERTER(log2, A);")
+    touch(checkout, "gather_nd_op.cc")
+    done = script(checkout, "pull-request", "HEAD")
+    assert done.returncode == 3 and "The converter of log2 is new or changed" in done.stderr
+    module = """
+        class TestLog2(t.TrtLayerAutoScanTest):
+            op = "log2"
+            def sample_program(self, draw):
+                return self.program(X=draw(t.tensors((1, 2), "float32", t.Values(low=2))))
+    """
+    done = script(checkout, "pull-request", "HEAD", write_module(checkout, "log2", module))
+    assert done.returncode == 0 and "touches gather_nd, log2." in done.stdout
 
 
 def test_the_nightly_run_takes_a_baseline(checkout):

@@ -35,6 +35,7 @@ DOMAINS = (
 )
 # Native Paddle checks no index, so a wrong guess would give garbage and no error.
 _INDICES = re.compile(r"ind(ex|ices)|label|target|ids$|_num$|length|offset")
+_IS_X = re.compile(r"(^|=)x$|\[x,")
 _MODULE = """\
 import paddle
 
@@ -128,7 +129,7 @@ def _call(op: str, name: str, function: Callable[..., Any], varied: bool) -> Gue
         if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
             continue
         if each.default is each.empty or each.name in ("x", "y") or not arguments:
-            value = _required(each, first=not any(re.search(r"\bx\b", a) for a in arguments))
+            value = _required(each, varied, first=not any(map(_IS_X.search, arguments)))
             unknown += [] if value else [each.name]
             arguments.append(f"{each.name}={value or '...'}" if arguments else value or "...")
         elif option := _option(each, varied):
@@ -136,7 +137,7 @@ def _call(op: str, name: str, function: Callable[..., Any], varied: bool) -> Gue
     return Guess(op, name, arguments, unknown)
 
 
-def _required(parameter: inspect.Parameter, *, first: bool) -> str:
+def _required(parameter: inspect.Parameter, varied: bool, *, first: bool) -> str:
     name, kind = parameter.name, str(parameter.annotation)
     like_x = "t.TensorConfig(x.shape, x.dtype, x.values)"
     if name in ("axis", "dim"):
@@ -151,7 +152,9 @@ def _required(parameter: inspect.Parameter, *, first: bool) -> str:
         return "x" if first else f"draw.operand({like_x})"
     if re.match(r"(Tensor \| )?(float\b|Numeric)", kind):
         return "draw.choice(0.5, 2.0)"
-    return "draw.choice(1, 2)" if re.match(r"(Tensor \| )?(int\b|Size\d)", kind) else ""
+    if re.match(r"(Tensor \| )?(int\b|Size\d)", kind):
+        return "draw.choice(1, 2)" if varied else "1"
+    return ""
 
 
 def _option(parameter: inspect.Parameter, varied: bool) -> str:

@@ -15,7 +15,7 @@ from ..core.options import Options
 from ..core.pir import ops_reaching
 from ..report.terminal import Terminal
 from ..targets.choose import with_built_in
-from ..targets.converters import stated_reason, unreached
+from ..targets.converters import remedy, stated_reason, unreached
 from ..targets.op_module import OpTarget
 
 
@@ -85,6 +85,5 @@ def _list_converters(source: Path, modules: Collection[str], as_json: bool) -> i
     total = sum(len(each.ops) for each in converters)
     terminal.say(f"\nAn op module reaches the converter of {total - len(lacking)} of {total} ops.")
     for op in lacking:
-        remedy = f"To start a module, run `python -m trt_ut new {op}`."
-        terminal.say(f"{op}: {stated_reason(op) or remedy}")
+        terminal.say(f"{op}: {stated_reason(op) or remedy(op)}")
     return EXIT_OK

@@ -29,7 +29,7 @@ def run(options: Options, given: Namespace) -> int:
         say(f"The change touches {', '.join(touched)}.")
         modules = [(path, test) for path, test in modules if test.op in touched]
     elif lacking := gaps(change.converters, source, ops):
-        raise UnavailableError("\n".join(lacking))
+        raise UnavailableError("\n".join(map(str, lacking)))
     elif change.converters:
         raise UnavailableError(f"No op module reaches {', '.join(sorted(change.converters))}.")
     else:

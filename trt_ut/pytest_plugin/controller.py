@@ -180,12 +180,12 @@ class Controller:
         if left_out and not (options.shard or options.graphs):
             notes.append(f"The change also touches {some(left_out, 6)}, which this run left out.")
         lacking = gaps(changed, options.paddle_source, modules)
-        for sentence, fails in lacking.items():
-            if fails:
-                self.collector.add(OpReport(error=sentence, error_code=EXIT_UNAVAILABLE))
+        for gap in lacking:
+            if gap.fails:
+                self.collector.add(OpReport(error=str(gap), error_code=EXIT_UNAVAILABLE))
             else:
-                notes.append(sentence)
-        return any(lacking.values())
+                notes.append(str(gap))
+        return any(gap.fails for gap in lacking)
 
     def _add_junit_properties(self, config: pytest.Config) -> None:
         """Not through pytest's fixture for this, which does nothing under xdist."""

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from ..backends.paddle.pir.source import PACKAGE, is_source
 from ..core.pir import ops_converted_by, ops_reaching
 from ..workers.git import git_text, source_at
-from .converters import changed_converters
+from .converters import changed_converters, gaps
 
 _TENSORRT = Path("paddle/fluid/inference/tensorrt")
 _PASS_LISTS = Path("paddle/fluid/inference/api/paddle_pass_builder.cc")
@@ -75,12 +75,13 @@ def change_of(
         elif (
             _OF_TENSORRT.search(file) or f'"{path.stem}"' in passes or path.name == _PASS_LISTS.name
         ):
-            converters = set() if _GENERIC_FILES.match(path.name) else _converters_in(root / file)
-            ops = {op for name in converters for op in ops_converted_by(name)}
-            ops |= generic if _GENERIC_FILES.match(path.name) else set()
+            is_generic = _GENERIC_FILES.match(path.name)
+            converters = set() if is_generic else _converters_in(root / file)
+            ops = generic if is_generic else {op for c in converters for op in ops_converted_by(c)}
             change.converters |= converters
             change.ops |= (found := ops & set(with_modules))
-            change.unmapped += [] if found else [file]
+            needs_module = any(gap.fails for gap in gaps(converters, None, with_modules))
+            change.unmapped += [] if found or needs_module else [file]
             change.old_route = True
         elif "phi/kernels/" in file:
             change.ops |= {path.stem.removesuffix("_kernel")} & generic & set(with_modules)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from ..authoring.loading import uncovered
 from ..backends.paddle.pir.source import PACKAGE, Function, functions, ops_using
@@ -17,9 +18,9 @@ def stated_reason(op: str) -> str:
 
 
 def unreached(converter: Function, modules: Collection[str]) -> list[str]:
-    """Of its ops. One that works in place is left to the plain one, if it converts that too."""
-    own = [op for op in converter.ops if not (op.endswith("_") and op[:-1] in converter.ops)]
-    return [op for op in own if not ops_reaching([op], modules)]
+    """Of its ops. An op and its form that works in place stand for each other, if it has both."""
+    reached = {op.removesuffix("_") for op in converter.ops if ops_reaching([op], modules)}
+    return [op for op in converter.ops if op.removesuffix("_") not in reached]
 
 
 def changed_converters(source: Path, base: Path, file: str | None = None) -> set[str]:
@@ -46,24 +47,33 @@ def _texts(file: Path, own: Iterable[Function]) -> tuple[set[tuple[str, str]], l
     return texts, [line for line in rest.values() if line.strip()]
 
 
-def gaps(changed: Collection[str], source: str | None, modules: Collection[str]) -> dict[str, bool]:
-    """A sentence for each changed converter without an op module, and whether it fails a gate.
+class Gap(NamedTuple):
+    """A changed converter that no op module reaches."""
 
-    It does not if the suite says why there is none, and other ops' modules reach the same code.
-    """
-    found = {}
-    for converter in functions(Path(source, PACKAGE)) if source else ():
-        for op in (op for op in unreached(converter, modules) if op in changed):
-            reason = stated_reason(op)
-            remedy = reason or f"To start one, run `python -m trt_ut new {op}`."
-            excused = reason and ops_reaching(converter.ops, modules)
-            found[_gap(op, remedy)] = not excused
-    for name in sorted(name for name in changed if not is_pir(name)):
-        if not (ops_converted_by(name) & set(modules) or name in uncovered().REACHED_BY_PATTERNS):
-            remedy = stated_reason(name) or "docs/op-modules.md shows how to write one."
-            found[_gap(name, remedy)] = True
-    return found
+    op: str
+
+    @property
+    def fails(self) -> bool:
+        """Whether it fails a gate. It does not if the suite says why it can have no module."""
+        return not stated_reason(self.op)
+
+    def __str__(self) -> str:
+        lack = f"The converter of {self.op} is new or changed, and no op module reaches it."
+        return f"{lack} {stated_reason(self.op) or remedy(self.op)}"
 
 
-def _gap(op: str, remedy: str) -> str:
-    return f"The converter of {op} is new or changed, and no op module reaches it. {remedy}"
+def remedy(op: str) -> str:
+    if is_pir(op):
+        return f"To start a module, run `python -m trt_ut new {op}`."
+    return "docs/op-modules.md shows how to write a module."
+
+
+def gaps(changed: Collection[str], source: str | None, modules: Collection[str]) -> list[Gap]:
+    """`changed` holds PIR ops, whose converters are in `source`, and converters in C++."""
+    every = functions(Path(source, PACKAGE)) if source else []
+    lacking = {op for each in every for op in unreached(each, modules) if op in changed}
+    for name in changed:
+        reached = ops_converted_by(name) & set(modules) or name in uncovered().REACHED_BY_PATTERNS
+        if not (is_pir(name) or reached):
+            lacking.add(name)
+    return [Gap(op) for op in sorted(lacking)]

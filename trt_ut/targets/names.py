@@ -58,9 +58,11 @@ def _matching(name: str, available: Collection[str], options: Options) -> set[st
 
 
 def _in_pir(name: str, available: Collection[str]) -> set[str]:
+    """An op that no module reaches as it is may be reached in its form that works in place."""
     wanted = name if is_pir(name) else PIR_PREFIX + name
-    ops = (op for op in available if "_pass" not in op)
-    return {op for op in ops if fnmatch.filter(pir_ops(op), wanted)}
+    reached = {op: pir_ops(op) for op in available if "_pass" not in op}
+    found = {op for op in reached if fnmatch.filter(reached[op], wanted)}
+    return found or {op for op in reached if f"{wanted}_" in reached[op]}
 
 
 def _is_wildcard(name: str) -> bool:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from ....core.case import Case
+from ....core.case import Arrays, Case
 from ....core.dims import Sizes
 from ....core.features import extent_of
+from ....core.pir import case_as_legacy
 from ....core.program import ProgramConfig, TensorTypes
 from ....core.saved import ModelFiles, SavedModel
 from ....core.wiring import Tensor, Trace
+from ....oracle.magnitude import Run, magnitudes
 from ....oracle.tolerances import tolerance_of
 from ..dialect import Dialect, Prepared, op_by_op
+from ..model import widen
 from .importer import read_pir_model
 from .runner import Runner
 from .steps import PirSteps
@@ -28,11 +31,14 @@ class Pir(Dialect):
         return traced(program, types, sizes)
 
     def prepare(self, case: Case, with_magnitudes: bool) -> Prepared:
+        sized = with_magnitudes and not tolerance_of(case).flat
         with Runner() as runner:
             steps = PirSteps(case, runner)
-            prepared = op_by_op(case, steps, with_magnitudes and not tolerance_of(case).flat)
+            prepared = op_by_op(case, steps, sized and case.is_chain)
             if prepared.detail:
                 return prepared
+            if sized and not case.is_chain:
+                prepared = replace(prepared, magnitudes=_of_one_op(case, steps, prepared.expected))
             trace = steps.trace() if case.needs_trace and extent_of(case) != "large" else {}
         return replace(prepared, job=steps.job(), trace=trace)
 
@@ -42,3 +48,13 @@ class Pir(Dialect):
 
     def read_model(self, files: ModelFiles) -> SavedModel:
         return read_pir_model(files)
+
+
+def _of_one_op(case: Case, steps: PirSteps, expected: Sequence[Arrays]) -> list[Arrays]:
+    """The magnitudes, and so the allowance, that the same legacy op has."""
+
+    def runner(weights: Arrays | None) -> Run:
+        given = widen(weights or case.weights)
+        return lambda feed: steps.run(0, {**given, **feed})
+
+    return magnitudes(case_as_legacy(case), [*map(widen, case.feeds)], expected, runner)

@@ -18,7 +18,7 @@ from ....core.wiring import Wiring
 from .importer import Reader, as_json
 from .last_words import last_words
 
-_WIDE_FLOAT = re.compile(r'(?<="0\.t_f)(?:32|64)(?=")|(?<="float)(?:32|64)(?=")')
+_FLOAT_WIDTH = re.compile(r'(?<="0\.t_f)(?:32|64)(?=")|(?<="float)(?:32|64)(?=")')
 _ERROR_PLACE = re.compile(r"\s*\(at /\S+:\d+\)")
 _FIXED_SIZE = "If the op needs a size that does not vary, give an integer for that dim."
 
@@ -88,18 +88,22 @@ def _quietly() -> Iterator[None]:
 def _in_any_precision(call: Call, types: TensorTypes, sizes: Sizes) -> tuple[Any, str]:
     """Paddle refuses half where it has no kernel for it, which is nearly everywhere on the CPU.
 
-    What follows the half inputs is then what differs between single and double precision.
+    So double precision stands in for half, and is told from the call's own by comparison.
     """
     if all(dtype != "float16" for dtype, _ in types.values()):
         return _made(call, types, sizes)
-    program, single = _made(call, _half_as("float32", types), sizes)
+    _, single = _made(call, _half_as("float32", types), sizes)
     try:
-        _, double = _made(call, _half_as("float64", types), sizes)
+        program, double = _made(call, _half_as("float64", types), sizes)
     except TypeError:
         return _made(call, types, sizes)
-    widths = zip(_WIDE_FLOAT.findall(single), _WIDE_FLOAT.findall(double), strict=True)
-    halved = iter(["16" if own != other else own for own, other in widths])
-    return program, _WIDE_FLOAT.sub(lambda _: next(halved), single)
+    widths = iter(_FLOAT_WIDTH.findall(single))
+    if _FLOAT_WIDTH.sub("", single) == _FLOAT_WIDTH.sub("", double):
+        return program, _FLOAT_WIDTH.sub(lambda w: w[0] if w[0] == next(widths) else "16", double)
+    # The ops differ, as where Paddle leaves out a cast to a tensor's own dtype.
+    if "64" in widths:
+        return _made(call, types, sizes)
+    return program, _FLOAT_WIDTH.sub(lambda width: width[0].replace("64", "16"), double)
 
 
 def _half_as(stand_in: str, types: TensorTypes) -> TensorTypes:
