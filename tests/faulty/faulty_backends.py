@@ -299,7 +299,7 @@ class PirNative(Backend):
 
     def build(self, job, folder):
         translation = Translation(job, single=True)
-        names = {name.removesuffix("_") for name in translation.op_names}
+        names = set(translation.op_names)
         if not names & pir_ops(job.case.op.type):
             raise DeclinedError(f"it became {sorted(names)}")
         check_each_feed(job)

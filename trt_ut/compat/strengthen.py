@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.case import Arrays, Case
-from ..core.pir import under_older_names
+from ..core.pir import case_as_legacy
 from ..core.program import Array
 from ..generate.feeds import stable_seed
 from ..oracle.tolerances import HALF_MAX, TABLE
@@ -115,7 +115,7 @@ def _held_tensors(case: Case) -> set[str]:
     """Indices, shapes and settings, and all that they are computed from."""
     known = {**case.weights, **case.feeds[0]}
     held = set(case.lod)
-    for op in reversed(under_older_names(case).ops):
+    for op in reversed(case_as_legacy(case).ops):
         if held.intersection(op.output_names):
             held.update(op.input_names)
         for slot, names in op.inputs.items():

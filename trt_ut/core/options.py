@@ -46,6 +46,8 @@ class Options:
     timing_cache: str | None = None
     no_timing_cache: bool = False
     graphs: bool = False
+    #: The files of the user's own op modules, whose programs join the graphs.
+    graph_modules: tuple[str, ...] = ()
     size: tuple[int, int] | None = None
 
 

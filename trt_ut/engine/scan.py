@@ -24,8 +24,8 @@ from .judge import Judge
 from .lanes import in_step
 from .proving import prove_triggers
 from .screened_scan import ScreenedScan
-from .spelling import misspelt_attributes
-from .target import Target
+from .spelling import check_names
+from .target import Target, refusals
 
 Events = Generator[Event, None, None]
 #: Prepares the candidates up to a rank, with what an earlier round has learnt of their order.
@@ -52,11 +52,10 @@ def scan(
 
     So does Ctrl-C or a mistake of the target's, which is then raised.
     """
-    # A pattern's cases are dear to draw, and none can pass on a backend without its pass.
-    if target.pattern and not any(target.op in executor.info(n).passes for n in executor.backends):
+    if reasons := refusals(target, executor):
         yield Started(target.op, executor.machine())
-        for name in executor.backends:
-            yield Finished(name, 0, warnings=[f"{name} lacks this pass"])
+        for name, reason in reasons.items():
+            yield Finished(name, 0, warnings=[reason])
         return
     budget, candidates = target.budgets(options)[round_number], target.candidates()
     if prepare:
@@ -124,7 +123,7 @@ def _judge_cases(
             yield from each.run_history(list(history.entries(target.op)) if history else [])
         if candidates.build and not target.pattern:
             cases = [each.case for each in candidates.first_pool()]
-            scans[0].warnings += misspelt_attributes(cases, executor.describe)
+            check_names(target, cases, executor.describe)
     for each in scans:
         if isinstance(each, ScreenedScan):
             yield from each.run()

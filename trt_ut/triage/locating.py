@@ -40,7 +40,7 @@ def locate(
     finding.marker = conversion.marker
     if edits:
         functions = {each.function for each in stack}
-        finding.source = min(edits, key=lambda each: each.function not in functions)
+        finding.source = min(edits, key=lambda e: (e not in stack, e.function not in functions))
         others = f", as it does {len(edits) - 1} more" * (len(edits) > 1)
         finding.source_reason = f"the change touches this line, and the case runs it{others}"
     elif stack:

@@ -9,15 +9,16 @@ from ....core.program import Array
 from ....core.wiring import Tensor, Traced
 from ...base import Job, Model
 from ..limits import check_shapes, room_for
-from ..steps import Steps, child_scope
-from .program import Writer, load_program, program_text, result_types, run_program
+from ..steps import Steps
+from .program import Writer, load_program, program_text, result_types
+from .runner import Runner
 
 
 class PirSteps(Steps):
     """PIR infers no types for a loaded op, so they are the saved ones, mended by the runs."""
 
-    def __init__(self, case: Case) -> None:
-        self._case = case
+    def __init__(self, case: Case, runner: Runner) -> None:
+        self._case, self._runner = case, runner
         self._types = {name: each for op in case.ops for name, each in result_types(op).items()}
         self._seen: dict[str, set[tuple[int, ...]]] = {}
         self._programs: dict[object, Any] = {}
@@ -31,8 +32,8 @@ class PirSteps(Steps):
         key = (index, *((array.dtype, array.ndim) for array in inputs.values()))
         if key not in self._programs:
             self._programs[key] = self._program(index, inputs, wanted)
-        with room_for(len(wanted) + 1), child_scope() as scope:
-            arrays = run_program(self._programs[key], inputs, scope)
+        with room_for(len(wanted) + 1):
+            arrays = self._runner.run(self._programs[key], inputs)
         results = dict(zip(wanted, arrays, strict=True))
         check_shapes({name: array.shape for name, array in results.items()})
         for name, array in results.items():
