@@ -1,7 +1,7 @@
 """The converters that have no op module, and Paddle 2.6's passes that have no pattern."""
 
 PIR_UNCOVERED = {
-    "Paddle has only a GPU kernel for it, so the CPU reference cannot run it.": [
+    "A pass makes it of a convolution and its bias, so the module of pd_op.conv2d tests it.": [
         "pd_op.fused_conv2d_add_act"
     ],
 }

@@ -52,7 +52,7 @@ def start(*backends, lanes=1, max_spares=4, shared=True, **options):
 
 
 def built_in(op, **options):
-    (target,) = chosen_targets(Options(op=(op,), **options), [])
+    (target,) = (t for t in chosen_targets(Options(op=(op,), **options), []) if t.op == op)
     return target
 
 

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, results_in, trt_ut
+from helpers import ROOT, built_in, results_in, start, trt_ut
 
 SOURCE = os.environ.get("PADDLE_SOURCE")
 pytestmark = pytest.mark.skipif(not SOURCE, reason="needs PADDLE_SOURCE, Paddle 3's source")
@@ -37,6 +37,17 @@ def test_each_network_has_the_flags_of_its_own_precision(results):
 
 def test_an_op_without_a_converter_is_soon_given_up(results):
     assert [op["outcomes"] for op in results["ops"] if op["op"] == "acos"] == [{"declined": 100}]
+
+
+def test_a_convolution_is_fused_with_its_bias_unless_its_case_is_unfolded():
+    options = {"paddle_source": SOURCE, "precision": ("fp32",)}
+    cases = [each.case for each in built_in("pd_op.conv2d", **options).candidates().first_pool()]
+    kinds = {"plain": set(), "unfolded": set()}
+    with start("pir-network", paddle_source=SOURCE) as executor:
+        for case in cases[:40]:
+            if network := executor.judge(case, "pir-network").conversion.network:
+                kinds[case.usage].add("ELEMENTWISE" in {layer.kind for layer in network.layers})
+    assert kinds["unfolded"] == {True} and False in kinds["plain"]
 
 
 def test_each_converter_has_a_module_or_a_reason(tmp_path):

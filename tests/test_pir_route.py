@@ -11,6 +11,7 @@ from trt_ut import Outcome
 from trt_ut.backends.base import BlockedError
 from trt_ut.backends.paddle.pir.engine import admitted
 from trt_ut.backends.paddle.pir.marker import MARKER, Marker
+from trt_ut.backends.paddle.pir.passes import PASSES, passes_for
 from trt_ut.backends.paddle.pir.trt import check_tensorrt
 from trt_ut.backends.paddle.pir.warm_up import warm_up_feeds
 from trt_ut.core.errors import UnavailableError
@@ -96,3 +97,19 @@ def test_the_libraries_of_cuda_13s_wheels_are_found(tmp_path):
     (folder := tmp_path / "nvidia/cu13/lib").mkdir(parents=True)
     (folder / "libcudart.so.13").touch()
     assert wheel_folders([tmp_path]) == [folder]
+
+
+def test_only_a_scan_of_a_source_has_unfolded_cases():
+    def usages(**options):
+        pool = built_in("scale", **options).candidates().unranked()
+        return [each.case.usage for each in pool]
+
+    assert "unfolded" not in usages()
+    assert 70 < usages(paddle_source="Paddle").count("unfolded") < 130
+
+
+def test_no_pass_may_fold_the_op_under_test_away():
+    scale, fill = (next(iter(built_in(op).candidates())).case for op in ("scale", "assign_value"))
+    assert passes_for(scale) == list(PASSES)
+    assert passes_for(replace(scale, passes=PASSES[1:])) == list(PASSES[1:])
+    assert passes_for(fill) == passes_for(replace(scale, usage="unfolded")) == []

@@ -20,6 +20,7 @@ USAGES = {
     "split-after": "programs of several engines",
     "clones": "clones of a predictor",
     "calibrated": "int8 by calibration",
+    "unfolded": "constant folding to turn off",
 }
 QUANTIZERS = ("quantize_linear", "dequantize_linear")
 Arrays = Mapping[str, Array]
@@ -220,6 +221,15 @@ class Case:
                 for op in (*self.ops[: self.subject], *self.ops[self.subject + 1 :])
             )
         )
+
+    @cached_property
+    def has_constant_result(self) -> bool:
+        """Whether an output, or a result of the op under test, depends on no input."""
+        wiring = self.wiring
+        varying = {Tensor(name, GIVEN) for name in self.feeds[0]}
+        for reads, writes in zip(wiring.reads, wiring.writes, strict=True):
+            varying.update(writes if varying.intersection(reads.values()) else ())
+        return not varying.issuperset([*wiring.fetched, *wiring.writes[self.subject]])
 
     @property
     def has_siblings(self) -> bool:

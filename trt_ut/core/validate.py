@@ -90,7 +90,7 @@ def _check_declared_shapes(case: Case) -> None:
 
 
 def _check_usage(case: Case) -> None:
-    if (usage := case.usage) == "plain":
+    if (usage := case.usage) in ("plain", "unfolded"):
         return
     if usage not in USAGES:
         raise FieldError("usage", f"{usage!r} is not one of plain, {', '.join(USAGES)}")

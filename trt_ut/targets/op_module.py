@@ -43,6 +43,7 @@ A = TypeVar("A")
 R = TypeVar("R")
 # Their builds time hundreds of kernels on the card, so two at once take longer than two in turn.
 _CARD_BOUND = re.compile(r"conv|^(pd_op\.)?(matmul|bmm|einsum|rnn)|^mul")
+_UNFOLDED = 3  # one case in so many, as a model has once any of its ops stays outside TensorRT
 NEEDS_PADDLE_3 = "a module of a PIR op needs Paddle 3, which this install lacks"
 
 
@@ -85,6 +86,7 @@ class OpTarget(Target):
         self.pir = is_pir(self.op)
         if self.pir and not is_paddle_3():
             self.precisions, self.warning = [], NEEDS_PADDLE_3
+        self._of_source = bool(options.paddle_source)
         self._reserved = self._reserved_ranks()
 
     def _reserved_ranks(self) -> list[Reserved]:
@@ -154,6 +156,8 @@ class OpTarget(Target):
         feeds = LazyFeeds(len(case.feeds), self._guarded(case.feeds.__getitem__))
         case = replace(case, feeds=feeds, graph=test.pattern, pattern=self.op * test.pattern)
         assume(_has_twist(case, twist))
+        if self._of_source and case.usage == "plain" and draw.flag(_UNFOLDED):
+            case = replace(case, usage="unfolded")
         if case.needs_trace or missed:
             trace = drawing_reference().trace(case)
             assume(not missed or is_sound(program, trace))

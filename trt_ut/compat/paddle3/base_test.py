@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...backends.paddle.model import paddle
+from ...backends.paddle.pir.passes import PASSES
 from ...core.case import Arrays, Case, Tolerance
 from ...core.program import OpConfig
 from ...core.saved import SavedModel
@@ -21,8 +22,6 @@ from .building import built_model, with_half_for_double
 
 __all__ = ["TensorRTBaseTest"]
 
-#: Those that Paddle runs before it converts, unless a test disables them.
-PASSES = ("constant_folding_pass", "conv2d_add_fuse_pass")
 USUAL_TOLERANCE = 1e-4
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...backends.paddle.pir.passes import PASSES, passes_for
 from ...backends.paddle.pir.program import result_types
 from ...core.case import Arrays, Case, ShapeRange
 from ...core.errors import UsageError
@@ -17,7 +18,7 @@ from ...core.outcomes import Outcome
 from ...core.results import Finding
 from ..native import native_job, native_outputs, with_paddle
 from ..strengthen import acceptable, has_indices
-from .base_test import PASSES, USUAL_TOLERANCE
+from .base_test import USUAL_TOLERANCE
 from .calls import CONSTANTS, Calls, calls_of
 from .recording import record_class
 
@@ -150,8 +151,7 @@ def _set_up(case: Case, calls: Calls) -> str:
         spans = {own: case.ranges[name] for own, name in varying.items()}
         members[f"{end}_shape"] = {own: list(getattr(span, end)) for own, span in spans.items()}
     members["target_marker_op"] = calls.ops[-1]
-    if any("conv2d" in op for op in calls.ops):
-        members["disable_passes"] = list(PASSES)
+    members["disable_passes"] = [name for name in PASSES if name not in passes_for(case)]
     lines = ["self.python_api = python_api"]
     lines += [f"self.{name} = {literal(value, used=48)}" for name, value in members.items()]
     if any(feed[own].dtype.kind != "f" for own in varying):  # random ones may be invalid

@@ -22,6 +22,7 @@ from ...base import BlockedError, DeclinedError
 from ...timing import TimingCache
 from ..model import paddle
 from .errors import explained
+from .passes import passes_for
 from .plain_driver import PlainDriver, engine_inputs
 from .reach import ConverterReach
 from .translation import Translation, operand_names
@@ -102,6 +103,7 @@ class Driver(PlainDriver):
     def program(self, translation: Translation, folder: Path, noted: Conversion) -> Any:
         """The program with engine ops, from Paddle's public conversion."""
         config, self._in_place_of_build = self._config(translation.case), None
+        config.disable_passes = [*{*self.passes} - {*passes_for(translation.case)}]
         feeds = warm_up_feeds(translation.case)
         config.inputs = [self._input([feed[name] for feed in feeds]) for name in translation.inputs]
         try:

@@ -67,6 +67,7 @@ class PirNetwork(Backend):
         self._driver, self._marker = Driver(trt, package, timing), Marker(Path(source or package))
         return BackendInfo(
             {"paddle": paddle.__version__, "converters": digest(package)},
+            usages=("unfolded",),
             converters=self._driver.reach.converters(base),
             refused_dtypes=("float64",) * self._refuses("float64"),
         )

@@ -22,6 +22,7 @@ from ...base import BlockedError, DeclinedError
 from ...packages import PIR_REMEDY, require
 from ..model import framework
 from .errors import NAME
+from .passes import PASSES, passes_for, run_passes
 from .translation import Translation
 
 T = TypeVar("T")
@@ -49,6 +50,8 @@ class PlainDriver:
         self._trt, self._logger = trt, logger(trt)
         self._package = _load(package)
         self._module = module = importlib.import_module(f"{NAME}.converter")
+        steps = (package / "util.py").read_text(errors="replace")
+        self.passes = [name for name in PASSES if name in steps]  # the older sources run none
         self._network: Any = None
         self._profile: Any = None
         self._in_place_of_build: Callable[[Any], Any] | None = None
@@ -98,7 +101,7 @@ class PlainDriver:
         self, translation: Translation, finish: Callable[[Any], T]
     ) -> tuple[T, dict[str, str]]:
         self._in_place_of_build = finish
-        case, outputs = translation.case, translation.outputs
+        case = translation.case
         names = engine_inputs(translation)
         values = value_ranges(case)
 
@@ -111,6 +114,9 @@ class PlainDriver:
 
         vars(self._module)["get_value_shape_range_info"] = profile
         with translation.editing() as pir:
+            if passes := passes_for(case, self.passes):
+                run_passes(translation, passes)
+            outputs = translation.outputs
             pir.set_insertion_point_to_block_end(translation.program.global_block())
             pir.cf_yield(outputs)
             driver, group = self._paddles_driver(translation), _Group(translation.body)

@@ -15,7 +15,8 @@ from ..model import framework, paddle, widen
 from .program import fetched, load_program, run_program
 
 _INPUTS = ("pd_op.feed", "pd_op.data")
-_EDGES = (*_INPUTS, "pd_op.fetch", "builtin.parameter", "builtin.shadow_output")
+_CONSTANTS = ("builtin.parameter", "builtin.constant")
+_EDGES = (*_INPUTS, "pd_op.fetch", *_CONSTANTS, "builtin.shadow_output")
 _INT_ARRAYS = ("axis", "ends", "repeat_times", "shape", "shifts", "starts", "strides")
 
 
