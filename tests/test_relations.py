@@ -114,7 +114,9 @@ def test_a_scan_tries_its_triggers_on_fresh_cases_and_tells_two_bugs_apart(tmp_p
     cli("--op=cumsum", "--backend=onnxruntime", "--no-known-bugs", "--report=.", cwd=tmp_path)
     results = results_in(tmp_path)
     assert sum(results["ops"][0]["outcomes"].values()) > 200
-    numbers = [f for f in results["findings"] if f["difference"]["worst"][0]["actual"] != "nan"]
+    numbers = [
+        f for f in results["findings"] if isinstance(f["difference"]["worst"][0]["actual"], float)
+    ]
     needs = sorted(
         each["trigger"]["statement"].split()[1] for each in numbers if each["count"] > 30
     )

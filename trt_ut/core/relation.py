@@ -9,9 +9,9 @@ from __future__ import annotations
 import ast
 import functools
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -82,17 +82,29 @@ _SETTINGS = ("mode", "precision", "usage")
 _NO_VALUE = (LookupError, ValueError, TypeError, AttributeError, OverflowError, RecursionError)
 
 Term = Callable[["_Scope"], Any]
+Text = TypeVar("Text", bound=str)
 
 
 def holds(relation: str, case: Case, terms: Mapping[str, str] = {}) -> bool:
     """Whether it is true of some element in some feed. It is not where it has no value."""
-    term = parsed(relation)
-    for feed in range(len(case.feeds)):
-        scope = _Scope(case, feed, terms)
+    scopes = (_Scope(case, feed, terms) for feed in range(len(case.feeds)))
+    with np.errstate(all="ignore"):
+        return _is_true(parsed(relation), scopes)
+
+
+def holding(relations: Iterable[Text], case: Case) -> list[Text]:
+    """Those that hold. It is quicker than to ask for each, as they share what they look up."""
+    scopes = [_Scope(case, feed, {}) for feed in range(len(case.feeds))]
+    with np.errstate(all="ignore"):
+        return [each for each in relations if _is_true(parsed(each), scopes)]
+
+
+def _is_true(term: Term, scopes: Iterable[_Scope]) -> bool:
+    for scope in scopes:
+        scope.read_the_feed = False
         try:
-            with np.errstate(all="ignore"):
-                if np.any(term(scope)):
-                    return True
+            if np.count_nonzero(term(scope)):
+                return True
         except _NO_VALUE:
             pass
         if not scope.read_the_feed:

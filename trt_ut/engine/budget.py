@@ -33,6 +33,7 @@ class Budget:
     pinned: bool  # whether the pinned case of each known bug is run
     skip_known: bool  # whether no case of a listed bug is
     proves: bool  # whether triggers are tried on fresh cases, where those are cheap
+    surveys: bool  # whether such cases are tried on an op with no finding too
     screened: range  # the ranks to begin with, and so the number of networks to judge
 
     def screening(self) -> Budget:
@@ -79,6 +80,7 @@ def budgets(options: Options) -> list[Budget]:
     screen = DEFAULT_SCREEN if options.screen is None else options.screen
     if options.time_budget is None:
         n = options.examples or DEFAULT_EXAMPLES
+        is_sized = options.examples is not None or options.screen is not None
         return [
             Budget(
                 start=0,
@@ -92,6 +94,7 @@ def budgets(options: Options) -> list[Budget]:
                 pinned=not options.skip_known_bugs,
                 skip_known=options.skip_known_bugs,
                 proves=options.shrink_budget > 0 and not options.against,
+                surveys=options.no_known_bugs and not (options.baseline or is_sized),
                 screened=range(screen),
             )
         ]
@@ -111,6 +114,7 @@ def budgets(options: Options) -> list[Budget]:
             pinned=not options.skip_known_bugs and stop == max(stops[:2]),
             skip_known=options.skip_known_bugs,
             proves=False,
+            surveys=False,
             screened=range(*(-(-end * screen // DEFAULT_EXAMPLES) for end in (start, stop))),
         )
         for start, stop in itertools.pairwise([0, *stops])

@@ -76,7 +76,7 @@ def scan(
             each.group(budget.shrinking)
             cheap = backend_class(each.backend)._quick and target.plentiful
             if isinstance(each, BackendScan) and cheap and budget.proves:
-                yield from prove_triggers(each, candidates, budget.shrinking)
+                yield from prove_triggers(each, candidates, budget)
     except HaltedError:
         pass
     except (KeyboardInterrupt, TrtUtError) as error:

@@ -53,7 +53,7 @@ class ScreenedScan:
             yield from in_step(iter(batch), [screen], _STAGES + executor.lanes - 1)
         screen.group(self._budget.shrinking)
         if self._budget.proves:
-            yield from prove_triggers(screen, self._candidates, self._budget.shrinking)
+            yield from prove_triggers(screen, self._candidates, self._budget)
         pinned = {k.entry.path: k for k in screen.known if self._budget.pinned}
         if not engines:
             yield from screen.run_pinned(pinned)

@@ -10,6 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ..authoring.strategies import Draw
+from ..bugs.examples import Examples
 from ..bugs.fitting import Fitted, fit
 from ..core.case import Case
 from ..core.features import Features, features_of
@@ -53,6 +54,13 @@ class Group:
     def ranks(self) -> list[int | None]:
         return [*(failure.rank for failure in self.failures), *self.further]
 
+    @property
+    def drawn(self) -> int:
+        """What its failures are worth as evidence. A variant is half a copy of another case."""
+        candidates = (failure.candidate for failure in self.failures)
+        variants = sum(each.choices is not None and each.place is None for each in candidates)
+        return len(self.ranks) - variants // 2
+
     def all_failed(self) -> list[Case]:
         """With the cases that failed while it was shrunk."""
         drawn = (failure.verdict.case for failure in self.failures)
@@ -75,6 +83,7 @@ class Grouper:
         self.trials = Trials(judge, variants=variants)
         self.groups: list[Group] = []
         self._shrunk = Counter[Signature]()
+        self._examples = Examples()
 
     def add_earlier(self, verdict: Verdict, trigger: Trigger) -> None:
         """An earlier scan's finding that still fails. It is as small as it goes already."""
@@ -184,9 +193,11 @@ class Grouper:
 
     def fitted(self, group: Group) -> Fitted:
         failed, passed = group.all_failed(), self.trials.passed
-        state = len(failed), len(passed)
+        others = self.trials.failed_unlike(group.shrunk.verdict)
+        state = len(failed), len(passed), len(others)
         if not group.fitted or group.fitted[0] != state:
-            group.fitted = state, fit(copy(self._evidence(group)), failed, passed, len(group.ranks))
+            trigger = copy(self._evidence(group))
+            group.fitted = state, fit(trigger, failed, passed, group.drawn, others, self._examples)
         return group.fitted[1]
 
     def settle(self, *, may_shrink: bool) -> list[Failure]:
@@ -228,14 +239,18 @@ class Grouper:
         one, other, cases = self.fitted(better), self.fitted(rest), rest.all_failed()
         if one.tested and sum(map(one.trigger, cases)) >= _MOSTLY * len(cases):
             return True
-        failed, drawn = better.all_failed() + cases, len(better.ranks + rest.ranks)
-        both = fit(Trigger(), failed, self.trials.passed, drawn)
-        is_plain = bool(both.trigger.requires) and not both.exceptions
-        return both.holds and (is_plain or (not other.holds and both.exceptions <= 1))
+        failed, drawn = better.all_failed() + cases, better.drawn + rest.drawn
+        both = fit(Trigger(), failed, self.trials.passed, drawn, examples=self._examples)
+        as_true = both.holds or (both.tested and both.passed <= one.passed + other.passed)
+        if other.holds:
+            return as_true and bool(both.trigger.requires) and not both.exceptions
+        return as_true and both.exceptions <= max(1, one.exceptions, other.exceptions)
 
 
 def _give(group: Group, other: Group) -> None:
     """Hand over the failures that the other's trigger surely covers."""
-    other.failures += [each for each in group.failures if other.surely_covers(each.verdict.case)]
-    group.failures = [each for each in group.failures if not other.surely_covers(each.verdict.case)]
+    failures, group.failures = group.failures, []
+    for failure in failures:
+        owner = other if other.surely_covers(failure.verdict.case) else group
+        owner.failures.append(failure)
     group.shrunk.neighbours = [c for c in group.shrunk.neighbours if not other.surely_covers(c)]

@@ -25,7 +25,7 @@ from ..core.features import (
     features_of,
     ops_of,
 )
-from ..core.outcomes import Outcome
+from ..core.outcomes import Outcome, Signature
 from ..core.results import Shrinking
 from ..core.verdict import Verdict
 from ..generate.candidates import Candidate
@@ -36,8 +36,8 @@ from .triggers import Evidence, single_change
 Judge = Callable[[Case, float], Verdict]  # the case, and the seconds that it may take
 Variants = Callable[[Case], Iterable[Case]]
 
-#: A trigger is fitted to so many passes, and to as many failures, at most.
-KEPT_CASES = 1500
+#: Of each way to end, a trigger is fitted to so many cases at most.
+KEPT_CASES = 3000
 _SHRINK_SHARE = 0.65  # of the budget; the neighbours get the rest
 _PROBES_A_KEY = 2
 _MAX_PROBES = 16
@@ -73,11 +73,18 @@ class Trials:
     judge: Judge
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by fingerprint
     passed: list[Case] = field(default_factory=list)
+    failed: dict[Signature, list[Case]] = field(default_factory=dict)
     variants: Variants | None = None  # for cases that have no choices
 
-    def saw_pass(self, case: Case) -> None:
-        if len(self.passed) < KEPT_CASES:
-            self.passed.append(case)
+    def saw(self, verdict: Verdict) -> None:
+        """Keep a case that passed or failed, for the triggers to be fitted to."""
+        kept = self.failed.setdefault(verdict.signature, []) if verdict.failed else self.passed
+        if len(kept) < KEPT_CASES:
+            kept.append(verdict.case)
+
+    def failed_unlike(self, verdict: Verdict) -> list[Case]:
+        others = (cases for each, cases in self.failed.items() if each != verdict.signature)
+        return [case for cases in others for case in cases]
 
 
 class Shrinker:
@@ -146,8 +153,8 @@ class Shrinker:
                 raise _TimeSpentError
             self._result.progress.runs += 1
             trials.verdicts[case.fingerprint] = verdict
-            if verdict.outcome is Outcome.PASS and len(case.feeds) > 2:  # not a cut of the feeds
-                trials.saw_pass(case)
+            if verdict.outcome.judged and len(case.feeds) > 2:  # not a cut of the feeds
+                trials.saw(verdict)
         return trials.verdicts[case.fingerprint]
 
     def _fails(self, case: Case) -> Verdict | None:
@@ -251,7 +258,7 @@ class Shrinker:
         for other in others:
             verdict = self._trials.verdicts.get(other.fingerprint)
             if verdict and (verdict.outcome is Outcome.PASS or (verdict.excused and other.passes)):
-                self._trials.saw_pass(verdict.case)
+                self._trials.saw(verdict)
 
     def _probe(self, cases: Iterable[Case]) -> None:
         result = self._result

@@ -9,7 +9,7 @@ from ..bugs.fitting import shared_attributes
 from ..bugs.matching import Known, KnownBugs
 from ..bugs.relations import true_relations
 from ..core.features import Features, features_of
-from ..core.outcomes import Outcome, Signature
+from ..core.outcomes import Signature
 from ..core.results import Finding, Status
 from ..core.verdict import Verdict
 from ..generate.candidates import Candidate
@@ -47,8 +47,8 @@ class Triage:
     ) -> None:
         if rank is not None:
             self.known.count_candidate(verdict, rank)
-        if verdict.outcome is Outcome.PASS and verdict.case.has_siblings:
-            self.grouper.trials.saw_pass(verdict.case)
+        if verdict.outcome.judged and verdict.case.has_siblings:
+            self.grouper.trials.saw(verdict)
         if not verdict.failed:
             return
         failure, old = Failure(candidate, verdict, rank), is_preexisting(verdict)
