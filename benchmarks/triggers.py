@@ -63,6 +63,7 @@ def main():
     parser.add_argument("--backend", default="onnxruntime")
     parser.add_argument("--paddle-source", type=Path)
     parser.add_argument("--op", action="append", default=[])
+    parser.add_argument("--shard", type=int, nargs=2, metavar=("K", "N"))
     parser.add_argument("--seeds", type=int, nargs="+", default=range(6), help="first the accepted")
     parser.add_argument("--jobs", type=int, default=2)
     given = parser.parse_args()
@@ -71,7 +72,7 @@ def main():
         backend=(given.backend,), paddle_source=source, seed=given.seeds[0], no_known_bugs=True
     )
     every = [test.op for _, test in suite_classes() if not test.pattern]
-    ops = chosen_ops(every, replace(options, op=tuple(given.op)))
+    ops = chosen_ops(every, replace(options, op=tuple(given.op), shard=given.shard))
     with ProcessPoolExecutor(given.jobs, multiprocessing.get_context("spawn")) as processes:
         rows = list(processes.map(partial(measure, options, given.seeds[1:]), ops))
     by_seed = zip(*(found for found, _ in rows), strict=True)
