@@ -4,7 +4,7 @@ import itertools
 import sys
 from pathlib import Path
 
-from trt_ut.bugs.entry import Source
+from trt_ut.bugs.entry import Entry, Source
 from trt_ut.bugs.store import built_in_folder, read_store
 
 PAGE = Path(__file__).parents[1] / "docs" / "known-bugs.md"
@@ -12,6 +12,12 @@ TITLES = {
     "paddle-2.6": "Paddle-TRT and Paddle's rewriting passes",
     "paddle2onnx-1.3": "The ONNX route",
     "paddle-bfd31748": "Paddle 3's converters, at commit bfd31748",
+}
+ASIDES = {
+    "": "",
+    "driver": "In the driver",
+    "translator": "In the translator to PIR",
+    "marker": "In cases that the marker pass keeps out",
 }
 INTRODUCTION = """# Known bugs
 
@@ -25,16 +31,23 @@ def page() -> str:
     lines = [INTRODUCTION]
     for store, title in TITLES.items():
         entries = read_store(built_in_folder() / store, Source.LISTED)
-        bugs = {name: list(own) for name, own in itertools.groupby(entries, lambda e: e.bug)}
-        lines += [f"## {title}\n", f"There are {len(bugs)} bugs, with {len(entries)} entries.\n"]
-        lines += ["| bug | in | outcome | cause |", "| --- | --- | --- | --- |"]
-        for name, own in bugs.items():
-            ops = ", ".join(sorted({entry.op for entry in own})).replace("*", "every op")
-            outcomes = ", ".join(sorted({entry.signature.outcome for entry in own}))
-            link, cause = f"[{name}](../known_bugs/{store}/{name})", own[0].cause
-            lines.append("| " + " | ".join([link, ops, outcomes, cause.replace("|", "\\|")]) + " |")
-        lines.append("")
+        bugs = len({entry.bug for entry in entries})
+        lines += [f"## {title}\n", f"There are {bugs} bugs, with {len(entries)} entries.\n"]
+        for aside, heading in ASIDES.items():
+            if own := [entry for entry in entries if entry.aside == aside]:
+                lines += [f"### {heading}\n"] * bool(aside) + table(store, own)
     return "\n".join(lines)
+
+
+def table(store: str, entries: list[Entry]) -> list[str]:
+    lines = ["| bug | in | outcome | cause |", "| --- | --- | --- | --- |"]
+    for name, group in itertools.groupby(entries, lambda entry: entry.bug):
+        own = list(group)
+        ops = ", ".join(sorted({entry.op for entry in own})).replace("*", "every op")
+        outcomes = ", ".join(sorted({entry.signature.outcome for entry in own}))
+        link, cause = f"[{name}](../known_bugs/{store}/{name})", own[0].cause
+        lines.append("| " + " | ".join([link, ops, outcomes, cause.replace("|", "\\|")]) + " |")
+    return [*lines, ""]
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from packaging.version import InvalidVersion
 from ..core.case import Case
 from ..core.files import parse_case, read_json_text
 from ..core.outcomes import Signature
+from ..core.results import Aside, Finding
 from .upgrade import upgrade_entry
 
 Versions = Mapping[str, str]
@@ -42,9 +43,13 @@ class Entry:
     #: The installs that it was seen on, each by versions or specifiers.
     seen_on: Sequence[Versions] = ()
     flaky: bool = False
+    aside: Aside = ""
 
     def pinned_case(self) -> Case:
         return parse_case(upgrade_entry(read_json_text(self.path)), str(self.path))
+
+    def name(self, finding: Finding) -> None:
+        finding.bug, finding.cause, finding.aside = self.bug, self.cause, self.aside
 
     def applies(self, backend: str, install: Versions) -> bool:
         return backend in self.backends and all(

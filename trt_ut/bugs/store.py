@@ -17,7 +17,7 @@ import msgspec
 from ..core.errors import UsageError
 from ..core.files import read_json_text, shipped_folder, write_whole
 from ..core.outcomes import Outcome, Signature
-from ..core.results import Finding, decode, encode
+from ..core.results import Aside, Finding, decode, encode
 from ..core.trigger import Trigger
 from .entry import EVERY_OP, Entry, Source
 from .upgrade import upgrade_entry
@@ -29,6 +29,7 @@ _WIDTH = 100
 
 class BugJson(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     cause: str = ""
+    aside: Aside = ""
     seen_on: list[dict[str, str]] = []
 
 
@@ -108,6 +109,7 @@ def read_entry(path: Path, source: Source) -> Entry | None:
         versions=own.versions,
         seen_on=own.seen_on or bug.seen_on,
         flaky=own.flaky,
+        aside=own.aside or bug.aside,
     )
 
 

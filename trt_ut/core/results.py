@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 # A tensor element. NaN and the infinities are the strings "nan", "inf" and "-inf".
 Number = bool | int | float | Literal["nan", "inf", "-inf"]
+#: Why a bug is none that a converter shows to Paddle's users. Empty for the others.
+Aside = Literal["", "driver", "translator", "marker"]
 Status = Literal["new", "known", "preexisting"]
 _Scalar = bool | int | float | str
 Option = _Scalar | Sequence[_Scalar] | None
@@ -144,6 +146,7 @@ class Finding(Struct, kw_only=True):
     summary: str = ""
     bug: str = ""  # the id of the listed bug that explains it
     cause: str = ""  # of that bug
+    aside: Aside = ""  # likewise
     stage: str = ""
     log: str = ""
     precision: str = "fp32"

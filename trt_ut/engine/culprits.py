@@ -110,7 +110,7 @@ class Culprits:
         listed = KnownBugs(Known(e, self._judge, trusted=False) for e in entries if self.applies(e))
         with contextlib.suppress(HaltedError):
             if known := listed.explaining(verdict):
-                finding.bug, finding.cause = known.entry.bug, known.entry.cause
+                known.entry.name(finding)
 
     def warnings(self) -> list[str]:
         return [line for triage in self._triages.values() for line in triage.other_kinds()]

@@ -91,13 +91,21 @@ class Candidates:
         distinct = {each.case.fingerprint: each for each in self._draw(number, range(size))}
         return list(distinct.values())
 
-    def variants(self, parents: Sequence[Candidate], count: int, seed: int) -> list[Candidate]:
-        """Of the parents in turn, each with up to three choices made anew."""
+    def of_another_scan(self, number: int, count: int, of_each_kind: int) -> list[Candidate]:
+        """The best of a pool, and further cases of each kind that has reserved ranks."""
+        starts = range(POOL, POOL * len(self._kinds), POOL)
+        places = [start + offset for offset in range(of_each_kind) for start in starts]
+        return self._pool(number)[:count] + self._draw(number, places)
+
+    def variants(
+        self, parents: Sequence[Candidate], count: int, seed: int, changes: int = 3
+    ) -> list[Candidate]:
+        """Of the parents in turn, each with up to so many choices made anew."""
         tapes = []
         for number, parent in enumerate(itertools.islice(itertools.cycle(parents), count)):
             rng = random.Random(stable_seed(self._key, seed, number))
             choices = list(parent.choices or ())
-            for _ in range(rng.randint(1, 3)):
+            for _ in range(rng.randint(1, changes)):
                 choices[rng.randrange(len(choices))] = None
             tapes.append(Tape(choices, rng))
         drawn = play(self.build, tapes) if self.build and tapes else ()

@@ -38,7 +38,7 @@ def list_findings(results: Results) -> dict[Status, list[Line]]:
     uses = Counter(found.id for found in results.every_finding())
     lines: dict[Status, dict[object, Line]] = {"new": {}, "preexisting": {}, "known": {}}
     number = 0
-    for leader in sorted(results.findings, key=lambda found: (found.op, -found.count)):
+    for leader in sorted(results.findings, key=lambda f: (bool(f.aside), f.op, -f.count)):
         line = lines[leader.status].setdefault((leader.known and leader.bug) or number, Line([]))
         for found in (leader, *leader.others):
             named = _ID.fullmatch(found.id) and uses[found.id] == 1

@@ -139,7 +139,12 @@ def _verdict(results: Results) -> tuple[int, str]:
     told = f"nothing new in {work_text(results.ops)}"
     for status, noun in (("known", "known bug"), ("preexisting", "pre-existing finding")):
         bugs = {each.bug or each.id for each in findings if each.status == status}
+        aside = {each.bug for each in findings if each.status == status and each.aside}
         told += f", {count(len(bugs), noun)}" if bugs else ""
+        told += (
+            f" ({len(aside)} of the driver or the translator, or kept out by the marker)"
+            * bool(aside)
+        )
     if not results.complete:
         return EXIT_UNAVAILABLE, f"Unfinished: {told}{rest}"
     required = results.options.get("judged_ops")

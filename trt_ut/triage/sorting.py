@@ -100,7 +100,7 @@ class Triage:
             for outcome, example in known.examples.items():
                 status = "preexisting" if example.base else "known"
                 finding = self._finding(example, status, known.ranks[outcome])
-                finding.bug, finding.cause = known.entry.bug, known.entry.cause
+                known.entry.name(finding)
                 yield finding, example, []
 
     def other_kinds(self) -> Iterator[str]:
