@@ -80,6 +80,12 @@ def test_half_reaches_what_follows_a_half_input_and_nothing_else(reference, othe
 
 
 @needs_paddle_3
+def test_an_output_has_the_dtype_that_paddle_computes_and_not_the_one_it_infers(reference):
+    (case, *_) = cases("pd_op.log2", lambda s, _: s.call(t.paddle.log2, t.constant([1, 8])), 3)
+    assert reference.prepare(case).job.output_dtypes == {"out": "float32"}
+
+
+@needs_paddle_3
 def test_one_pir_op_has_the_allowance_of_its_legacy_form(reference):
     def program(test, draw):
         return test.call(t.paddle.sum, t.TensorConfig((3, 50)), axis=1)

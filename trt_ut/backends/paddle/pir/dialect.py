@@ -14,6 +14,7 @@ from ....core.saved import ModelFiles, SavedModel
 from ....core.wiring import Tensor, Trace
 from ....oracle.magnitude import Run, magnitudes
 from ....oracle.tolerances import tolerance_of
+from ...base import Job
 from ..dialect import Dialect, Prepared, op_by_op
 from ..model import widen
 from .importer import read_pir_model
@@ -40,7 +41,7 @@ class Pir(Dialect):
             if sized and not case.is_chain:
                 prepared = replace(prepared, magnitudes=_of_one_op(case, steps, prepared.expected))
             trace = steps.trace() if case.needs_trace and extent_of(case) != "large" else {}
-        return replace(prepared, job=steps.job(), trace=trace)
+        return replace(prepared, job=_mended(steps.job(), prepared.expected[0]), trace=trace)
 
     def trace(self, case: Case, wanted: Collection[Tensor] | None) -> Trace:
         with Runner() as runner:
@@ -48,6 +49,15 @@ class Pir(Dialect):
 
     def read_model(self, files: ModelFiles) -> SavedModel:
         return read_pir_model(files)
+
+
+def _mended(job: Job, outputs: Arrays) -> Job:
+    """Paddle infers some dtypes wrongly, as int32 for the logarithm of an int32."""
+    dtypes = dict(job.output_dtypes)
+    for name, array in outputs.items():
+        if dtypes[name].replace("float16", "float32") != array.dtype.name:
+            dtypes[name] = array.dtype.name
+    return replace(job, output_dtypes=dtypes)
 
 
 def _of_one_op(case: Case, steps: PirSteps, expected: Sequence[Arrays]) -> list[Arrays]:
