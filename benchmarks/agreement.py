@@ -44,7 +44,7 @@ def record_op(given, end, op):
         seed=given.seed,
         paddle_source=str(given.source.absolute()),
     )
-    (target,) = chosen_targets(options, [])
+    (target,) = chosen_targets(replace(options, op=()), [str(suite_modules()[op])])
     executor = executor_of(replace(options, op=()))
     candidates, info = target.candidates().first_pool(), executor.info(given.backend)
     cases = [

@@ -38,7 +38,7 @@ def cpu_seconds():
 
 
 def verdicts(executor, options):
-    (target,) = chosen_targets(options, [])
+    (target,) = chosen_targets(replace(options, op=()), [str(suite_modules()[options.op[0]])])
     return (event.verdict for event in scan(target, executor, options) if isinstance(event, Judged))
 
 

@@ -15,7 +15,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from ..core.errors import UsageError
-from ..core.files import read_json_text, shipped_folder, write_whole
+from ..core.files import file_name, read_json_text, shipped_folder, write_whole
 from ..core.outcomes import Outcome, Signature
 from ..core.results import Aside, Finding, decode, encode
 from ..core.trigger import Trigger
@@ -137,7 +137,7 @@ def _built_in_files() -> list[Path]:
 @cache
 def built_in_entries(op: str) -> list[Entry]:
     """Their files' names begin with the op's, so that a scan of one op reads no others."""
-    starts = (op.partition("+")[0], "every-op")
+    starts = (file_name(op.partition("+")[0]), "every-op")
     paths = (path for path in _built_in_files() if path.name.startswith(starts))
     return entries_of(op, filter(None, (read_entry(path, Source.LISTED) for path in paths)))
 

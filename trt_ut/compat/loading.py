@@ -123,6 +123,9 @@ def standing_in(folder: Path, *modules: types.ModuleType) -> Iterator[None]:
     ours = {module.__name__: module for module in modules}
     before = dict(sys.modules)
     with contextlib.ExitStack() as stack:
+        # An op module may have imported the real Paddle, whose parts an import would still find.
+        parts = [name for name in before if "paddle" in ours and name.startswith("paddle.")]
+        stack.callback(sys.modules.update, {name: sys.modules.pop(name) for name in parts})
         sys.modules.update(ours)
         stack.callback(_restore_modules, before, set(ours), folder)
         sys.path.insert(0, str(folder))
