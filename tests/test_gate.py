@@ -8,6 +8,7 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
+from faulty_backends import bias
 from helpers import (
     cli,
     environment,
@@ -21,14 +22,17 @@ from helpers import (
 from test_scan import known_bug, scale_module, scan
 
 import trt_ut as t
-from trt_ut.core.files import parse_case
+from trt_ut.bugs.store import EntryJson, write_entry
+from trt_ut.core.files import dump_case, parse_case
 from trt_ut.core.results import Results
+from trt_ut.core.trigger import Trigger
 from trt_ut.report.html import render_html
 from trt_ut.report.summary import render_summary
 from trt_ut.report.text import finding_text
 from trt_ut.report.verdict import op_status
 from trt_ut.triage.standing import standing
 
+ANY_CASE = Trigger(requires={})
 MODULE = """
     from faulty_backends import bias
     class TestScale(t.TrtLayerAutoScanTest):
@@ -79,6 +83,23 @@ def test_only_what_the_base_gets_right_is_new_and_only_that_is_shrunk(gate):
     assert [bool(f.shrinking) for f in report.findings] == [not f.known for f in report.findings]
     assert sum(op.base_outcomes.values()) == sum(op.outcomes.values()) - op.outcomes["pass"]
     assert op.outcomes["pass"] + op.base_outcomes["pass"] == 12, "a failure on both costs none"
+
+
+@pytest.mark.parametrize(
+    ("op", "on_base", "excused"),
+    [("*", "stale", True), ("*", "none", False), ("scale", "stale", False)],
+)
+def test_a_new_converter_is_excused_only_a_shared_bug_that_the_base_shows(
+    tmp_path, op, on_base, excused
+):
+    entry = EntryJson(op=op, backends=["faulty"], outcome=t.Outcome.MISMATCH, trigger=ANY_CASE)
+    pinned = unary_case("scale", [1.0], scale=1.0, bias=bias("stale"))
+    write_entry(tmp_path / "bugs" / "shared.json", entry, dump_case(pinned))
+    swaps = json.dumps({"values": "decline", "stale": on_base})
+    options = {"baseline": str(tmp_path / "bugs"), "examples": 2, "shrink_budget": 0}
+    with start("faulty", against=str(other_install(tmp_path, FAULTY_SWAPS=swaps))) as executor:
+        findings = scan(executor, scale_module("values"), **options)[1].findings
+    assert {each.known for each in findings if each.ranks} == {excused}
 
 
 def test_another_kind_of_fault_on_the_base_is_new(gate):

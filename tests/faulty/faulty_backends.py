@@ -20,7 +20,7 @@ import numpy as np
 
 from trt_ut import Backend, BackendInfo, Case, DeclinedError, Engine, OpConfig
 from trt_ut.backends.onnx.runtime import OnnxRuntime
-from trt_ut.backends.paddle.model import build_model, framework, widen
+from trt_ut.backends.paddle.model import build_model, core, widen
 from trt_ut.backends.paddle.pir.importer import read_pir_model
 from trt_ut.backends.paddle.pir.reach import ConverterReach
 from trt_ut.backends.paddle.pir.source import PACKAGE, digest
@@ -357,7 +357,7 @@ class PirSaved(Backend):
             raise DeclinedError(str(error), excused=True) from None
         files = ModelFiles(folder / "model.json", Path(job.single.write(folder)[1]))
         program = Translation(job, single=True).program
-        framework().core.serialize_pir_program(program, str(files.program))
+        core.serialize_pir_program(program, str(files.program))
         model = read_pir_model(files if case.weights else replace(files, params=None))
         feeds = [widen(feed) for feed in case.feeds]
         saved = Case(model.ops, model.outputs, feeds, model.weights, profile=case.ranges)

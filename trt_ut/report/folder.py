@@ -169,10 +169,10 @@ def _results_file(folder: Path) -> Path:
 def read_results(folder: Path) -> Results:
     text = read_json_text(path := _results_file(folder))
     try:
-        version = msgspec.json.decode(text, type=_Version).format
+        version = msgspec.convert(document := msgspec.json.decode(text), _Version).format
         if not 1 <= version <= FORMAT:
             raise UsageError(f"{path}: format: is {version}, but this release reads 1 to {FORMAT}")
-        return decode(encode(upgrade_results(msgspec.json.decode(text))), Results)
+        return decode(encode(upgrade_results(document)), Results)
     except msgspec.DecodeError as error:
         raise UsageError(f"{path}: {error}") from None
     except RecursionError:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..bugs.entry import Source
+from ..bugs.entry import EVERY_OP, Source
 from ..bugs.fitting import shared_attributes
 from ..bugs.matching import Known, KnownBugs
 from ..bugs.relations import true_relations
 from ..core.features import Features, features_of
-from ..core.outcomes import Signature
+from ..core.outcomes import Outcome, Signature
 from ..core.results import Finding, Status
 from ..core.verdict import Verdict
 from ..generate.candidates import Candidate
@@ -34,9 +34,20 @@ class Triage:
         return len(self._new)
 
     def is_new(self, verdict: Verdict) -> bool:
-        """Beside a base, only the base decides."""
-        listed = not verdict.base and self.known.explaining(verdict)
-        return verdict.failed and not listed and not is_preexisting(verdict)
+        return verdict.failed and not is_preexisting(verdict) and not self._owner(verdict)
+
+    def _owner(self, verdict: Verdict, pinned_by: Known | None = None) -> Known | None:
+        """Beside a base, an entry explains only what the base shows too.
+
+        The base declines the cases of a new converter, but can show a bug in shared code.
+        """
+        if not verdict.base or is_preexisting(verdict):
+            return self.known.explaining(verdict, pinned_by)
+        if verdict.base.outcome is not Outcome.DECLINED:
+            return None
+        shared = KnownBugs(known for known in self.known if known.entry.op == EVERY_OP)
+        owner = shared.explaining(verdict)
+        return owner if owner and is_preexisting(owner.run_pinned(0)) else None
 
     def add(
         self,
@@ -52,7 +63,7 @@ class Triage:
         if not verdict.failed:
             return
         failure, old = Failure(candidate, verdict, rank), is_preexisting(verdict)
-        if (old or not verdict.base) and (owner := self.known.explaining(verdict, pinned_by)):
+        if owner := self._owner(verdict, pinned_by):
             owner.ranks.setdefault(verdict.outcome, []).append(rank)
             if pinned_by or verdict.outcome not in owner.examples:
                 owner.examples[verdict.outcome] = verdict
@@ -98,7 +109,7 @@ class Triage:
             yield self._finding(verdict, "preexisting", ranks), verdict, []
         for known in self.known:
             for outcome, example in known.examples.items():
-                status = "preexisting" if example.base else "known"
+                status = "preexisting" if is_preexisting(example) else "known"
                 finding = self._finding(example, status, known.ranks[outcome])
                 known.entry.name(finding)
                 yield finding, example, []

@@ -10,7 +10,7 @@ from ...core.program import OpConfig
 from ...core.safety import OUTSIDE_ATTRIBUTES, REFUSED, is_unsafe
 from ...core.saved import FOR_CONTROL_FLOW, ModelFiles, SavedModel
 from ..packages import CPU_REMEDY, require
-from .model import DENSE, DTYPE_NAMES, framework
+from .model import DENSE, DTYPE_NAMES, paddle
 from .parameters import read_weights
 
 # The field of framework.proto's attribute that holds each type.
@@ -92,7 +92,7 @@ def _op(desc: Any, source: Path) -> OpConfig:
     op = OpConfig(desc.type, inputs, outputs, attrs)
     if op.type not in ("feed", "fetch") and is_unsafe(op):
         raise UsageError(f"{source}: {op.type!r} {REFUSED}")
-    if not framework().OpProtoHolder.instance().has_op_proto(op.type):
+    if not paddle.base.framework.OpProtoHolder.instance().has_op_proto(op.type):
         raise UsageError(f"{source}: this Paddle has no op {op.type!r}. Use the one that saved it.")
     return op
 

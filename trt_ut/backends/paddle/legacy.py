@@ -22,7 +22,7 @@ from ..base import Job, Model
 from .dialect import Dialect, Prepared, op_by_op
 from .importer import read_model
 from .limits import check_inferred_sizes, run_within_limit
-from .model import build_model, framework, widen, with_exact_attributes
+from .model import build_model, core, widen, with_exact_attributes
 from .predictor import native_predictor
 from .steps import Steps
 
@@ -116,7 +116,7 @@ def _agreeing(whole: Prepared, stepped: Prepared) -> Prepared:
 
 @cache
 def _gpu_only_ops() -> frozenset[str]:
-    kernels = framework().core._get_all_register_op_kernels()
+    kernels = core._get_all_register_op_kernels()
     return frozenset(
         op for op, keys in kernels.items() if keys and not any("cpu" in k.lower() for k in keys)
     )

@@ -5,7 +5,6 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from ...core.safety import OUTSIDE_ATTRIBUTES, REFUSED
 from ...core.schema import FieldError
 from ...core.wiring import RUNNING_STATISTICS
 from ..base import Model
-from ..packages import CPU_REMEDY, Package, require
+from ..packages import CPU_REMEDY, Package
 from .attributes import ATTR_TYPES, exactly
 
 paddle = Package("paddle", CPU_REMEDY)
@@ -31,11 +30,6 @@ DTYPE_CODES = {
 DTYPE_NAMES = {code: name for name, code in DTYPE_CODES.items()}
 DENSE, _FEED, _FETCH = 7, 9, 10
 _Slots = Mapping[str, list[str]]
-
-
-@cache
-def framework() -> Any:
-    return require("paddle.base.framework", CPU_REMEDY)
 
 
 def op_proto(op_type: str) -> Any:

@@ -19,7 +19,7 @@ from .attributes import ATTR_TYPES, AttrType
 from .dialect import Dialect
 from .dialect import Prepared as Prepared
 from .legacy import Legacy
-from .model import framework, op_proto
+from .model import core, op_proto
 from .pir.dialect import Pir
 from .pir.source import digest
 from .predictor import gpu_kernel_fault
@@ -52,7 +52,7 @@ class Reference:
         if self._gpu and (fault := gpu_kernel_fault()):
             raise UnavailableError(f"{fault}, so the reference cannot run on the GPU.")
         versions = {"paddle": paddle.__version__, "numpy": np.__version__}
-        compiled = framework().core.get_trt_compile_version()
+        compiled = core.get_trt_compile_version()
         if any(compiled):
             versions[BUILT_WITH_TENSORRT] = ".".join(map(str, compiled))
             if (package := Path(paddle.__file__).with_name("tensorrt")).is_dir():
@@ -70,13 +70,13 @@ class Reference:
 
     def describe(self, op_type: str) -> OpProto:
         proto = op_proto(op_type)
-        maker = framework().core.op_proto_and_checker_maker
+        maker = core.op_proto_and_checker_maker
         internal = {
             maker.kOpRoleAttrName(), maker.kOpRoleVarAttrName(), maker.kOpNameScopeAttrName(),
             maker.kOpCreationCallstackAttrName(), maker.kOpDeviceAttrName(), "with_quant_attr",
         }  # fmt: skip
         attrs = [attr for attr in proto.attrs if attr.name not in internal]
-        defaults = framework().core.get_op_attrs_default_value(op_type.encode())
+        defaults = core.get_op_attrs_default_value(op_type.encode())
         plain = (bool, int, float, str, list)
         return OpProto(
             defaults={
@@ -86,5 +86,5 @@ class Reference:
             types={attr.name: ATTR_TYPES.get(attr.type) for attr in attrs},
             optional_inputs=[slot.name for slot in proto.inputs if slot.dispensable],
             slots=[slot.name for slot in (*proto.inputs, *proto.outputs)],
-            other_attributes=[*internal, *framework().core.get_op_extra_attrs(op_type)],
+            other_attributes=[*internal, *core.get_op_extra_attrs(op_type)],
         )

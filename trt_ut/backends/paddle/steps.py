@@ -12,12 +12,12 @@ import numpy as np
 from ...core.case import Arrays, Case
 from ...core.program import Array
 from ...core.wiring import GIVEN, Tensor, Trace, Traced, results_of
-from .model import framework, inferred, widen
+from .model import core, inferred, widen
 
 
 @cache
 def _root_scope() -> Any:
-    return framework().core.Scope()  # Paddle frees no scope that is made so
+    return core.Scope()  # Paddle frees no scope that is made so
 
 
 @contextlib.contextmanager
@@ -30,12 +30,12 @@ def child_scope() -> Iterator[Any]:
 
 class Steps:
     def __init__(self, case: Case) -> None:
-        self._case, self._inferred, self._core = case, inferred(case), framework().core
+        self._case, self._inferred = case, inferred(case)
         self._operators: dict[object, Any] = {}
 
     def run(self, index: int, inputs: Arrays) -> Arrays:
         """The op's outputs, but for those that it leaves unset."""
-        place = self._core.CPUPlace()
+        place = core.CPUPlace()
         with child_scope() as scope:
             tensors = {
                 n: scope.var(n).get_tensor() for n in (*inputs, *self._inferred[index].shapes)
@@ -47,7 +47,7 @@ class Steps:
             # An operator keeps the kernel that it chose for its first dtypes.
             key = (index, *(array.dtype for array in inputs.values()))
             if key not in self._operators:
-                self._operators[key] = self._core.Operator.create(self._inferred[index].desc)
+                self._operators[key] = core.Operator.create(self._inferred[index].desc)
             self._operators[key].run(scope, place)
             results = ((name, tensors[name]) for name in results_of(self._case.ops[index]))
             return {name: np.array(each) for name, each in results if each._is_initialized()}

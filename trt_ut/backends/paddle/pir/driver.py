@@ -145,7 +145,8 @@ class Driver(PlainDriver):
         except Exception as error:
             logged, noted.raised = "".join(self._logger.errors[:1]), self.reach.calls_of(error)
             # Python sees the error of a layer only later, when something asks for a shape.
-            for number in map(int, re.findall(r"Unnamed Layer\* (\d+)", logged)[:1]):
+            # The error may name the layers before it too, as the makers of its operands.
+            for number in sorted(map(int, re.findall(r"Unnamed Layer\* (\d+)", logged)))[-1:]:
                 noted.failing_layer = Layer("", {}, (), (), "", *self.reach.stacks[number:][:1])
             raise explained(error, operands, self._trt.__version__, logged) from None
         finally:

@@ -13,7 +13,7 @@ from ....core.program import OpConfig, Result, Signature
 from ....core.safety import REFUSED, is_unsafe
 from ....core.saved import FOR_CONTROL_FLOW, ModelFiles, SavedModel
 from ....core.wiring import Wiring
-from ..model import framework
+from ..model import core
 from ..parameters import read_weights
 from .program import (
     ATTRIBUTE_NAMES,
@@ -63,7 +63,7 @@ def _loaded(path: Path) -> Any:
 def as_json(program: Any) -> str:
     """As this Paddle writes it, whichever release saved it."""
     with tempfile.NamedTemporaryFile(suffix=".json") as file:
-        framework().core.serialize_pir_program(program, file.name, True, False, False)
+        core.serialize_pir_program(program, file.name, True, False, False)
         return Path(file.name).read_text("utf-8")
 
 
@@ -134,7 +134,7 @@ class Reader:
                 outputs[slot] = self._names[value["%"]] = names
             self._lists.update([value["%"]] * result.is_list)
         if op.name().endswith("_"):  # whatever reads its operand later gets the result
-            for new, old in framework().core.pir.get_op_inplace_info(op).items():
+            for new, old in core.pir.get_op_inplace_info(op).items():
                 if node["I"][old]["%"] in self._names:
                     self._names[node["I"][old]["%"]] = self._names[node["O"][new]["%"]]
                     self._constants.pop(node["I"][old]["%"], None)

@@ -41,7 +41,9 @@ class PirNetwork(Backend):
 
     @staticmethod
     def _workaround(passes: Sequence[str], op: str, outputs: Sequence[str]) -> str:
-        names = [op] if op.startswith("pd_op.") else sorted(pir_ops(op))
+        names = sorted(pir_ops(op))
+        # Paddle disables ops after its passes, of which one renames a convolution with a bias.
+        names += ["pd_op.fused_conv2d_add_act"] * ("pd_op.conv2d" in names)
         return f"trt_config.disable_ops = {names!r}"
 
     def start(self) -> BackendInfo:

@@ -20,7 +20,6 @@ from ....core.host_tensors import value_ranges
 from ....network.logger import logger
 from ...base import BlockedError, DeclinedError
 from ...packages import PIR_REMEDY, require
-from ..model import framework
 from .errors import NAME
 from .passes import PASSES, passes_for, run_passes
 from .translation import Translation
@@ -149,11 +148,11 @@ def engine_inputs(translation: Translation) -> dict[str, str]:
 
 def _load(folder: Path) -> Any:
     """Import the folder in place of the installed package, if there is one."""
-    paddle, core = require("paddle", PIR_REMEDY), framework().core
+    paddle = require("paddle", PIR_REMEDY)
     sys.dont_write_bytecode = True  # the folder is the user's
     logging.disable(logging.WARNING)
-    if not hasattr(core, "register_paddle_plugin"):
-        core.register_paddle_plugin = tuple
+    if not hasattr(paddle.base.core, "register_paddle_plugin"):
+        paddle.base.core.register_paddle_plugin = tuple
     for name in [name for name in sys.modules if f"{name}.".startswith(f"{NAME}.")]:
         del sys.modules[name]
     spec = spec_from_file_location(NAME, folder / "__init__.py")

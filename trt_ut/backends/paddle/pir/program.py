@@ -12,8 +12,7 @@ import numpy as np
 
 from ....core.case import Arrays, Case
 from ....core.program import Array, OpConfig, Signature, TensorType
-from ...packages import CPU_REMEDY, require
-from ..model import framework
+from ..model import core, paddle
 
 Node = dict[str, Any]
 
@@ -40,7 +39,6 @@ class NoPirError(Exception):
 
 def load_program(text: bytes) -> Any:
     """Nothing in it is run."""
-    paddle, core = require("paddle", CPU_REMEDY), framework().core
     if not hasattr(core, "deserialize_pir_program"):
         raise NoPirError(f"Paddle {paddle.__version__} reads no PIR: install Paddle 3")
     core.pir.register_paddle_dialect()
@@ -58,7 +56,6 @@ def fetched(program: Any) -> list[Any]:
 
 def run_program(program: Any, feed: Arrays, scope: Any, executor: Any = None) -> list[Array]:
     """Natively, and by default on the CPU."""
-    paddle = require("paddle", CPU_REMEDY)
     with paddle.pir_utils.IrGuard():
         executor = executor or paddle.static.Executor(paddle.CPUPlace())
         given = {name: np.asarray(array, order="C") for name, array in feed.items()}

@@ -11,7 +11,7 @@ import numpy as np
 
 from ....core.case import Arrays, Case
 from ...base import DeclinedError, Job
-from ..model import framework, paddle, widen
+from ..model import core, paddle, widen
 from .program import fetched, load_program, run_program
 
 _INPUTS = ("pd_op.feed", "pd_op.data")
@@ -29,7 +29,6 @@ class Translation:
 
     def __init__(self, job: Job, *, single: bool) -> None:
         self.case: Case = job.case
-        core = framework().core
         if job.case.lod:
             raise DeclinedError("PIR's converters take no level of detail", excused=True)
         text = (job.single if single else job.model).program
@@ -62,7 +61,7 @@ class Translation:
     def editing(self) -> Iterator[Any]:
         """Gives the module that adds ops."""
         with paddle.pir_utils.IrGuard(), paddle.pir.core.program_guard(self.program):
-            yield framework().core.pir
+            yield core.pir
 
     def _split_lists(self) -> None:
         """The translator takes a list apart item by item, but conversion knows only a split."""
@@ -99,9 +98,9 @@ def operand_names(op: Any) -> list[str]:
 
 
 def _translated(text: bytes) -> Any:
-    legacy = framework().core.ProgramDesc(text)
+    legacy = core.ProgramDesc(text)
     try:
-        return framework().core.pir.translate_to_pir(legacy)
+        return core.pir.translate_to_pir(legacy)
     except Exception as error:
         if "should have corresponding OpInfo" not in str(error):
             raise TranslationError(f"Paddle's translator to PIR fails: {error}") from None

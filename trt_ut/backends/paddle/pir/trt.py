@@ -13,7 +13,7 @@ from ...base import BackendInfo, DeclinedError, Engine, Job
 from ...gpus import visible_gpus
 from ...packages import PIR_REMEDY, has_weak_typing, require
 from ...timing import TimingCache
-from ..model import framework
+from ..model import core
 from .engine import loaded_engine
 from .network import NO_MARKER, PirNetwork, left_to_paddle
 
@@ -42,7 +42,7 @@ class PirTrt(PirNetwork):
         if not (gpus := visible_gpus()):
             raise UnavailableError(f"nvidia-smi shows no GPU. {_WITHOUT_A_GPU} {PIR_REMEDY}")
         require("paddle", PIR_REMEDY)
-        self._whole = any(framework().core.get_trt_compile_version())
+        self._whole = any(core.get_trt_compile_version())
         trt = require("tensorrt", _OWN_TENSORRT if self._whole else PIR_REMEDY)
         check_tensorrt(trt)
         timing = TimingCache.chosen(self._scan_options, gpus[0].name, trt.__version__)
