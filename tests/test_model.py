@@ -11,6 +11,7 @@ import pytest
 from helpers import CASES, chain, cli, damaged_copy, results_in, start
 
 from trt_ut import OpConfig, UsageError, load_case
+from trt_ut.core.inference_yml import stated_beside
 from trt_ut.core.saved import model_files
 from trt_ut.generate.model_inputs import model_case
 
@@ -239,3 +240,49 @@ def test_the_wrong_thing_exits_2_and_says_what_to_give(tmp_path, arguments, mess
         (tmp_path / name).write_text("{}")
     done = cli(*arguments, "--backend=onnxruntime", cwd=tmp_path)
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
+YML = """\
+Global: {model_name: encoder}
+Hpi:
+  backend_configs:
+    paddle_infer:
+      trt_dynamic_shapes: &shapes
+        ids: [[1, 2], [1, 3], [2, 4]]
+      trt_dynamic_shape_input_data:
+        ids: [[1, 2], [3, 2, 1], [1, 2, 3, 4, 4, 3, 2, 1]]
+    tensorrt: {dynamic_shapes: *shapes}
+"""
+
+
+def beside(folder, text, encoding="utf-8"):
+    (folder / "inference.yml").write_text(text, encoding, newline="\r\n")
+    return stated_beside(folder / "inference.json")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_inference_yml_gives_the_profile_and_values_unless_options_do(encoder, tmp_path, encoding):
+    stated = beside(tmp_path, YML, encoding)
+    feeds = [feed["ids"].tolist() for feed in model_case(encoder, [], [], 0, stated).feeds]
+    assert feeds == [[[3, 2, 1]], [[1, 2, 3, 4], [4, 3, 2, 1]], [[1, 2]]]
+    assert model_case(encoder, ["ids=1,5"], [], 0, stated).ranges["ids"].max == (1, 5)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "problem"),
+    [
+        ("ids: [[1, 2], [1, 3]", "idz: [[1, 2], [1, 3]", "no input"),
+        ("[1, 3], [2, 4]", "[2, 4]", "length 3"),
+        ("[1, 3], [2, 4]", "[1, 9], [2, 4]", "min <= opt <= max"),
+        ("[3, 2, 1]", "[3, 2, 99999]", "indexes a table"),
+        ("Hpi:", "Hpi: [", "inference.yml: while parsing"),
+    ],
+)
+def test_a_wrong_inference_yml_is_named(encoder, tmp_path, old, new, problem):
+    with pytest.raises(UsageError, match=problem):
+        model_case(encoder, [], [], 0, beside(tmp_path, YML.replace(old, new)))
+
+
+@pytest.mark.parametrize("text", ["", "Global: {}", "Hpi:"])
+def test_an_inference_yml_without_shapes_changes_nothing(encoder, tmp_path, text):
+    assert model_case(encoder, [], [], 0, beside(tmp_path, text)).ranges["ids"].max == (2, 24)

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..core.case import Case, ShapeRange, bounding_box
 from ..core.errors import UsageError
+from ..core.inference_yml import NAME, Stated
 from ..core.pir import as_legacy
 from ..core.program import Array
 from ..core.saved import SavedModel
@@ -29,12 +30,20 @@ _INDEXING = {
 _KEEPING_VALUES = re.compile(r"cast|assign|(un)?squeeze2|reshape2|transpose2|slice|flatten\w*")
 
 
-def model_case(model: SavedModel, shapes: Sequence[str], inputs: Sequence[str], seed: int) -> Case:
-    """`shapes` and `inputs` are the texts of --shape and --input."""
+def model_case(
+    model: SavedModel,
+    shapes: Sequence[str],
+    inputs: Sequence[str],
+    seed: int,
+    beside: Stated | None = None,
+) -> Case:
+    """`shapes` and `inputs` are the texts of --shape and --input, which come before `beside`."""
+    beside = beside or Stated()
+    values = _stated_values(beside, model)
     data = dict(pair for text in inputs for pair in _given_data(text, model))
     spans = {name: bounding_box(arrays) for name, arrays in data.items()}
     stated = dict(_given_shape(text, model) for text in shapes)
-    spans |= stated
+    spans = (spans | stated) or _stated_spans(beside, model)
     like = next(iter(spans.values()), None)
     spans = {k: spans.get(k) or _chosen_span(shape, like) for k, (_, shape) in model.inputs.items()}
     counts = {len(arrays) for arrays in data.values()}
@@ -52,6 +61,8 @@ def model_case(model: SavedModel, shapes: Sequence[str], inputs: Sequence[str], 
             else:
                 given = data[name][point] if name in data else None
                 shape = _following(span, leading[point].shape)
+            if given is None and name in values:
+                given = np.resize(values[name].get(point, values[name]["opt"]), shape)
             feed[name] = _random(model, name, shape, rng) if given is None else given
         feeds.append(feed)
     case = Case(
@@ -94,6 +105,35 @@ def _check_shape(flag: str, name: str, shape: Sequence[int], model: SavedModel) 
         raise UsageError(str(error)) from None
 
 
+def _stated_spans(beside: Stated, model: SavedModel) -> dict[str, ShapeRange]:
+    flag = f"{NAME}: trt_dynamic_shapes"
+    for name, ends in (beside.shapes or {}).items():
+        _check_name(flag, name, model)
+        for shape in ends:
+            _check_shape(flag, name, shape, model)
+        if not all(low <= opt <= high for low, opt, high in zip(*ends, strict=True)):
+            raise UsageError(f"{flag}: each dim of {name} needs min <= opt <= max")
+    return {name: ShapeRange(*ends) for name, ends in (beside.shapes or {}).items()}
+
+
+def _stated_values(beside: Stated, model: SavedModel) -> dict[str, dict[object, Array]]:
+    flag, found = f"{NAME}: trt_dynamic_shape_input_data", {}
+    for name, ends in (beside.values or {}).items():
+        _check_name(flag, name, model)
+        if not all(ends):
+            raise UsageError(f"{flag}: {name} needs values for min, opt and max")
+        arrays = [np.array(end).astype(model.inputs[name][0]) for end in ends]
+        for array in arrays:
+            _check_indices(flag, name, array, model)
+        found[name] = dict[object, Array](zip(("min", "opt", "max"), arrays, strict=True))
+    return found
+
+
+def _check_indices(flag: str, name: str, array: Array, model: SavedModel) -> None:
+    if (rows := _rows_indexed(model, name)) and not 0 <= array.min() <= array.max() < rows:
+        raise UsageError(f"{flag}: {name} indexes a table, and must be from 0 to {rows - 1}")
+
+
 def _given_shape(text: str, model: SavedModel) -> tuple[str, ShapeRange]:
     flag, (name, _, dims) = f"--shape {text}", text.rpartition("=")
     number = r"\s*[0-9]{1,9}\s*"
@@ -127,8 +167,7 @@ def _given_data(text: str, model: SavedModel) -> Iterator[tuple[str, list[Array]
             real = array.dtype.kind in "biuf"
             if not real or (dtype[0] != "f" and not np.array_equal(array.astype(dtype), array)):
                 raise UsageError(f"{flag}: {own} is {dtype}, which cannot hold this {array.dtype}")
-            if (rows := _rows_indexed(model, own)) and not 0 <= array.min() <= array.max() < rows:
-                raise UsageError(f"{flag}: {own} indexes a table, and must be from 0 to {rows - 1}")
+            _check_indices(flag, own, array, model)
         yield own, [array.astype(dtype) for array in each]
 
 

@@ -10,6 +10,7 @@ from ..backends.registry import pir_refusal
 from ..core.case import Case
 from ..core.errors import UsageError
 from ..core.graph import cut, edge_of, needed_from_others
+from ..core.inference_yml import NAME, stated_beside
 from ..core.options import Options
 from ..core.saved import ModelFiles
 from ..engine.backend_scan import BackendScan
@@ -43,12 +44,15 @@ class ModelTarget(GivenCases):
             if refusal := pir_refusal(backend):
                 raise UsageError(f"{self.path}: {refusal}. {_OTHERWISE}")
         self.terminal.step(f"reading {self.path.name}")
-        case = model_case(executor.read_model(self.saved), self.shapes, self.inputs, options.seed)
+        beside, saved = stated_beside(self.path), executor.read_model(self.saved)
+        case = model_case(saved, self.shapes, self.inputs, options.seed, beside)
         chosen = " ".join(
             f"--shape {shape_text(*pair)}" for pair in case.ranges.items() if pair[1].opt
         )
-        values = "values from --input where given, else random" if self.inputs else "random values"
+        sources = " or ".join(["--input"] * bool(self.inputs) + [NAME] * bool(beside.values))
+        values = f"values from {sources} where given, else random" if sources else "random values"
         note = f"{self.op}: {len(case.feeds)} feeds of {values}, within {chosen}"
+        note += f", as {NAME} says" * bool(beside.shapes and not (self.shapes or self.inputs))
         self.terminal.say(note)
         scans[0].notes.append(note)
         precisions = options.precision or ("fp32",)
