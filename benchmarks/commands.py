@@ -41,6 +41,7 @@ ROWS = {
     "baseline prune": ("baseline prune --baseline a", "baseline prune --baseline b"),
     "sample": ("sample --op roll", "sample --op roll --examples 1000"),
     "mutate": ("mutate --op roll", "mutate --op *pool*d --op reduce_*"),
+    "new": ("new pd_op.isinf --into mine", "new pd_op.topk --into mine"),
     "list": ("list",),
     "doctor": ("doctor",),
     "check_case": (f"{CALL}check_case('{BUG}')", f"{CALL}check_case('buried.json')"),

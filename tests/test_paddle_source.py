@@ -70,4 +70,4 @@ def test_the_docs_lead_from_a_new_converter_to_a_green_gate(tmp_path):
             codes.append(done.returncode)
         else:
             assert [x for x in text.splitlines() if x not in done.stdout + done.stderr] == []
-    assert codes == [0, 3, 0, 1, 0]
+    assert codes == [0, 3, 0, 1, 1, 0]
