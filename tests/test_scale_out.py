@@ -187,4 +187,5 @@ def test_one_cause_in_sibling_ops_is_one_finding_with_the_same_ids_at_any_j(tmp_
     found = ids("1")
     (scalar,) = [each for each in found if "for a scalar" in each[0][2]]
     assert {op for op, _, _ in scalar} == {"reduce_max", "reduce_min"} and found == ids("2")
-    assert [len(each) for each in found if each[0][0] == "cumsum"] == [1, 1]
+    # Wrong numbers with `reverse`, wrong numbers with `exclusive`, and infinities with either.
+    assert [len(each) for each in found if each[0][0] == "cumsum"] == [1, 1, 1]
