@@ -2,15 +2,21 @@
 
 import pytest
 from faulty_backends import Faulty, bias
-from helpers import built_in, start
+from helpers import built_in, start, unary_case
 
 import trt_ut as t
+from trt_ut.bugs.baseline import accept
+from trt_ut.bugs.entry import Source
 from trt_ut.bugs.examples import Examples
 from trt_ut.bugs.fitting import fit
 from trt_ut.bugs.relations import relations_for
+from trt_ut.bugs.store import read_entry
+from trt_ut.core.files import dump_case
 from trt_ut.core.options import Options
+from trt_ut.core.outcomes import CORRUPT_MEMORY, Outcome
 from trt_ut.core.relation import holding, holds
-from trt_ut.core.results import OpReport
+from trt_ut.core.results import Finding, OpReport
+from trt_ut.core.trigger import Trigger
 from trt_ut.engine.scan import scan
 from trt_ut.report.recorder import record
 from trt_ut.targets.op_module import OpTarget
@@ -87,3 +93,19 @@ def test_only_a_scan_with_no_listed_bugs_goes_on_to_look_for_rare_ones(monkeypat
     assert usual.ops[0].outcomes["pass"] == 25 and not usual.findings
     (finding,) = unlisted.findings
     assert list(finding.trigger.requires) == ["bias"] and "none passed" in finding.trigger.statement
+
+
+@pytest.mark.parametrize(
+    ("passing", "error", "excuses_others"),
+    [(0, "", True), (5, "", False), (0, CORRUPT_MEMORY, False)],
+)
+def test_an_entry_with_no_condition_excuses_others_only_if_none_passed(
+    tmp_path, passing, error, excuses_others
+):
+    other, *cases = (unary_case("relu", [float(value)]) for value in range(3 + passing))
+    fit(trigger := Trigger(), cases[:2], cases[2:], 2)
+    finding = Finding(op="relu", backend="b", outcome=Outcome.CRASH, id="relu-1", error=error)
+    finding.trigger = trigger
+    path, _ = accept(tmp_path, finding, dump_case(cases[0]), {}, "")
+    covers = read_entry(path, Source.BASELINE).when
+    assert (covers(cases[0]), covers(cases[1]), covers(other)) == (True, True, excuses_others)

@@ -11,6 +11,7 @@ from ..core.errors import UsageError
 from ..core.features import CASE, features_of
 from ..core.files import file_name, parse_case, read_json_text
 from ..core.options import BASELINE, Options
+from ..core.outcomes import CORRUPT_MEMORY
 from ..core.results import Finding
 from ..core.trigger import Trigger
 from .entry import NOT_OF_THE_INSTALL, Entry, Source, Versions
@@ -94,11 +95,14 @@ def _add_to_its_bug(path: Path, versions: Versions, cause: str) -> bool:
 
 
 def _trigger(finding: Finding, case_text: str) -> Trigger:
-    """A finding without a fitted one, such as a replay's, is accepted for its own case alone."""
-    found = finding.trigger
-    if found and found.requires is not None:
+    """One that is missing, as a replay's is, or that would excuse too much, names single cases."""
+    found = finding.trigger or Trigger()
+    some_pass = found.unless and not finding.flaky
+    too_wide = not found.condition and (some_pass or finding.error == CORRUPT_MEMORY)
+    if found.requires is not None and not too_wide:
         return replace(found.bare(), statement=found.statement)
-    return Trigger(requires={CASE: [features_of(parse_case(case_text))[CASE]]})
+    own = features_of(parse_case(case_text))[CASE]
+    return Trigger(requires={CASE: sorted({own, *found.cases})}, statement=found.statement)
 
 
 def remove(entry: Path) -> None:

@@ -68,7 +68,9 @@ def fit(
     trigger.requires, trigger.unless = _stated(search.required), [*map(_stated, search.exceptions)]
     tested = drawn >= _FEW and bool(trigger.condition or not passed)
     digests = {features(each).get(CASE) for each in examples.rows(passes & search.covered)}
-    inside = sorted(filter(None, digests - {features(each).get(CASE) for each in failed}))
+    failing = {features(each).get(CASE) for each in failed}
+    inside = sorted(filter(None, digests - failing))
+    trigger.cases = [] if trigger.condition else sorted(filter(None, failing))
     otherwise = (others & search.covered & ~own).bit_count()
     trigger.statement = _statement(trigger.condition, len(failed), otherwise, len(inside))
     trigger.unless += [{CASE: inside}] * bool(inside)

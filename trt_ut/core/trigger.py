@@ -34,6 +34,7 @@ class Trigger(Struct, kw_only=True, omit_defaults=True):
     statement: str = ""
     needs: Conditions | None = None
     passes_with: Conditions | None = None
+    cases: list[Value] = []  # the digests of the failures, if no condition is known
     requires: Conditions | None = None
     unless: list[Conditions] = []
     terms: dict[str, str] = {}  # names for the parts of its relations
