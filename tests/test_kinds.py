@@ -30,6 +30,8 @@ from trt_ut.oracle.compare import Expectation
 from trt_ut.report.reproducer import reproducer_script
 from trt_ut.targets.op_module import OpTarget
 
+RESERVED_USAGES = [usage for usage in USAGES if usage != "unfolded"]
+
 
 @pytest.fixture(scope="module")
 def executor():
@@ -213,7 +215,7 @@ def test_each_tensor_that_crosses_has_a_copy_outside_and_a_range(executor):
 @pytest.mark.parametrize("op", ["conv2d", "stack", "top_k_v2", "set_value"])
 def test_native_paddle_passes_each_usage_and_other_backends_skip_it(executor, op):
     cases = [case for case in first_cases(op) if case.usage != "plain"]
-    wanted = {usage for usage in USAGES if usage != "calibrated" or op == "conv2d"}
+    wanted = {usage for usage in RESERVED_USAGES if usage != "calibrated" or op == "conv2d"}
     assert {case.usage for case in cases} == wanted
     for case in cases:
         assert executor.judge(parse_case(dump_case(case)), "faulty-usages").outcome == "pass"
@@ -235,7 +237,7 @@ def test_a_failure_of_one_usage_shrinks_and_names_it():
     with start("faulty-usages") as executor:
         _, report = scan(executor, with_a_bias(), examples=25)
     needs = sorted(json.dumps(finding.trigger.needs) for finding in report.findings)
-    assert needs == sorted(json.dumps({"usage": [usage]}) for usage in USAGES)
+    assert needs == sorted(json.dumps({"usage": [usage]}) for usage in RESERVED_USAGES)
     assert {finding.features["X.rank"] for finding in report.findings} == {"1"}
 
 

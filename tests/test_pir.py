@@ -244,7 +244,7 @@ def test_a_converter_with_a_stated_reason_is_named_and_fails_no_gate(source):
     fused = "pd_op.fused_conv2d_add_act"
     edit(source / PACKAGE / "impls/math.py", "pd_op.unheard_of", fused)
     (gap,) = gaps([fused, "pd_op.roll", "matrix_multiply"], str(source), suite_modules())
-    assert not gap.fails and fused in str(gap) and "only a GPU kernel" in str(gap)
+    assert not gap.fails and fused in str(gap) and "A pass makes it" in str(gap)
 
 
 def test_lines_and_branches_are_counted_for_each_converter_and_merged(source):

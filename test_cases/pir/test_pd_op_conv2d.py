@@ -16,13 +16,16 @@ class TestConv2dWithBias(t.TrtLayerAutoScanTest):
         reach = [step * (size - 1) + 1 for size, step in zip(window, dilation, strict=True)]
         image = [draw(t.dims(least, least + 5)) for least in reach]
         dtype, filters = draw(t.FLOAT), groups * outputs
+        batch, channels, last = draw(t.dims(1, 3)), groups * inputs, draw.flag(8)
+        shape = (batch, *image, channels) if last else (batch, channels, *image)
         return self.call(
             t.paddle.nn.functional.conv2d,
-            t.TensorConfig((draw(t.dims(1, 3)), groups * inputs, *image), dtype),
+            t.TensorConfig(shape, dtype),
             t.TensorConfig((filters, inputs, *window), dtype, weight=True),
             t.TensorConfig((filters,), dtype, weight=True),
             stride=[draw.choice(1, 1, 2, 3) for _ in window],
             padding=padding,
             dilation=dilation,
             groups=groups,
+            data_format="NHWC" if last else "NCHW",
         )

@@ -170,7 +170,7 @@ class BackendScan:
             if known.too_wide
         ]
         foreign = not self.judge.executor.base and any(
-            known.entry.source is Source.LISTED and not known.trusted
+            known.entry.source is Source.LISTED and not (known.trusted or self.judge.screen)
             for known in self.known
             if self.backend in known.entry.backends and known.entry.op != EVERY_OP
         )
