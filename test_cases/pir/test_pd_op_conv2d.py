@@ -17,7 +17,7 @@ class TestConv2dWithBias(t.TrtLayerAutoScanTest):
         image = [draw(t.dims(least, least + 5)) for least in reach]
         dtype, filters = draw(t.FLOAT), groups * outputs
         batch, channels, last = draw(t.dims(1, 3)), groups * inputs, draw.flag(8)
-        shape = (batch, *image, channels) if last else (batch, channels, *image)
+        shape: Any = (batch, *image, channels) if last else (batch, channels, *image)
         return self.call(
             t.paddle.nn.functional.conv2d,
             t.TensorConfig(shape, dtype),
