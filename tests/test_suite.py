@@ -1,5 +1,6 @@
 """The built-in op modules and the package's shape."""
 
+import re
 import statistics
 import subprocess
 import sys
@@ -52,3 +53,8 @@ def test_the_page_of_known_bugs_is_current():
 
 def test_every_public_name_loads():
     assert [name for name in trt_ut.__all__ if not hasattr(trt_ut, name)] == []
+
+
+def test_each_cause_in_the_newer_converters_names_its_function_and_file():
+    for entry in read_store(built_in_folder() / "paddle-75ded06d", Source.LISTED):
+        assert re.match(r"In .*\w \(\S+\.(py|cc|h|yaml)\)", entry.cause), entry.path

@@ -7,6 +7,7 @@ import re
 import traceback
 from functools import lru_cache
 from pathlib import Path
+from types import CodeType
 
 from ...base import BlockedError, DeclinedError
 
@@ -14,7 +15,6 @@ NAME = "paddle.tensorrt"
 # A converter that asks one of these for what the other has was handed the wrong one.
 _OPERANDS = ("ITensor", "Weights")
 _NO_FLOAT64 = "Could not implicitly convert NumPy data type: f64"
-_source_of = lru_cache(256)(inspect.getsource)
 
 
 class ConversionError(Exception):
@@ -28,8 +28,8 @@ def explained(error: Exception, operands: set[str], tensorrt: str, logged: str =
     """
     text, owner = str(error), getattr(error, "obj", None)
     frames = [
-        frame
-        for frame, _ in traceback.walk_tb(error.__traceback__)
+        (frame.f_code, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
         if frame.f_globals["__name__"].startswith(NAME)
     ]
     if isinstance(error, AttributeError) and type(owner).__name__ not in _OPERANDS:
@@ -40,16 +40,23 @@ def explained(error: Exception, operands: set[str], tensorrt: str, logged: str =
             return BlockedError(f"the source does not fit this Paddle, which has no {error.name}")
     if "plugin creator" in text:
         return BlockedError(f"this install lacks a plugin: {text}")
-    places = [(Path(frame.f_code.co_filename).name, frame.f_code.co_name) for frame in frames]
+    places = [(Path(code.co_filename).name, code.co_name) for code, _ in frames]
     if places and places[-1][1] == "map_dtype":
         return DeclinedError(f"Paddle's driver takes no {text.split()[-1].lower()}", excused=True)
     if _NO_FLOAT64 in text:
         return DeclinedError("Paddle's driver takes no float64", excused=True)
-    code = "".join(_source_of(frame.f_code) for frame in frames)
+    code = "".join(_source_up_to(*frame) for frame in frames)
     moved = operands.intersection(re.findall(r"""attrs(?:\(\))?(?:\.get\(|\[)["'](\w+)""", code))
-    if moved and ("NoneType" in text or text.strip("'") in moved):
+    if moved and not logged and ("NoneType" in text or text.strip("'") in moved):
         return BlockedError(
             f"the source does not fit this Paddle, in which {min(moved)} is no attribute"
         )
     place = "".join(f" ({file}, in {function})" for file, function in places[-1:])
     return ConversionError(logged or f"{type(error).__name__}: {text}{place}")
+
+
+@lru_cache(256)
+def _source_up_to(code: CodeType, line: int) -> str:
+    """An attribute that is read only after the failing line cannot be the cause."""
+    lines, first = inspect.getsourcelines(code)
+    return "".join(lines[: line - max(first, 1) + 1])
