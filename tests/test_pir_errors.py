@@ -40,3 +40,10 @@ def test_an_error_blocks_declines_or_blames_the_converter(tmp_path, line, kind, 
 
 def test_tensorrts_own_error_is_given_for_what_follows_from_it(tmp_path):
     assert str(raised_by(tmp_path, "len(None)", "ranks differ")) == "ranks differ"
+
+
+def test_a_moved_attribute_excuses_no_earlier_error_and_none_of_tensorrts(tmp_path):
+    earlier = raised_by(tmp_path, "len(None)\n    attrs().get('axis')")
+    (other := tmp_path / "other").mkdir()
+    logged = raised_by(other, "list(attrs().get('axis'))", "ranks differ")
+    assert type(earlier) is type(logged) is ConversionError
