@@ -56,6 +56,14 @@ def built_in(op, **options):
     return target
 
 
+def targets(path, **options):
+    return chosen_targets(Options(**options), [str(path)])
+
+
+def cases(path, **options):
+    return [each.case for target in targets(path, **options) for each in target.candidates()]
+
+
 def write_module(folder, name, source):
     path = Path(folder) / f"test_{name}.py"
     path.write_text("import trt_ut as t\n" + textwrap.dedent(source))

@@ -6,7 +6,7 @@ import textwrap
 
 import numpy as np
 import pytest
-from helpers import ROOT, results_in, trt_ut
+from helpers import ROOT, cases, results_in, targets, trt_ut
 
 from trt_ut.compat import harness
 from trt_ut.core.errors import UsageError
@@ -65,14 +65,6 @@ def module(tmp_path):
         return path
 
     return write
-
-
-def targets(path, **options):
-    return chosen_targets(Options(**options), [str(path)])
-
-
-def cases(path, **options):
-    return [each.case for target in targets(path, **options) for each in target.candidates()]
 
 
 def test_each_valid_program_and_config_becomes_a_case():

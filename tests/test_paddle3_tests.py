@@ -7,15 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import cli, environment, results_in, start
+from helpers import cases, cli, environment, results_in, start, targets
 from trt_ut.test_cases.versions import PADDLE_2
 
 from trt_ut.bugs.relations import true_relations
 from trt_ut.core.case import ShapeRange
 from trt_ut.core.errors import UsageError
 from trt_ut.core.files import dump_case, parse_case
-from trt_ut.core.options import Options
-from trt_ut.targets.choose import chosen_targets
 
 pytest_plugins = ["pytester"]
 pytestmark = pytest.mark.skipif(PADDLE_2, reason="needs Paddle 3")
@@ -59,14 +57,6 @@ def module(tmp_path):
         return path
 
     return write
-
-
-def targets(path, **options):
-    return chosen_targets(Options(**options), [str(path)])
-
-
-def cases(path, **options):
-    return [each.case for target in targets(path, **options) for each in target.candidates()]
 
 
 def test_each_check_becomes_a_case_of_pir_ops(module):
