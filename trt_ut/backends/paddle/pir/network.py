@@ -104,8 +104,8 @@ class PirNetwork(Backend):
         if any(not array.size for feed in job.case.feeds for array in feed.values()):
             raise DeclinedError("Paddle's engine op refuses an empty input", excused=True)
         translation = Translation(job, single=False)
-        own = pir_ops(job.case.op.type).intersection(translation.op_names)
-        subject = [op for op in translation.op_names if op in own or not own]
+        names, own = translation.op_names, pir_ops(job.case.op.type)
+        subject = [op for op in names if op in own] or names
         self._conversion.marker = self._marker.rule(subject[-1]) if subject else None
         return translation
 

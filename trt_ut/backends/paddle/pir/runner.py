@@ -13,7 +13,6 @@ from ..model import paddle
 from ..steps import child_scope
 
 _KEPT = 8  # executors, each of which holds threads and its last inputs
-_IN_THIS_THREAD = {"FLAGS_enable_pir_in_executor_trace_run": True}
 
 
 class Runner(contextlib.ExitStack):
@@ -36,7 +35,6 @@ class Runner(contextlib.ExitStack):
         if len(self._executors) == _KEPT:
             self.close()
         if not self._executors:
-            paddle.set_flags(_IN_THIS_THREAD)
             self.enter_context(paddle.pir_utils.IrGuard())
             self._scope = self.enter_context(child_scope())
             self.callback(self._executors.clear)  # before their scopes are freed
