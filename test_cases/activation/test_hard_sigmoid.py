@@ -1,3 +1,5 @@
+from hypothesis import assume
+
 import trt_ut as t
 
 from ..unary.pointwise import PointwiseTest
@@ -7,10 +9,10 @@ class TestHardSigmoid(PointwiseTest):
     op = "hard_sigmoid"
     huge_cases = True
     infinite_cases = True
+    attributes = {"slope": (0.2, 1 / 6, 1.5, -0.5, 0.0), "offset": (0.5, 0.0, 1.25, -0.25)}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
-        slope, offset = draw.choice(0.2, 1 / 6, 1.5, -0.5, 0.0), draw.choice(0.5, 0.0, 1.25, -0.25)
+        program = super().sample_program(draw)
         # An infinity times zero is NaN, and what a clamp makes of NaN is left open.
-        values = t.Values() if slope else t.Values(-1000, 1000)
-        x = draw(t.tensors(dtypes=self.dtypes, values=values))
-        return self.program(X=x, slope=slope, offset=offset)
+        assume(draw.values != "infinite" or program.ops[0].attrs["slope"])
+        return program
