@@ -11,7 +11,7 @@ from faulty_backends import bias
 from helpers import start, unary_case
 from test_interrupts import wait_for
 
-from trt_ut.backends.gpus import parse_gpus
+from trt_ut.backends.gpus import Gpu, chosen
 from trt_ut.backends.paddle.trt import _paddle_plugins, _tensorrt_version
 from trt_ut.core.errors import UnavailableError
 from trt_ut.workers import machine, pool
@@ -188,16 +188,20 @@ def test_only_paddles_plugins_are_found_in_a_saved_engine(tmp_path):
 
 
 def test_auto_processes_follow_cards_cores_and_memory():
-    listing = "0, GPU-aa, 80000, Big\n1, GPU-bb, 80000, Big\n2, GPU-cc, 7000, Small\n"
-    assert auto_processes(parse_gpus(listing, "0,GPU-bb"), 64, 1 << 20) == 2 * PROCESSES_A_GPU
-    assert auto_processes(parse_gpus(listing, "2"), 64, 1 << 20) == 2
-    assert auto_processes(parse_gpus(listing, "0"), 6, 1 << 20) == 4
-    assert auto_processes(parse_gpus(listing, "0"), 64, 7000) == 1
-    assert auto_processes(parse_gpus(listing, ""), 3, 1 << 20) == 3
+    cards = [
+        Gpu("0", "GPU-aa", 80000, "Big"),
+        Gpu("1", "GPU-bb", 80000, "Big"),
+        Gpu("2", "GPU-cc", 7000, "Small"),
+    ]
+    assert auto_processes(chosen(cards, "0,GPU-bb"), 64, 1 << 20) == 2 * PROCESSES_A_GPU
+    assert auto_processes(chosen(cards, "2"), 64, 1 << 20) == 2
+    assert auto_processes(chosen(cards, "0"), 6, 1 << 20) == 4
+    assert auto_processes(chosen(cards, "0"), 64, 7000) == 1
+    assert auto_processes(chosen(cards, ""), 3, 1 << 20) == 3
 
 
 def test_a_full_card_is_left_out_and_the_others_are_used(monkeypatch):
-    gpus = parse_gpus("0, GPU-aa, 300, Big\n1, GPU-bb, 80000, Big\n", None)
+    gpus = [Gpu("0", "GPU-aa", 300, "Big"), Gpu("1", "GPU-bb", 80000, "Big")]
     monkeypatch.setattr(machine, "visible_gpus", lambda: gpus)
     assert auto_processes(gpus, 64, 1 << 20) == PROCESSES_A_GPU
     assert {machine.share_of_machine(number, 4).device for number in range(4)} == {"GPU-bb"}
@@ -205,8 +209,9 @@ def test_a_full_card_is_left_out_and_the_others_are_used(monkeypatch):
 
 @pytest.mark.parametrize(("visible", "processes"), [("MIG-12", 3), ("MIG-GPU-aa/1/0", 1)])
 def test_a_mig_device_is_a_gpu_of_its_own_size(visible, processes):
-    instances = "GPU 0: Big (UUID: GPU-aa)\n  MIG 1g.10gb     Device  0: (UUID: MIG-12-34)\n"
-    gpus = parse_gpus("0, GPU-aa, [N/A], Big\n", visible, instances)
+    devices = [Gpu("0", "GPU-aa", 0, "Big"), Gpu("", "MIG-12-34", 9500, "Big MIG 1g.10gb")]
+    assert chosen(devices, None) == devices[:1]
+    gpus = chosen(devices, visible)
     assert len(gpus) == 1 and auto_processes(gpus, 64, 1 << 20) == processes
 
 

@@ -1,50 +1,58 @@
-"""The machine's GPUs, read from nvidia-smi so that CUDA is not started."""
+"""The machine's GPUs, read from the driver's management library so that CUDA is not started."""
 
+import contextlib
 import os
-import re
-import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-_MIG = re.compile(r"MIG (\S*?(\d+)gb\S*) +Device +\d+: \(UUID: (MIG-[^)]+)\)")
+import pynvml as nvml
+
 _SMALLEST_MIG_MIB = 4864
 
 
 @dataclass(frozen=True)
 class Gpu:
-    index: str
+    index: str  # empty for a MIG device
     uuid: str
     free_mib: int
     name: str
 
 
 def visible_gpus() -> list[Gpu]:
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    cards = _nvidia_smi("--query-gpu=index,uuid,memory.free,name", "--format=csv,noheader,nounits")
-    return parse_gpus(cards, visible, _nvidia_smi("-L") if "MIG-" in (visible or "") else "")
+    return chosen(_devices(), os.environ.get("CUDA_VISIBLE_DEVICES"))
 
 
-def _nvidia_smi(*arguments: str) -> str:
-    try:
-        command = ["nvidia-smi", *arguments]
-        return subprocess.run(
-            command, capture_output=True, text=True, timeout=30, check=True
-        ).stdout
-    except (OSError, subprocess.SubprocessError):
-        return ""
-
-
-def parse_gpus(cards: str, visible: str | None, instances: str = "") -> list[Gpu]:
-    """`instances` lists the MIG devices. Their free memory is not told, so all of it counts."""
-    rows = [line.split(", ", 3) for line in cards.splitlines()]
-    gpus = [Gpu(r[0], r[1], int(r[2]) if r[2].isdigit() else 0, r[3]) for r in rows if len(r) == 4]
+def chosen(devices: Sequence[Gpu], visible: str | None) -> list[Gpu]:
+    """Those that CUDA takes when CUDA_VISIBLE_DEVICES has this value."""
     if visible is None:
-        return gpus
-    migs = [Gpu("", id_, int(gb) * 950, f"MIG {name}") for name, gb, id_ in _MIG.findall(instances)]
+        return [gpu for gpu in devices if gpu.index]
     found = []
     for wanted in filter(None, map(str.strip, visible.split(","))):
-        named = [
-            gpu for gpu in (*gpus, *migs) if wanted == gpu.index or gpu.uuid.startswith(wanted)
-        ]
-        unlisted = gpus and wanted.startswith("MIG-")  # as the older MIG-GPU-.../1/0 form is
+        named = [gpu for gpu in devices if wanted == gpu.index or gpu.uuid.startswith(wanted)]
+        unlisted = devices and wanted.startswith("MIG-")  # as the older MIG-GPU-.../1/0 form is
         found += named or ([Gpu("", wanted, _SMALLEST_MIG_MIB, "MIG device")] if unlisted else [])
     return found
+
+
+def _devices() -> list[Gpu]:
+    try:
+        nvml.nvmlInit()
+    except nvml.NVMLError:
+        return []
+    found = []
+    for index in range(nvml.nvmlDeviceGetCount()):
+        with contextlib.suppress(nvml.NVMLError):  # a card that is lost, or one without MIG
+            found.append(_gpu(card := nvml.nvmlDeviceGetHandleByIndex(index), str(index)))
+            for slot in range(nvml.nvmlDeviceGetMaxMigDeviceCount(card)):
+                with contextlib.suppress(nvml.NVMLError):  # an empty slot
+                    found.append(_gpu(nvml.nvmlDeviceGetMigDeviceHandleByIndex(card, slot)))
+    nvml.nvmlShutdown()
+    return found
+
+
+def _gpu(handle: Any, index: str = "") -> Gpu:
+    free = 0
+    with contextlib.suppress(nvml.NVMLError):  # a card that is split into MIG devices may not tell
+        free = nvml.nvmlDeviceGetMemoryInfo(handle).free >> 20
+    return Gpu(index, nvml.nvmlDeviceGetUUID(handle), free, nvml.nvmlDeviceGetName(handle))

@@ -25,7 +25,7 @@ def run(options: Options, given: Namespace) -> int:
     say = Terminal().say
     say(f"trt_ut {VERSION}, Python {platform.python_version()}")
     gpus = [f"{gpu.name} ({gpu.free_mib} MiB free)" for gpu in visible_gpus()]
-    say(f"GPU: {', '.join(gpus) or 'nvidia-smi shows none'}")
+    say(f"GPU: {', '.join(gpus) or 'the driver shows none'}")
     wheels = ", ".join(map(str, wheel_folders(map(Path, this_install().path))))
     say(f"NVIDIA libraries: {wheels or 'no wheels, so those on the system library path'}\n")
     working = set()

@@ -98,7 +98,7 @@ class OnnxTrt(Backend):
         logger.module_severity = logger.ERROR
         gpus = visible_gpus()
         if not gpus:
-            raise UnavailableError(f"nvidia-smi shows no GPU. {TRT_REMEDY}")
+            raise UnavailableError(f"The driver shows no GPU. {TRT_REMEDY}")
         # While one builder lives, TensorRT keeps its kernel library loaded for the others.
         self._builder = trt.Builder(polygraphy.get_trt_logger())
         self._timing = TimingCache.chosen(self._scan_options, gpus[0].name, trt.__version__)

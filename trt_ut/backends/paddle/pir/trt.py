@@ -40,7 +40,7 @@ class PirTrt(PirNetwork):
 
     def start(self) -> BackendInfo:
         if not (gpus := visible_gpus()):
-            raise UnavailableError(f"nvidia-smi shows no GPU. {_WITHOUT_A_GPU} {PIR_REMEDY}")
+            raise UnavailableError(f"The driver shows no GPU. {_WITHOUT_A_GPU} {PIR_REMEDY}")
         require("paddle", PIR_REMEDY)
         self._whole = any(core.get_trt_compile_version())
         trt = require("tensorrt", _OWN_TENSORRT if self._whole else PIR_REMEDY)
