@@ -6,6 +6,7 @@ memory is that of all its processes together. The backend is the one that `auto`
 
 import argparse
 import contextlib
+import os
 import shutil
 import subprocess
 import sys
@@ -84,7 +85,8 @@ def prepare(folder: Path, source: Path | None, *, model: bool) -> None:
     (folder / "buried.json").write_text(dump_case(buried(load_case(BUG), 200)))
     if model:
         export = [sys.executable, Path(__file__).with_name("export_models.py"), folder, "resnet50"]
-        subprocess.run(export, check=True, capture_output=True)
+        legacy = os.environ | {"FLAGS_enable_pir_api": "0"}
+        subprocess.run(export, check=True, capture_output=True, env=legacy)
     if source:  # a checkout with a harmless edit to one converter
         shutil.copytree(source / PACKAGE, folder / PACKAGE)
         shutil.copytree((source / MARKER).parent, (folder / MARKER).parent)
