@@ -1,6 +1,9 @@
 """Models in PIR's JSON, and cases of PIR ops."""
 
 import json
+import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ from trt_ut.test_cases.versions import PADDLE_2
 
 from trt_ut import Outcome, UsageError, load_case
 from trt_ut.core.files import parse_case
+from trt_ut.core.graph import cut
 from trt_ut.core.saved import model_files
 from trt_ut.generate.choices import play
 from trt_ut.generate.model_inputs import model_case
@@ -48,6 +52,21 @@ def test_both_saved_forms_of_a_model_give_the_same_outputs_and_allowance(executo
     (new, new_sizes), (old, old_sizes) = forms
     np.testing.assert_allclose(new, old, atol=1e-5)
     assert 0.5 < np.median(new_sizes / old_sizes) < 2
+
+
+def test_each_op_knows_its_place_in_the_printed_program(executor):
+    load = "paddle.static.load_inference_model('inference', paddle.static.Executor())"
+    code = f"import paddle; paddle.enable_static(); print({load}[0])"
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=ENCODER, text=True)
+    case = model_case(executor.read_model(model_files(ENCODER)), [], [], 0)
+    for op in case.ops:
+        line, place = printed.splitlines()[1 + op.place.index], op.place
+        assert re.match(rf' *\({place.output}\b.* = "{op.type}"', line)
+        assert place.scope == "".join(re.findall('struct_name:"(.*?)"', line))
+    assert any(op.place.scope for op in case.ops)
+    assert cut(case, [0], case.wiring.writes[0], {}).op.place == case.op.place
+    first = executor.read_model(model_files(ENCODER.with_name("encoder"))).ops[0]
+    assert (first.place.index, first.place.output) == (1, *first.outputs["Out"])
 
 
 @pytest.mark.parametrize(

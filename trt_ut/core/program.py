@@ -87,6 +87,25 @@ class Signature:
 
 
 @dataclass(frozen=True)
+class Place:
+    """Where an op stands in a saved model, as Paddle prints that."""
+
+    index: int  # among the ops of its block, from 0, with the parameters and inputs
+    output: str = ""  # the name of its first result, which in PIR is a number, as in "%12"
+    scope: str = ""  # of the layer that made it, as in "/ResNet/Conv2D/"
+    block: str = ""  # unless it is the outermost, as in "the body of op 7"
+
+    @property
+    def op(self) -> str:
+        return f"op {self.index}" + f" in {self.block}" * bool(self.block)
+
+    def __str__(self) -> str:
+        more = [f"scope {self.scope}"] * bool(self.scope)
+        more += [f"output {self.output}"] * bool(self.output)
+        return ", ".join([self.op, *more])
+
+
+@dataclass(frozen=True)
 class OpConfig:
     """One Paddle op: tensor names by slot, and attributes."""
 
@@ -96,6 +115,8 @@ class OpConfig:
     attrs: dict[str, Any] = field(default_factory=dict)
     #: Of a PIR op.
     signature: Signature | None = field(default=None, repr=False)
+    #: Of an op of a saved model. No case file holds it.
+    place: Place | None = field(default=None, repr=False, compare=False)
 
     @property
     def plain_type(self) -> str:

@@ -90,7 +90,7 @@ def _data(case: Case, code: Excerpt) -> dict[str, Any]:
 def _plain(value: Any, read: Collection[str]) -> Any:
     """With a namespace for each dataclass: the fields that are set, and whatever else is read."""
     if is_dataclass(value):
-        names = [each.name for each in fields(value) if getattr(value, each.name) is not None]
+        names = [f.name for f in fields(value) if f.compare and getattr(value, f.name) is not None]
         names += [name for name in dir(value) if name in read and not name.startswith("_")]
         return SimpleNamespace(**{name: _plain(getattr(value, name), read) for name in names})
     if isinstance(value, Mapping):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...core.errors import UsageError
-from ...core.program import OpConfig
+from ...core.program import OpConfig, Place
 from ...core.safety import OUTSIDE_ATTRIBUTES, REFUSED, is_unsafe
 from ...core.saved import FOR_CONTROL_FLOW, ModelFiles, SavedModel
 from ..packages import CPU_REMEDY, require
@@ -33,8 +34,9 @@ def read_model(files: ModelFiles) -> SavedModel:
         raise UsageError(f"{files.program}: not a Paddle program, or a truncated one") from None
     edges: dict[str, dict[int, str]] = {"feed": {}, "fetch": {}}
     ops = []
-    for desc in block.ops:
+    for index, desc in enumerate(block.ops):
         op = _op(desc, files.program)
+        op = replace(op, place=_place(op, desc, index))
         if op.type in edges:
             names = op.output_names if op.type == "feed" else op.input_names
             edges[op.type][op.attrs["col"]] = names[0]
@@ -95,6 +97,13 @@ def _op(desc: Any, source: Path) -> OpConfig:
     if not paddle.base.framework.OpProtoHolder.instance().has_op_proto(op.type):
         raise UsageError(f"{source}: this Paddle has no op {op.type!r}. Use the one that saved it.")
     return op
+
+
+def _place(op: OpConfig, desc: Any, index: int) -> Place:
+    scopes = (attr.s for attr in desc.attrs if attr.name in ("struct_name", "op_namescope"))
+    results = (op.outputs.get(slot, ()) for slot in ("Out", "Y", "Output", *op.outputs))
+    output = next((names[0] for names in results if names), "")
+    return Place(index, output, next((scope for scope in scopes if scope.strip("/")), ""))
 
 
 def _plain(value: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ....core.errors import UsageError
 from ....core.files import read_json_text
-from ....core.program import OpConfig, Result, Signature
+from ....core.program import OpConfig, Place, Result, Signature
 from ....core.safety import REFUSED, is_unsafe
 from ....core.saved import FOR_CONTROL_FLOW, ModelFiles, SavedModel
 from ....core.wiring import Wiring
@@ -82,14 +82,18 @@ class Reader:
         self.stored: dict[str, tuple[str, tuple[int, ...]]] = {}
         self._fetched: list[tuple[int, str]] = []
         nodes = document["program"]["regions"][0]["blocks"][0]["ops"]
-        for op, node in zip(program.global_block().ops, nodes, strict=True):
+        printed = 0  # Paddle numbers the results as it prints them
+        for index, (op, node) in enumerate(zip(program.global_block().ops, nodes, strict=True)):
+            scope = op.attrs()["struct_name"] if op.has_attr("struct_name") else ""
+            place = Place(index, f"%{printed}", scope)
+            printed += op.num_results()
             try:
-                self._add(op, node)
+                self._add(op, node, place)
             except UsageError as error:
                 raise UsageError(f"{op.name()!r} {error}") from None
         self.outputs = list(dict.fromkeys(name for _, name in sorted(self._fetched)))
 
-    def _add(self, op: Any, node: Node) -> None:
+    def _add(self, op: Any, node: Node, place: Place) -> None:
         name, results = op.name(), node["O"] if isinstance(node["O"], list) else [node["O"]]
         read = [each for value in node.get("I", ()) for each in self._names.get(value["%"], ())]
         if op.num_regions():
@@ -109,14 +113,15 @@ class Reader:
             parts = read[op.attrs().get("index", 0) :]
             self._names.update((v["%"], [part]) for v, part in zip(results, parts, strict=False))
         elif name != "builtin.shadow_output":
-            self._add_op(op, node)
+            self._add_op(op, node, place)
 
-    def _add_op(self, op: Any, node: Node) -> None:
+    def _add_op(self, op: Any, node: Node, place: Place) -> None:
         if not op.name().startswith("pd_op."):
             raise UsageError("is none of Paddle's own ops, and cannot be checked")
         if is_unsafe(bare := OpConfig(op.name(), {}, {}, dict.fromkeys(op.get_attr_names()))):
             raise UsageError(REFUSED)
-        typed = {a["N"]: _attribute(a["AT"]) for a in node["A"] if a["N"] in bare.attrs}
+        own = bare.attrs.keys() - {"struct_name"}
+        typed = {a["N"]: _attribute(a["AT"]) for a in node["A"] if a["N"] in own}
         attrs = {name: value for name, (_, value) in typed.items()}
         inputs, outputs, operands, results = {}, {}, [], []
         for slot, value in zip(op.get_input_names(), (v["%"] for v in node["I"]), strict=True):
@@ -142,7 +147,7 @@ class Reader:
             self._constants[node["O"][0]["%"]] = constant
         kinds = {name: kind for name, (kind, _) in typed.items()}
         signature = Signature(self._version, operands, results, kinds)
-        self.ops.append(OpConfig(op.name(), inputs, outputs, attrs, signature))
+        self.ops.append(OpConfig(op.name(), inputs, outputs, attrs, signature, place))
 
 
 def _constant(op: str, attrs: dict[str, Any]) -> tuple[str, Any] | None:

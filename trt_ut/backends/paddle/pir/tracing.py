@@ -7,6 +7,7 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ....authoring.installed import import_paddle
@@ -45,7 +46,7 @@ def traced(program: ProgramConfig, types: TensorTypes, sizes: Sizes) -> ProgramC
             names[name] = fresh_name(slot, [*program.tensors, *names.values()])
     read = {name for op in ops for name in op.input_names}
     return ProgramConfig(
-        [op.renamed(names) for op in ops],
+        [replace(op.renamed(names), place=None) for op in ops],
         {name: tensor for name, tensor in program.tensors.items() if name in read},
         [names[name] for name in outputs],
         subject,
