@@ -11,7 +11,6 @@ from ..core.case import Case
 from ..core.errors import UsageError
 from ..core.graph import cut, edge_of, needed_from_others
 from ..core.outcomes import Outcome
-from ..core.results import Depth
 from ..core.verdict import Verdict
 from ..core.wiring import GIVEN, results_of
 from ..engine.backend_scan import BackendScan
@@ -20,10 +19,10 @@ from ..engine.minimize import minimize
 from ..generate.candidates import Candidate
 from ..report.terminal import Terminal
 from ..triage.reduce import Reduced
+from .depths import measure_depths
 
 _MAX_FAULTS = 10
 _RUNS_FOR_A_REFUSAL = 60
-_DEPTHS = 8
 _FEW_OPS = 6  # an fp16 mismatch that needs more, and that fp32 lacks, is rounding that adds up
 _LEFT_OUT = (Outcome.DECLINED, Outcome.BLOCKED)
 
@@ -73,7 +72,8 @@ class ModelCheck:
         elif self._kept or self._falls_back:  # else each refusal has been counted
             yield Judged(self._backend, verdict)
         if self._model.precision == "fp16" and first.comparisons:
-            self._measure_depths(first.case)  # last, as an interrupt then loses no verdict
+            self._step("the error by depth")
+            measure_depths(self._scan, first.case)  # last, as an interrupt then loses no verdict
 
     def _convertible(self) -> Generator[Judged, None, Verdict]:
         """Of the model without the ops that the backend refuses, which this finds.
@@ -155,21 +155,6 @@ class ModelCheck:
         needed = {tensor.name for tensor in edge_of(model, set(alike))}
         outputs = [n for index in alike for n in results_of(model.ops[index]) if n in needed]
         return backend_class(self._backend)._workaround(passes, last.type, outputs)
-
-    def _measure_depths(self, case: Case) -> None:
-        """One more build, which fetches the latest tensor after each share of the ops."""
-        self._step("the error by depth")
-        count = len(case.ops)
-        depths = (-(-count * step // _DEPTHS) for step in range(1, _DEPTHS + 1))
-        latest = [edge[-1] for depth in depths if (edge := edge_of(case, range(depth)))]
-        tensors = list(dict.fromkeys([*latest, *case.wiring.fetched]))
-        opened = cut(replace(case, feeds=case.feeds[:1]), range(count), tensors, {})
-        errors = self._judge.roughly(opened).errors
-        self._scan.depths += [
-            Depth(tensor.writer + 1, case.ops[tensor.writer].type, errors[name])
-            for tensor, name in zip(tensors, opened.outputs, strict=True)
-            if tensor in latest and name in errors
-        ]
 
     def _conversion(self, verdict: Verdict) -> str:
         model, total, engines = self._model, len(self._model.ops), verdict.engines
