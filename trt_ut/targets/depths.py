@@ -55,7 +55,7 @@ def _trunk(case: Case) -> list[Tensor]:
     floats = case.feeds[0][path[0].name].dtype.kind == "f"
     around = _branches_around(path, sources, from_input=floats)
     kept, inside = [0], range(1, len(path))
-    while len(inside) > len(path) * 2 // 3 or len(kept) == 1:
+    while len(inside) + 1 > len(path) * 2 / 3 or len(kept) == 1:
         fewest = min(around[place] for place in inside)
         kept = sorted([*kept, *(place for place in inside if around[place] == fewest)])
         inside = max((range(start + 1, end) for start, end in pairwise(kept)), key=len)
