@@ -27,7 +27,8 @@ def edge_of(case: Case, kept: Collection[int]) -> list[Tensor]:
 def needed_from_others(case: Case, kept: Collection[int]) -> list[Tensor]:
     """What these ops read from the others."""
     reads = (tensor for index in sorted(kept) for tensor in case.wiring.reads[index].values())
-    return [each for each in dict.fromkeys(reads) if each.writer not in (GIVEN, *kept)]
+    inside = {GIVEN, *kept}
+    return [each for each in dict.fromkeys(reads) if each.writer not in inside]
 
 
 def cut(case: Case, kept: Sequence[int], outputs: Sequence[Tensor], trace: Trace) -> Case:

@@ -33,7 +33,7 @@ class Options:
     strengthen: bool = False
     skip_known_bugs: bool = False
     no_crash_survival: bool = False
-    shrink_runs: int = 60
+    shrink_runs: int | None = None
     against: str | None = None
     baseline: str | None = None
     no_baseline: bool = False
@@ -51,7 +51,7 @@ class Options:
     size: tuple[int, int] | None = None
 
 
-DEFAULT_EXAMPLES, DEFAULT_SCREEN = 25, 1000
+DEFAULT_EXAMPLES, DEFAULT_SCREEN, DEFAULT_SHRINK_RUNS = 25, 1000, 60
 BASELINE = "trt-ut-baseline"
 
 
@@ -170,7 +170,11 @@ FLAGS = (
     Flag("no-history", "neither try nor record the findings of earlier scans"),
     Flag("time-budget", "scan in rounds until this much time has passed", "T", _positive_duration),
     Flag(
-        "shrink-runs", "cases to run while shrinking a finding (default 60)", "N", positive_integer
+        "shrink-runs",
+        "cases to run to make a failing case smaller (default 60; without a GPU, ops and passes "
+        "are removed to the end)",
+        "N",
+        positive_integer,
     ),
     Flag("shrink-budget", "the most time for that (default 30s; 0 for none)", "T", _duration),
     Flag("timeout", "time after which a case has hung (default 300s)", "T", _positive_duration),

@@ -13,6 +13,7 @@ from ..network.data import CodeLine
 from .conversion import MarkerRule
 from .features import Feature, Features, Value
 from .outcomes import FINITE, NON_FINITE, VALUES, Outcome, Signature
+from .program import Place
 from .trigger import Trigger
 
 FORMAT = 2
@@ -127,9 +128,16 @@ class Culprit(Struct):
     runs: int = 0
     workaround: str = ""  # for a model: the lines of configuration that avoid it
     without: Outcome | None = None  # what became of the model without that op or pass
+    model: str = ""  # the saved model's name
+    places: list[Place] = []  # of `ops` in that model
+    alike: list[Place] = []  # of the model's further ops of that type that fail alone in this way
+    #: Of a reduction that was cut short, which names no op and no pass: the first and last op left.
+    span: list[Place] = []
 
     @property
     def name(self) -> str:
+        if self.span:
+            return f"ops-{self.span[0].index}-to-{self.span[-1].index}"
         return self.passes[0] if self.passes else "+".join(self.ops[:4])
 
 

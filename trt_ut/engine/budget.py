@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from dataclasses import dataclass, replace
 
-from ..core.options import DEFAULT_EXAMPLES, DEFAULT_SCREEN, Options
+from ..core.options import DEFAULT_EXAMPLES, DEFAULT_SCREEN, DEFAULT_SHRINK_RUNS, Options
 from ..core.outcomes import Outcome
 from ..core.verdict import Verdict
 from ..triage.shrink import Allowance
@@ -78,6 +78,7 @@ def budgets(options: Options) -> list[Budget]:
     """One budget, or under a time budget one for each round."""
     known = 0 if options.skip_known_bugs else _KNOWN_CASES
     screen = DEFAULT_SCREEN if options.screen is None else options.screen
+    runs = DEFAULT_SHRINK_RUNS if options.shrink_runs is None else options.shrink_runs
     if options.time_budget is None:
         n = options.examples or DEFAULT_EXAMPLES
         is_sized = options.examples is not None or options.screen is not None
@@ -90,7 +91,7 @@ def budgets(options: Options) -> list[Budget]:
                 surely_blocked=max(1, n // 5),
                 blocked=max(4, n // 2),
                 known=known,
-                shrinking=Allowance(options.shrink_runs, options.shrink_budget),
+                shrinking=Allowance(runs, options.shrink_budget),
                 pinned=not options.skip_known_bugs,
                 skip_known=options.skip_known_bugs,
                 proves=options.shrink_budget > 0 and not options.against,
@@ -110,7 +111,7 @@ def budgets(options: Options) -> list[Budget]:
             surely_blocked=1,
             blocked=max(2, (stop - start) // 4),
             known=0 if start else known,
-            shrinking=Allowance(options.shrink_runs, shrink if start else 0.0),
+            shrinking=Allowance(runs, shrink if start else 0.0),
             pinned=not options.skip_known_bugs and stop == max(stops[:2]),
             skip_known=options.skip_known_bugs,
             proves=False,

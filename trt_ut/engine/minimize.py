@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
 from ..core.case import Case
+from ..core.options import DEFAULT_SHRINK_RUNS
 from ..core.verdict import Verdict
 from ..generate.candidates import Candidate
 from ..triage.reduce import Reduced, Reducer
@@ -17,16 +19,19 @@ def minimize(
     candidate: Candidate,
     verdict: Verdict,
     judge: Judge,
-    runs: int,
+    runs: float | None,
     watch: Callable[[Case], None] = lambda case: None,
 ) -> Reduced | None:
     """Cut a failure, or a backend's refusal of a model, down to the ops or the pass at fault.
 
     None means that the fault is the candidate's own op's. Most such failures repeat an earlier
     one, so they are shrunk only when they are grouped. `watch` sees each case that is tried.
+    With no limit of `runs`, only one that builds engines on a GPU can be cut short.
     """
     case, target, executor = verdict.case, judge.target, judge.executor
     info = executor.info(judge.backend)
+    if runs is None:
+        runs = DEFAULT_SHRINK_RUNS if info.gpu and not judge.screen else math.inf
     # On a GPU, to try a single op without each pass would cost more builds than it is worth.
     try_passes = (info.passes and not info.gpu) or target.given
     if not (runs and (case.is_chain or try_passes)):
@@ -44,6 +49,7 @@ def minimize(
     if target.as_is:
         verdict.culprit = reduced.culprit
         return replace(reduced, verdict=verdict)
+    reduced.culprit.model = target.op * target.model
     if target.model and (verdict.failed or judge.cannot_deploy(verdict)):
         return made_small(reduced, judge)
     return reduced

@@ -6,6 +6,7 @@ import re
 
 from ..core.results import Finding, Results
 from .text import (
+    culprit_text,
     fixed_bugs,
     flaky_bugs,
     installs,
@@ -14,6 +15,7 @@ from .text import (
     printable,
     repeats_text,
     replay_command,
+    where_text,
 )
 from .verdict import problems, unjudged_lines, verdict
 
@@ -47,6 +49,8 @@ def _finding(finding: Finding) -> str:
     rows = [
         f"**{_text(finding.op)}**: {finding.outcome} on {_text(finding.backend)}{on_base}",
         _code(finding.summary),
+        f"at fault: {_text(culprit_text(finding))}" if finding.culprit else "",
+        *map(_code, where_text(finding).splitlines()),
         f"source: {_code(str(finding.source))}" if finding.source else "",
         f"flaky: {repeats_text(finding)}" if finding.flaky else "",
         f"trigger: {_code(finding.trigger.statement)}" if finding.trigger else "",

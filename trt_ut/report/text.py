@@ -14,6 +14,7 @@ from .display import count
 from .verdict import problems, same_files_clause
 
 _LOG_LINES = 6
+_PLACES = 4
 
 
 def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) -> str:
@@ -37,6 +38,7 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
         "case": ", ".join([*shapes, *attributes]),
         "repeats": repeats_text(f),
         "at fault": culprit_text(f),
+        "where": where_text(f),
         "known as": f.cause,
         "to avoid": f.culprit.workaround if f.culprit else "",
         "without": without_text(f),
@@ -118,13 +120,30 @@ def flaky_bugs(results: Results) -> list[str]:
 def culprit_text(finding: Finding) -> str:
     if not (culprit := finding.culprit):
         return ""
+    where = f" in {finding.target}" if finding.target else ""
+    total, runs = f"{count(culprit.of_ops, 'op')}{where}", count(culprit.runs, "run")
+    if culprit.span:
+        first, last = culprit.span[0].op, culprit.span[-1].op
+        return (
+            f"not known: the reduction of {total} was cut short after {runs}. It still fails on "
+            f"some of those from {first} to {last}. More --shrink-runs or time would go further"
+        )
     ops = " then ".join(culprit.ops) if culprit.ops[1:] else f"{culprit.ops[0]} alone"
     ops = count(len(culprit.ops), "op") if culprit.ops[6:] else ops
     what = f"{' with '.join(culprit.passes)}, on {ops}" if culprit.passes else ops
-    where = f" in {finding.target}" if finding.target else ""
-    return (
-        f"{what}; reduced from {count(culprit.of_ops, 'op')}{where} in {count(culprit.runs, 'run')}"
-    )
+    return f"{what}; reduced from {total} in {runs}"
+
+
+def where_text(finding: Finding) -> str:
+    """A line for each op at fault in a model, and one for the others that fail alike."""
+    if not (culprit := finding.culprit):
+        return ""
+    pairs = zip(culprit.ops, culprit.places, strict=False)
+    lines = [f"{culprit.model}: {op} at {place}" for op, place in pairs]
+    lines += [f"{culprit.model}: likewise at {place}" for place in culprit.alike[:_PLACES]]
+    if rest := [place.op for place in culprit.alike[_PLACES:]]:
+        lines.append(f"{culprit.model}: likewise at {', '.join(rest)}")
+    return "\n".join(lines)
 
 
 def without_text(finding: Finding) -> str:

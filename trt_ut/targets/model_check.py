@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
@@ -22,13 +23,14 @@ from ..triage.reduce import Reduced
 from .depths import measure_depths
 
 _MAX_FAULTS = 10
-_RUNS_FOR_A_REFUSAL = 60
 _FEW_OPS = 6  # an fp16 mismatch that needs more, and that fp32 lacks, is rounding that adds up
 _LEFT_OUT = (Outcome.DECLINED, Outcome.BLOCKED)
 
 
 class ModelCheck:
-    def __init__(self, scan: BackendScan, model: Case, runs: int, terminal: Terminal) -> None:
+    def __init__(
+        self, scan: BackendScan, model: Case, runs: int | None, terminal: Terminal
+    ) -> None:
         self._scan, self._model, self._runs, self._terminal = scan, model, runs, terminal
         self._judge, self._executor, self._backend = scan.judge, scan.judge.executor, scan.backend
         self._label = f"{model.precision} on {scan.backend}"
@@ -59,6 +61,11 @@ class ModelCheck:
                 self._note(_ROUNDING.format(len(reduced.ops)))
                 verdict = replace(verdict, outcome=Outcome.SKIPPED, detail="rounding adds up")
                 break
+            if reduced.culprit.span:
+                self._scan.culprits.file(reduced)
+                self._note("the reduction was cut short, so a further fault could not be sought.")
+                yield Judged(self._backend, replace(verdict, outcome=reduced.verdict.outcome))
+                return
             lines = self._work_around(reduced)
             self._scan.culprits.file(reduced)
             outcome = reduced.verdict.outcome
@@ -87,7 +94,7 @@ class ModelCheck:
             if verdict.outcome not in _LEFT_OUT or verdict.failed:
                 break
             self._step(f"{verdict.detail}; looking for the op")
-            found = self._minimize(verdict, _RUNS_FOR_A_REFUSAL)
+            found = self._minimize(verdict, math.inf)
             ops = [self._kept[index] for index in found.ops]
             if len(ops) == 1:
                 ops += self._refused_too(ops[0])
@@ -120,7 +127,7 @@ class ModelCheck:
             raise UsageError("native Paddle cannot run the model op by op")
         return cut(case, kept, edge_of(case, set(kept)), trace)
 
-    def _minimize(self, verdict: Verdict, runs: int) -> Reduced:
+    def _minimize(self, verdict: Verdict, runs: float | None) -> Reduced:
         def watch(case: Case) -> None:
             self._step(f"{verdict.outcome}; trying {len(case.ops)} of the ops")
 

@@ -50,9 +50,10 @@ def joined(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def _may_join(finding: Finding) -> bool:
-    """A replay's finding has no fitted trigger to go by."""
+    """A replay's finding has no fitted trigger to go by. A model's each name their own ops."""
     fitted = finding.trigger is not None and finding.trigger.requires is not None
-    return fitted and not (finding.known or finding.flaky)
+    of_a_model = finding.culprit and finding.culprit.model
+    return fitted and not (finding.known or finding.flaky or of_a_model)
 
 
 def _clues(finding: Finding) -> _Clues:

@@ -36,8 +36,9 @@ def locate(
     if conversion.raised and not stack:
         stack, reason = conversion.raised, "this line raises the error"
     edits = list(_reached_edits(screened, converters)) if screened.changed else []
-    finding.converter, finding.calls = conversion.converter, list(stack)
-    finding.marker = conversion.marker
+    finding.calls = list(stack)
+    if not (finding.culprit and finding.culprit.span):  # which names no op
+        finding.converter, finding.marker = conversion.converter, conversion.marker
     if edits:
         functions = {each.function for each in stack}
         finding.source = min(edits, key=lambda e: (e not in stack, e.function not in functions))
@@ -45,8 +46,9 @@ def locate(
         finding.source_reason = f"the change touches this line, and the case runs it{others}"
     elif stack:
         finding.source, finding.source_reason = stack[0], reason
-    elif conversion.converter:
-        finding.source, finding.source_reason = conversion.converter, "it converts the op"
+    elif finding.converter:
+        which = "one of the ops" if finding.culprit and finding.culprit.ops[1:] else "the op"
+        finding.source, finding.source_reason = finding.converter, f"it converts {which}"
     if conversion.network:
         finding.network = Listing(conversion.network).text(_LISTED_LAYERS, layer)
     finding.network_diff = network_diff(screened) if screened.changed else ""

@@ -5,11 +5,12 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ..core.case import Case
 from ..core.graph import cut, edge_of, needed_from_others
 from ..core.outcomes import Outcome
+from ..core.program import Place
 from ..core.results import Culprit, Node
 from ..core.verdict import Verdict
 from ..core.wiring import Tensor, Trace
@@ -17,7 +18,9 @@ from ..workers.pool import HaltedError
 from .standing import is_preexisting
 
 Tracer = Callable[[Case, Collection[Tensor]], Trace | None]
+T = TypeVar("T")
 _DRAWN_AROUND = 8  # ops
+_TRACED_AT_ONCE = 16  # ops
 
 
 class _Part(NamedTuple):
@@ -49,7 +52,7 @@ class Reducer:
         judge: Callable[[Case], Verdict],
         tracer: Tracer,
         passes: Sequence[str],
-        runs: int,
+        runs: float,
     ) -> None:
         """`passes` are the backend's. A verdict that is no failure, such as a refusal, will do."""
         self._case = case = verdict.case
@@ -65,6 +68,7 @@ class Reducer:
 
     def run(self, *, one_feed: bool = False) -> Reduced:
         """`one_feed` makes each later run quicker, and leaves no evidence about the others."""
+        finished = False
         with contextlib.suppress(_RunsSpentError, HaltedError):
             self._take(self._part._replace(pattern=""))
             if one_feed and len(self._case.feeds) > 1:
@@ -73,19 +77,19 @@ class Reducer:
                 self._drop_passes()
             if len(self._case.ops) > 1:
                 self._bisect()
-                while self._drop_an_op() or self._drop_an_output():
+                while self._drop_ops() or self._drop_outputs():
                     pass
                 self._try_each_alone()
             if not self._part.pattern:
                 self._drop_passes()
+            finished = True
         case, kept = self._case, self._part.ops
-        culprit = Culprit(
-            ops=[case.ops[index].type for index in kept],
-            passes=sorted(self._at_fault, key=lambda name: name != case.pattern),
-            graph=_drawn(case, kept),
-            of_ops=len(case.ops),
-            runs=len(self._verdicts) - 1,
-        )
+        culprit = culprit_of(case, kept if finished else ())
+        culprit.runs = len(self._verdicts) - 1
+        if finished:
+            culprit.passes = sorted(self._at_fault, key=lambda name: name != case.pattern)
+        else:
+            culprit.span = [case.ops[index].place or Place(index) for index in (kept[0], kept[-1])]
         smallest = replace(self._best.case, subject=0, graph=len(kept) > 1)
         smallest.trace.update(self._best.case.trace)
         verdict = replace(self._best, case=smallest, culprit=culprit)
@@ -114,14 +118,11 @@ class Reducer:
             )
             length = min(2 * passing, (passing + failing) // 2)
 
-    def _drop_an_op(self) -> bool:
-        ops = self._part.ops
-        return len(ops) > 1 and any(self._keep([i for i in ops if i != out], ops) for out in ops)
+    def _drop_ops(self) -> bool:
+        return _thin(lambda: self._part.ops, lambda fewer: self._keep(fewer, self._part.ops))
 
-    def _drop_an_output(self) -> bool:
-        outputs = self._part.outputs
-        fewer = ([each for each in outputs if each != out] for out in outputs if outputs[1:])
-        return any(self._take(self._fetching(each)) for each in fewer)
+    def _drop_outputs(self) -> bool:
+        return _thin(lambda: self._part.outputs, lambda fewer: self._take(self._fetching(fewer)))
 
     def _try_each_alone(self) -> None:
         """One op's wrong shape fails a later op in another way, and the first is at fault."""
@@ -136,15 +137,12 @@ class Reducer:
         """If it fails without any, they all stay: the fault is the converter's."""
         if not self._passes or self._is_alike(self._verdict(self._part._replace(passes=()))):
             return
-        left, size = list(self._passes), len(self._passes)
-        while size > 1:
-            size, start = (size + 1) // 2, 0
-            while start < len(left):
-                fewer = (*left[:start], *left[start + size :])
-                if self._take(self._part._replace(passes=fewer)):
-                    left = list(fewer)
-                else:
-                    start += size
+
+        def passes() -> Sequence[str]:
+            return self._part.passes or self._passes
+
+        _thin(passes, lambda fewer: self._take(self._part._replace(passes=tuple(fewer))))
+        left = passes()
         for name in left:
             without = self._verdict(self._part._replace(passes=tuple(p for p in left if p != name)))
             if self._is_sound(without, name):
@@ -207,12 +205,39 @@ class Reducer:
         case = self._case
         if (part.ops, part.outputs) != (self._whole.ops, self._whole.outputs):
             if missing := set(needed_from_others(case, part.ops)) - set(self._trace):
-                self._trace |= self._tracer(case, missing) or {}
+                # Among a few ops, most of the other tensors will be needed next.
+                few = self._part.ops if len(self._part.ops) <= _TRACED_AT_ONCE else ()
+                inner = {t for index in few for t in needed_from_others(case, [index])}
+                self._trace |= self._tracer(case, missing | inner - set(self._trace)) or {}
             if not part.ops or not missing <= set(self._trace):
                 return None
             case = cut(case, part.ops, part.outputs, self._trace)
         feeds = case.feeds if part.feed is None else [case.feeds[part.feed]]
         return replace(case, feeds=feeds, passes=part.passes, pattern=part.pattern)
+
+
+def _thin(left: Callable[[], Sequence[T]], take: Callable[[Sequence[T]], bool]) -> bool:
+    """Offer what is left without a half, a quarter and so on, down to each one alone.
+
+    What is taken may lose more than was left out. Returns whether any was taken.
+    """
+    before = size = len(left())
+    while size > 1:
+        size, start = (min(size, len(left())) + 1) // 2, 0
+        while start < len(items := left()):
+            fewer = [*items[:start], *items[start + size :]]
+            start += 0 if fewer and take(fewer) else size
+    return len(left()) < before
+
+
+def culprit_of(case: Case, kept: Sequence[int]) -> Culprit:
+    ops = [case.ops[index] for index in kept]
+    return Culprit(
+        ops=[op.type for op in ops],
+        graph=_drawn(case, kept),
+        of_ops=len(case.ops),
+        places=[op.place for op in ops if op.place],
+    )
 
 
 def _drawn(case: Case, kept: Sequence[int]) -> list[Node]:
