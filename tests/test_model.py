@@ -227,7 +227,7 @@ def test_damaged_files_are_named(executor, tmp_path, name, change, message):
     ("arguments", "message"),
     [
         (["model", "net.pdparams"], "holds training weights"),
-        (["model", "pir.json"], "onnxruntime takes no PIR; pir-trt and pir-network do"),
+        (["model", "pir.json"], "no PIR with Paddle2ONNX 1.3.1. A .json model needs Paddle 3"),
         (["model", "nothing"], "no such model"),
         (["model", ENCODER, "--shape=x=1"], "Its inputs are ids"),
         (["replay", ENCODER / "inference.pdmodel"], "`trt_ut model`"),

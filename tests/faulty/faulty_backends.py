@@ -330,10 +330,10 @@ class FaultyFallback(OnnxRuntime):
 class FaultyPir(Backend):
     """Native Paddle on a whole PIR program. With FAULTY_SWAPS, each softmax takes axis 1."""
 
-    _takes_pir = True
+    _of_source = True
 
     def start(self):
-        return BackendInfo({})
+        return BackendInfo({}, takes_pir=True)
 
     def build(self, job, folder):
         translation = Translation(job, single=True)

@@ -43,6 +43,7 @@ class BackendInfo:
     notes: tuple[str, ...] = ()
     precisions: tuple[str, ...] = ("fp32", "fp16")
     device_inputs: bool = False
+    takes_pir: bool = False  # cases of PIR ops, whose models are JSON
     # The values of `Case.usage` that it takes besides "plain".
     usages: tuple[str, ...] = ()
     # Input dtypes whose values this machine cannot judge, with the reason.
@@ -72,8 +73,8 @@ class Model:
     def params(self) -> bytes:
         return b"".join(part for head, array in self.records for part in (head, array.tobytes()))
 
-    def write(self, folder: Path) -> tuple[str, str]:
-        program, params = folder / "model.pdmodel", folder / "model.pdiparams"
+    def write(self, folder: Path, suffix: str = ".pdmodel") -> tuple[str, str]:
+        program, params = folder / f"model{suffix}", folder / "model.pdiparams"
         program.write_bytes(self.program)
         with params.open("wb") as file:
             file.writelines(head + array.tobytes() for head, array in self.records)
@@ -130,7 +131,7 @@ class Backend(ABC):
     _loads_tensorrt = False  # even without a GPU, so that its scripts need NVIDIA's libraries
     # Part of the last line that `build` logs before a segfault which its process can outlive.
     _harmless_segfault = ""
-    _takes_pir = False  # cases of PIR ops, whose models are JSON
+    _of_source = False  # whether it runs Paddle 3's converters, which a source folder can provide
     _screens = False  # whether it can judge a case by its network, with `_screen`
     _builds = True  # if not, `build` screens too
     _quick = False  # whether a build takes milliseconds

@@ -17,7 +17,14 @@ WHEEL_FOLDERS = (
     "nvidia/cuda_runtime/lib",
     "nvidia/cuda_nvrtc/lib",
 )
-CPU_REMEDY = 'In the trt_ut checkout, run: pip install ".[cpu]"'
+CPU_REMEDY = (
+    'In the trt_ut checkout, run: pip install ".[cpu]", '
+    'or for Paddle 3 with Paddle2ONNX 2.1: pip install ".[onnx2]"'
+)
+JSON_REMEDY = (
+    "A .json model needs Paddle 3. For the ONNX routes, also run: pip install paddle2onnx==2.1.0. "
+    "For Paddle's own converters, pass --paddle-source with the root of its source."
+)
 TRT_REMEDY = (
     "On a machine with an NVIDIA GPU and Python 3.10, run in the trt_ut checkout: "
     'pip uninstall -y paddlepaddle && pip install ".[trt]". '
@@ -28,7 +35,7 @@ PIR_REMEDY = (
     'pip install ".[pir]", and pass --paddle-source with the root of Paddle 3\'s source.'
 )
 RTX_REMEDY = (
-    'In the trt_ut checkout, run: pip install ".[cpu,rtx]". '
+    'In the trt_ut checkout, run: pip install ".[rtx]". '
     "For Paddle 3's converters, also pass --paddle-source with the root of its source."
 )
 

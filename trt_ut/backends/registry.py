@@ -6,7 +6,7 @@ from importlib.metadata import EntryPoint, entry_points
 
 from ..core.errors import UsageError
 from ..core.options import Options
-from .base import Backend
+from .base import Backend, BackendInfo
 from .gpus import visible_gpus
 from .paddle.reference import BUILT_WITH_TENSORRT, PYTHON_CONVERTERS
 
@@ -59,7 +59,14 @@ def screens(name: str) -> bool:
     return name in _BUILT_IN and backend_class(name)._screens
 
 
-def pir_refusal(name: str) -> str:
+def of_source(name: str) -> bool:
+    """Whether it is a backend that runs Paddle 3's converters."""
+    return name in backend_names() and backend_class(name)._of_source
+
+
+def pir_refusal(name: str, info: BackendInfo) -> str:
     """Empty for a backend that takes cases of PIR ops."""
-    able = [each for each in (*_BUILT_IN, name) if backend_class(each)._takes_pir]
-    return "" if name in able else f"{name} takes no PIR; {' and '.join(dict.fromkeys(able))} do"
+    if info.takes_pir:
+        return ""
+    converter = info.versions.get("paddle2onnx")
+    return f"{name} takes no PIR" + (f" with Paddle2ONNX {converter}" if converter else "")

@@ -8,7 +8,7 @@ import shlex
 from argparse import Namespace
 from pathlib import Path
 
-from ..backends.registry import backend_names, pir_refusal
+from ..backends.registry import of_source
 from ..compat.paddle3.export import paddle_test
 from ..core.case import Case
 from ..core.errors import EXIT_OK, UsageError
@@ -28,7 +28,7 @@ _MARKER = (
 
 def run(options: Options, given: Namespace) -> int:
     finding, case = _finding(Path(given.folder), given.id)
-    of_pir = finding.backend in backend_names() and not pir_refusal(finding.backend)
+    of_pir = of_source(finding.backend)
     if given.form == "script":
         files, command = _script(finding, case), "PADDLE_SOURCE=Paddle " * of_pir + "python {}"
     elif of_pir:

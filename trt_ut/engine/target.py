@@ -71,7 +71,7 @@ class Target(Protocol):
 def refusals(target: Target, executor: Executor) -> dict[str, str]:
     """Why each backend could pass none of its cases, if that holds of all. Then none is drawn."""
     if target.pir:
-        reasons = {name: pir_refusal(name) for name in executor.backends}
+        reasons = {name: pir_refusal(name, executor.info(name)) for name in executor.backends}
     elif target.pattern:
         reasons = {
             name: "" if target.op in executor.info(name).passes else f"{name} lacks this pass"

@@ -37,7 +37,7 @@ def skip_reason(case: Case, backend: str, info: BackendInfo) -> str | None:
         return f"{backend} has no {USAGES[case.usage]}"
     if case.pattern and not info.passes:
         return f"{backend} runs none of Paddle's passes"
-    return (pir_refusal(backend) or None) if case.is_pir else None
+    return (pir_refusal(backend, info) or None) if case.is_pir else None
 
 
 def classify(

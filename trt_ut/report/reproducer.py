@@ -67,7 +67,7 @@ def reproducer_script(finding: Finding, case: Case) -> str | None:
         is_split=is_split,
         half=any(array.dtype == np.float16 for array in tensors),
         gpu=backend.needs_gpu,
-        of_source=backend._takes_pir,
+        of_source=backend._of_source,
         reload=finding.stage == "reload" or bool(difference and difference.reloaded),
         refusal=refusal,
         child=libraries or refusal or finding.outcome in (Outcome.CRASH, Outcome.TIMEOUT),

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..backends.packages import JSON_REMEDY
 from ..backends.registry import pir_refusal
 from ..core.case import Case
 from ..core.errors import UsageError
@@ -23,8 +24,6 @@ from ..triage.smaller import resized, size_changes, with_random_weights
 from .given import GivenCases
 from .model_check import ModelCheck
 
-_OTHERWISE = "For the others, save it as .pdmodel, with FLAGS_enable_pir_api=0 in the environment."
-
 
 @dataclass
 class ModelTarget(GivenCases):
@@ -41,8 +40,8 @@ class ModelTarget(GivenCases):
     def steps(self, scans: Sequence[BackendScan], options: Options) -> Iterator[Event]:
         executor = scans[0].judge.executor
         for backend in executor.backends if self.saved.is_pir else ():
-            if refusal := pir_refusal(backend):
-                raise UsageError(f"{self.path}: {refusal}. {_OTHERWISE}")
+            if refusal := pir_refusal(backend, executor.info(backend)):
+                raise UsageError(f"{self.path}: {refusal}. {JSON_REMEDY}")
         self.terminal.step(f"reading {self.path.name}")
         beside, saved = stated_beside(self.path), executor.read_model(self.saved)
         case = model_case(saved, self.shapes, self.inputs, options.seed, beside)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 
 from ..authoring.installed import has_package
 from ..authoring.loading import suite_modules
-from ..backends.registry import AUTO, pir_refusal
+from ..backends.registry import AUTO, of_source
 from ..core.errors import UsageError
 from ..core.options import Options
 from ..core.pir import is_pir, pir_ops
@@ -73,4 +73,4 @@ def _speaks_pir(backend: str, options: Options) -> bool:
     """As far as that can be told before a worker has imported Paddle."""
     if backend == AUTO:
         return bool(options.paddle_source) or has_package("tensorrt")
-    return not pir_refusal(backend)
+    return of_source(backend)

@@ -12,7 +12,7 @@ from ...network.logger import logger
 from ...network.read import read
 from ..base import Backend, BackendInfo, DeclinedError, Engine, Job
 from ..screening import NO_ENGINE, evaluated, tensorrt_rtx
-from .export import REFUSAL, converter_version, export, under_paddle_names
+from .export import REFUSAL, converter_version, export, paddle_names, takes_pir
 
 _TAKES_NO_SUCH_NODE = ("UNSUPPORTED_NODE", "UNSUPPORTED_GRAPH")
 
@@ -29,6 +29,7 @@ class OnnxNetwork(Backend):
             {**converter_version(), "tensorrt_rtx": trt.__version__},
             notes=(NO_ENGINE.format("onnx-network"),),
             precisions=("fp32",),  # half is a flag of the builder, and changes no layer
+            takes_pir=takes_pir(),
             refusal=REFUSAL,
             refused_dtypes=("float64",),
         )
@@ -50,7 +51,8 @@ class OnnxNetwork(Backend):
         evaluate = evaluated(read(trt, network), self._conversion)
 
         def run(feed: Arrays) -> Arrays:
-            outputs = under_paddle_names(evaluate(feed), job.case)
+            arrays = evaluate(feed)
+            outputs = {was: arrays[now] for now, was in paddle_names(arrays, job.case).items()}
             halves = [name for name in outputs if job.output_dtypes.get(name) == "float16"]
             return {**outputs, **{name: outputs[name].astype(np.float16) for name in halves}}
 

@@ -10,11 +10,12 @@ import numpy as np
 
 from ...core.case import Arrays
 from ..base import Backend, BackendInfo, DeclinedError, Engine, Job
-from ..packages import CPU_REMEDY, Package, require
+from ..packages import Package, require
 from ..paddle.model import widen
-from .export import REFUSAL, converter_version, export, under_paddle_names
+from .export import REFUSAL, converter_version, export, paddle_names, takes_pir
 
-onnx, onnxruntime = Package("onnx", CPU_REMEDY), Package("onnxruntime", CPU_REMEDY)
+_REMEDY = "Run: pip install onnx onnxruntime"
+onnx, onnxruntime = Package("onnx", _REMEDY), Package("onnxruntime", _REMEDY)
 
 
 def build_engine(job: Job, folder: Path) -> Engine:
@@ -24,17 +25,16 @@ def build_engine(job: Job, folder: Path) -> Engine:
     session = _session(model)
     if case.precision == "fp16":
         session = _session(_store_in_half(model))
-    names = [output.name for output in session.get_outputs()]
+    names = paddle_names([output.name for output in session.get_outputs()], case)
     used = {tensor.name for tensor in session.get_inputs()}
 
     def run(feed: Arrays) -> Arrays:
-        arrays = session.run(None, {k: v for k, v in widen(feed).items() if k in used})
-        outputs = under_paddle_names(dict(zip(names, arrays, strict=True)), case)
+        arrays = session.run([*names], {k: v for k, v in widen(feed).items() if k in used})
         return {
             name: array.astype(np.float16)
             if job.output_dtypes.get(name) == "float16" and array.dtype == np.float32
             else array
-            for name, array in outputs.items()
+            for name, array in zip(names.values(), arrays, strict=True)
         }
 
     return Engine(run)
@@ -93,13 +93,14 @@ class OnnxRuntime(Backend):
     _quick = True
 
     def start(self) -> BackendInfo:
-        version = onnxruntime.__version__
+        versions = {**converter_version(), "onnxruntime": onnxruntime.__version__}
         # Only fp16 needs it, and to import it would make each worker's start four times as long.
         if not importlib.util.find_spec("onnx"):
-            require("onnx", CPU_REMEDY)
+            require("onnx", _REMEDY)
         return BackendInfo(
-            versions={**converter_version(), "onnxruntime": version},
+            versions,
             notes=("On onnxruntime, fp16 means half storage with single-precision arithmetic.",),
+            takes_pir=takes_pir(),
             refusal=self.refusal,
         )
 

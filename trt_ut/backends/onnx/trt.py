@@ -17,7 +17,7 @@ from ..base import WORKSPACE_BYTES, Backend, BackendInfo, DeclinedError, Engine,
 from ..gpus import visible_gpus
 from ..packages import TRT_REMEDY, Package, has_weak_typing, require
 from ..timing import TimingCache
-from .export import REFUSAL, converter_version, export, under_paddle_names
+from .export import REFUSAL, converter_version, export, paddle_names, takes_pir
 
 trt = Package("tensorrt", TRT_REMEDY)
 onnx = Package("onnx", TRT_REMEDY)
@@ -35,6 +35,9 @@ def build_engine(
         raise DeclinedError("TensorRT has no float64", excused=True)
     model = export(job, folder, "tensorrt")
     builder, network, parser = polygraphy.network_from_onnx_bytes(model)
+    declared = onnx.load_from_string(model).graph.output
+    names = paddle_names([output.name for output in declared], case)
+    dtypes |= {now: dtypes[was] for now, was in names.items() if was in dtypes}
     inputs = [network.get_input(index) for index in range(network.num_inputs)]
     for tensor in (*inputs, *(network.get_output(i) for i in range(network.num_outputs))):
         if dtypes.get(tensor.name) == "float16" and tensor.dtype == trt.float32:
@@ -49,18 +52,14 @@ def build_engine(
     )(builder, network)
     with timing_cache(config):
         built = polygraphy.engine_from_network((builder, network, parser), config)
-    declared_long = {
-        output.name
-        for output in onnx.load_from_string(model).graph.output
-        if output.type.tensor_type.elem_type == onnx.TensorProto.INT64
-    }
-    runners = [_Runner(built, case, declared_long)]
+    long = {o.name for o in declared if o.type.tensor_type.elem_type == onnx.TensorProto.INT64}
+    runners = [_Runner(built, case, names, long)]
 
     def reload() -> Callable[[Arrays], Arrays]:
         path = folder / "model.engine"
         path.write_bytes(polygraphy.bytes_from_engine(built))
         again = polygraphy.engine_from_bytes(path.read_bytes())
-        runners.append(_Runner(again, case, declared_long))
+        runners.append(_Runner(again, case, names, long))
         return runners[-1].run
 
     def close() -> None:
@@ -112,6 +111,7 @@ class OnnxTrt(Backend):
             gpu=gpus[0].name,
             precisions=("fp32", "fp16") if has_weak_typing(trt) else ("fp32",),
             device_inputs=True,
+            takes_pir=takes_pir(),
             refusal=self.refusal,
             refused_dtypes=("float64",),
         )
@@ -123,8 +123,8 @@ class OnnxTrt(Backend):
 class _Runner:
     """Feeds one engine. Before release 10 TensorRT has no int64, so that is cast on the host."""
 
-    def __init__(self, engine: Any, case: Case, declared_long: set[str]) -> None:
-        self._case, self._declared_long = case, declared_long
+    def __init__(self, engine: Any, case: Case, names: dict[str, str], long: set[str]) -> None:
+        self._case, self._names, self._long = case, names, long
         self._runner = polygraphy.TrtRunner(engine)
         self._runner.activate()
         metadata = self._runner.get_input_metadata(use_numpy_dtypes=True)
@@ -142,12 +142,10 @@ class _Runner:
             if name in self._buffers:
                 self._buffers[name].resize(array.shape)  # allocates only to grow
                 inputs[name] = self._buffers[name].copy_from(array).view()
-        outputs = self._runner.infer(inputs)
-        widened = {
-            name: np.array(array, np.int64 if name in self._declared_long else None)
-            for name, array in outputs.items()
+        return {
+            self._names.get(name, name): np.array(array, np.int64 if name in self._long else None)
+            for name, array in self._runner.infer(inputs).items()
         }
-        return under_paddle_names(widened, self._case)
 
     def read_inputs(self) -> dict[str, Array]:
         first = self._case.feeds[0]

@@ -73,8 +73,7 @@ def serialize(
     program._set_version()
     core.save_op_version_info(program)
     program.flush()
-    records = [(_record_header(weights[name]), weights[name]) for name in sorted(weights)]
-    return Model(program.serialize_to_string(), records), dtypes
+    return Model(program.serialize_to_string(), parameter_records(weights)), dtypes
 
 
 class Inferred(NamedTuple):
@@ -231,6 +230,10 @@ def _set_attribute(desc: Any, proto: Any, name: str, value: Any, code: int | Non
         scalar = paddle.base.framework.canonicalize_attrs({name: value}, proto)[name]
         setter = desc._set_scalars_attr if isinstance(scalar, list) else desc._set_scalar_attr
         setter(name, scalar)
+
+
+def parameter_records(weights: Arrays) -> list[tuple[bytes, Array]]:
+    return [(_record_header(weights[name]), weights[name]) for name in sorted(weights)]
 
 
 def _record_header(array: Array) -> bytes:

@@ -34,7 +34,7 @@ NO_MARKER = (
 class PirNetwork(Backend):
     route: tuple[str, ...] = ("Paddle's translator to PIR", "Paddle's Python converter")
     standalone_build = staticmethod(build_engine)
-    _takes_pir = _loads_tensorrt = True
+    _of_source = _loads_tensorrt = True
     _screens, _builds = True, False
     _shares_bugs_of: tuple[str, ...] = ("pir-trt",)
     _check_route = staticmethod(check_translation)
@@ -69,6 +69,7 @@ class PirNetwork(Backend):
         self._driver, self._marker = Driver(trt, package, timing), Marker(Path(source or package))
         return BackendInfo(
             {"paddle": paddle.__version__, "converters": digest(package)},
+            takes_pir=True,
             usages=("unfolded",),
             converters=self._driver.reach.converters(base),
             refused_dtypes=("float64",) * self._refuses("float64"),
