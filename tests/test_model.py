@@ -55,7 +55,7 @@ def test_a_sound_model_passes_and_its_ops_are_kept_as_a_suite(tmp_path):
     assert "--shape ids=1:1:2,8:16:24" in done.stdout
     assert "35 of 35 ops convert, in 1 engine." in done.stdout
     errors = [each["error"] for each in results["ops"][0]["depths"]]
-    assert len(errors) == 8
+    assert [each["ops"] for each in results["ops"][0]["depths"]] == [1, 24, 25, 33, 34, 35]
     assert 1e-5 < errors[-1] < 1e-2
     assert "Error by depth" in (tmp_path / "trt-ut-report/index.html").read_text()
     replayed = cli("replay", "trt-ut-report/harvest", "--backend=onnxruntime", cwd=tmp_path)
