@@ -75,7 +75,7 @@ class Cumsum(Backend):
 
 
 class Faulty(Backend):
-    _harmless_segfault = "no network was built"
+    _harmless_crash = (signal.SIGSEGV, "no network was built")
     locked = used = False
     chance = random.Random(0)
 

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from signal import Signals
 
 from ..core.case import Arrays, Case, ShapeRange
 from ..core.conversion import Conversion
@@ -129,8 +130,8 @@ class Backend(ABC):
     #: `BackendInfo.refusal`, for the script of a declined case.
     refusal: str | None = None
     _loads_tensorrt = False  # even without a GPU, so that its scripts need NVIDIA's libraries
-    # Part of the last line that `build` logs before a segfault which its process can outlive.
-    _harmless_segfault = ""
+    # A signal that its process can outlive in `build`, with part of the last line logged before.
+    _harmless_crash: tuple[Signals, str] | None = None
     _of_source = False  # whether it runs Paddle 3's converters, which a source folder can provide
     _screens = False  # whether it can judge a case by its network, with `_screen`
     _builds = True  # if not, `build` screens too

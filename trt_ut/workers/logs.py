@@ -9,7 +9,10 @@ _HEAP = re.compile(
 _ERROR = re.compile(r"^[EF]\d{4} |error|\[E\]|\[!\]|fatal|assert|terminate|what\(\)|fail", re.I)
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*m")
 _HEADLINE = re.compile(r"\((\w+)\) \S|\w+Error: (?!In user code)\S|\[ERROR\]")
-_NOISE = re.compile(r"^(-+|Error Message Summary:|C\+\+ Traceback.*|[IW]\d{4} .*)$")
+_NOISE = re.compile(
+    r"^(-+|Error Message Summary:|C\+\+ Traceback.*|[IW]\d{4} .*"
+    r"|\[Paddle2ONNX\] (Start parsing|Use opset_version).*)$"
+)
 MAX_LINES = 60
 _PARTICULARS = [
     (re.compile(pattern), stand_in)

@@ -75,12 +75,12 @@ class _BackendService:
     def _enter(self, stage: str) -> None:
         self._connection.send(("stage", stage))
 
-    def _resume(self) -> NoReturn:
-        _serve(self._connection, self, ("survived", "SIGSEGV"))
+    def _resume(self, survived: signal.Signals) -> NoReturn:
+        _serve(self._connection, self, ("survived", survived.name))
 
     def start(self, options: Options) -> BackendInfo:
         survive, self._backend._scan_options = not options.no_crash_survival, options
-        self._survival.last_words = self._backend._harmless_segfault if survive else ""
+        self._survival.harmless = self._backend._harmless_crash if survive else None
         info = self._backend.start()
         self._refusal = info.refusal
         # When malloc aborts on a corrupt heap, Paddle's handler waits for ever on malloc's lock.

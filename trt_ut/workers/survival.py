@@ -1,11 +1,11 @@
-"""Keeping a worker alive through one kind of segfault that is known to harm nothing else.
+"""Keeping a worker alive through one kind of crash that is known to harm nothing else.
 
 When TensorRT cannot build a network, it logs that and returns a null pointer, which Paddle reads at
 once. That is most crashes, and a new worker costs ten seconds and all its compiled kernels. So the
 signal's handler never returns: the worker goes on serving from inside it, on top of the dead call.
 Its heap is then in an unknown state, so the pool repeats its start-up checks, and a fresh worker
 confirms each new finding. The handler needs Python's lock: a segfault in another thread during a
-build would show as a timeout.
+build would show as a timeout. Paddle2ONNX's abort after a refusal is outlived in the same way.
 """
 
 from __future__ import annotations
@@ -32,36 +32,39 @@ _Handler = ctypes.CFUNCTYPE(None, ctypes.c_int)
 
 
 class Survival:
-    """`resume` is called in place of dying, if the last line logged holds `last_words`."""
+    """`resume` is called in place of dying of `harmless`: a signal, after these last words."""
 
-    def __init__(self, resume: Callable[[], NoReturn]) -> None:
-        self.last_words, self._resume = "", resume
-        self._handler = _Handler(self._on_segfault)
+    def __init__(self, resume: Callable[[signal.Signals], NoReturn]) -> None:
+        self.harmless: tuple[signal.Signals, str] | None = None
+        self._resume, self._handler = resume, _Handler(self._on_signal)
         self._usual = ctypes.create_string_buffer(_SIGACTION_BYTES)
         self._left = MAX_SURVIVALS
 
     @contextlib.contextmanager
     def armed(self) -> Iterator[None]:
-        _libc.sigaction(signal.SIGSEGV, None, self._usual)
-        if self.last_words:
-            _libc.signal(signal.SIGSEGV, self._handler)
+        if self.harmless:
+            _libc.sigaction(self.harmless[0], None, self._usual)
+            _libc.signal(self.harmless[0], self._handler)
         try:
             yield
         finally:
             self._disarm()
 
     def _disarm(self) -> None:
-        _libc.sigaction(signal.SIGSEGV, self._usual, None)
+        if self.harmless:
+            _libc.sigaction(self.harmless[0], self._usual, None)
 
-    def _on_segfault(self, _: int) -> None:
+    def _on_signal(self, _: int) -> None:
         _alarm(_HANDLER_SECONDS)
         self._disarm()
-        if self._left and self.last_words in last_line(end_of_log()):
+        assert self.harmless
+        caught, last_words = self.harmless
+        if self._left and last_words in last_line(end_of_log()):
             _alarm(0)
             self._left -= 1
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGSEGV])
-            self._resume()
-        signal.raise_signal(signal.SIGSEGV)  # the usual action gets it once this handler returns
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [caught])
+            self._resume(caught)
+        signal.raise_signal(caught)  # the usual action gets it once this handler returns
 
 
 def end_of_log() -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.machinery
 import importlib.util
+import signal
 from collections.abc import Collection
 from contextlib import redirect_stdout
 from functools import cache, cached_property
@@ -20,10 +21,9 @@ from ..paddle.model import core, paddle, parameter_records, widen
 
 OPSET = 16
 # Paddle2ONNX logs a refusal, and then either aborts or returns a broken model.
-REFUSAL = (
-    r"There are some ops not supported yet.*\w"
-    r"|\[ERROR\]\s*\[Paddle2ONNX\].*|\[ERROR\].*[Ss]upport.*"
-)
+REFUSAL = r"\[ERROR\]\s*\[Paddle2ONNX\].*|\[ERROR\].*[Ss]upport.*"
+# That abort harms nothing, and a worker that has imported Paddle takes a second to replace.
+ABORT = (signal.SIGABRT, "[ERROR][Paddle2ONNX]")
 _FAILED = "Failed to convert PaddlePaddle model: "
 
 
@@ -88,7 +88,7 @@ def _export_2(job: Job, folder: Path, runtime: str) -> bytes:
     case = job.case
     model = Model(job.single.program, parameter_records(widen(case.weights)))
     program, params = model.write(folder, ".json" if case.is_pir else ".pdmodel")
-    # It loads weights into Paddle's global scope, and only prints the errors that it meets.
+    # It loads weights into Paddle's global scope, and on an error prints it and exits.
     with paddle.static.scope_guard(core.Scope()), redirect_stdout(StringIO()) as printed:
         try:
             return bytes(
@@ -102,7 +102,7 @@ def _export_2(job: Job, folder: Path, runtime: str) -> bytes:
                     optimize_tool="None",  # the default lets Polygraphy run pip
                 )
             )
-        except UnboundLocalError:
+        except SystemExit:
             error = printed.getvalue().partition(_FAILED)[2].partition("\033")[0]
     if "should have corresponding OpInfo" in error:
         raise DeclinedError("the op does not translate to PIR", excused=True)

@@ -12,7 +12,7 @@ from ...network.logger import logger
 from ...network.read import read
 from ..base import Backend, BackendInfo, DeclinedError, Engine, Job
 from ..screening import NO_ENGINE, evaluated, tensorrt_rtx
-from .export import REFUSAL, converter_version, export, paddle_names, takes_pir
+from .export import ABORT, REFUSAL, converter_version, export, paddle_names, takes_pir
 
 _TAKES_NO_SUCH_NODE = ("UNSUPPORTED_NODE", "UNSUPPORTED_GRAPH")
 
@@ -20,6 +20,7 @@ _TAKES_NO_SUCH_NODE = ("UNSUPPORTED_NODE", "UNSUPPORTED_GRAPH")
 class OnnxNetwork(Backend):
     route = ("Paddle2ONNX", "TensorRT's ONNX parser")
     _screens, _builds = True, False
+    _harmless_crash = ABORT
     _shares_bugs_of = ("onnxruntime", "onnx-trt")
 
     def start(self) -> BackendInfo:

@@ -12,7 +12,7 @@ from ...core.case import Arrays
 from ..base import Backend, BackendInfo, DeclinedError, Engine, Job
 from ..packages import Package, require
 from ..paddle.model import widen
-from .export import REFUSAL, converter_version, export, paddle_names, takes_pir
+from .export import ABORT, REFUSAL, converter_version, export, paddle_names, takes_pir
 
 _REMEDY = "Run: pip install onnx onnxruntime"
 onnx, onnxruntime = Package("onnx", _REMEDY), Package("onnxruntime", _REMEDY)
@@ -90,6 +90,7 @@ class OnnxRuntime(Backend):
     route = ("Paddle2ONNX", "ONNX Runtime")
     standalone_build = staticmethod(build_engine)
     refusal = REFUSAL
+    _harmless_crash = ABORT
     _quick = True
 
     def start(self) -> BackendInfo:

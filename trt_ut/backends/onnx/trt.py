@@ -17,7 +17,7 @@ from ..base import WORKSPACE_BYTES, Backend, BackendInfo, DeclinedError, Engine,
 from ..gpus import visible_gpus
 from ..packages import TRT_REMEDY, Package, has_weak_typing, require
 from ..timing import TimingCache
-from .export import REFUSAL, converter_version, export, paddle_names, takes_pir
+from .export import ABORT, REFUSAL, converter_version, export, paddle_names, takes_pir
 
 trt = Package("tensorrt", TRT_REMEDY)
 onnx = Package("onnx", TRT_REMEDY)
@@ -89,6 +89,7 @@ class OnnxTrt(Backend):
     route = ("Paddle2ONNX", "TensorRT's ONNX parser", "TensorRT")
     standalone_build = staticmethod(build_engine)
     refusal = rf"{REFUSAL}|In node \d+.*UNSUPPORTED_NODE.*|No importer registered for op.*"
+    _harmless_crash = ABORT
 
     def start(self) -> BackendInfo:
         for package in (trt, onnx, polygraphy, cuda):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import signal
 import tempfile
 from collections import Counter
 from collections.abc import Callable
@@ -98,7 +99,7 @@ class PaddleTrt(Backend):
     route = ("Paddle's TensorRT converter", "Paddle's rewriting passes", "TensorRT")
     standalone_build = staticmethod(build_engine)
     # TensorRT's report of a failed build. Paddle holds no lock when it reads the null result.
-    _harmless_segfault = "::buildSerializedNetwork::"
+    _harmless_crash = (signal.SIGSEGV, "::buildSerializedNetwork::")
     _workaround = staticmethod(workaround)
     _fault: str | None = None
     _refuses_empty = False
