@@ -23,6 +23,7 @@ _BUILT_IN = {
 AUTO = "auto"
 #: What `auto` stands for where no worker has reported what Paddle can do.
 MAIN_BACKEND = "paddle-trt"
+WHO_TAKES_PIR = "pir-trt and pir-network do, as do the ONNX routes with Paddle2ONNX 2.1"
 
 
 def automatic_backends(reference_versions: Mapping[str, str], options: Options) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..backends.base import BackendInfo
 from ..backends.paddle.reference import Prepared
-from ..backends.registry import pir_refusal
+from ..backends.registry import WHO_TAKES_PIR, pir_refusal
 from ..core.case import USAGES, Arrays, Case
 from ..core.outcomes import CORRUPT_MEMORY, KINDS, VALUES, Outcome
 from ..core.results import Difference
@@ -37,7 +37,9 @@ def skip_reason(case: Case, backend: str, info: BackendInfo) -> str | None:
         return f"{backend} has no {USAGES[case.usage]}"
     if case.pattern and not info.passes:
         return f"{backend} runs none of Paddle's passes"
-    return (pir_refusal(backend, info) or None) if case.is_pir else None
+    if case.is_pir and not info.takes_pir:
+        return f"{pir_refusal(backend, info)}; {WHO_TAKES_PIR}"
+    return None
 
 
 def classify(
