@@ -68,7 +68,7 @@ def test_ctrl_c_keeps_the_verdicts_so_far_and_says_where(tmp_path):
     with subprocess.Popen(
         [*command, "--backend=onnxruntime"], cwd=tmp_path, stdout=subprocess.PIPE, text=True
     ) as run:
-        next(line for line in run.stdout if "the error by depth" in line)
+        next(line for line in run.stdout if "ops convert" in line)
         run.send_signal(signal.SIGINT)
         assert "report: " in run.stdout.read()
     assert run.returncode == 130

@@ -40,7 +40,7 @@ def test_a_sound_model_passes_and_a_faulty_op_becomes_a_case_of_its_own(tmp_path
     assert cli(*replay, cwd=tmp_path, env=faulty).returncode == 1
     assert cli(*replay, cwd=tmp_path).returncode == 0
     refused = cli("replay", file, "--backend=onnxruntime", cwd=tmp_path)
-    assert (refused.returncode, "pir-trt and pir-network do" in refused.stdout) == (3, True)
+    assert (refused.returncode, "takes no PIR" in refused.stdout) == (3, True)
 
 
 def test_both_saved_forms_of_a_model_give_the_same_outputs_and_allowance(executor):
@@ -120,13 +120,9 @@ def test_damaged_files_are_named(executor, tmp_path, name, change, message):
         executor.read_model(model_files(folder))
 
 
-@pytest.mark.parametrize(
-    ("name", "message"),
-    [("branch", "'pd_op.if' is control flow"), ("printing", "'pd_op.print' is refused")],
-)
-def test_what_cannot_be_checked_is_refused_by_name(executor, name, message):
-    with pytest.raises(UsageError, match=message):
-        executor.read_model(model_files(ENCODER.with_name("refused") / name))
+def test_an_unsafe_op_is_refused_by_name(executor):
+    with pytest.raises(UsageError, match=r"'pd_op\.print' is refused"):
+        executor.read_model(model_files(ENCODER.with_name("refused") / "printing"))
 
 
 @pytest.mark.parametrize("name", ["", "inference", "inference.json", "inference.pdiparams"])

@@ -24,9 +24,8 @@ _RUN_FLAGS = (
     *("shrink-runs", *_PIR_FLAGS),
 )
 _REPLAY_FLAGS = (*_RUN_FLAGS, "time-budget")
-_SHRINK_FLAGS = (*_RUN_FLAGS, "shrink-budget", "no-known-bugs")
-_REDUCE_FLAGS = (*_SHRINK_FLAGS, "time-budget", "against")
-_MODEL_FLAGS = (*_SHRINK_FLAGS, "precision", "seed", "baseline", "no-baseline")
+_REDUCE_FLAGS = (*_REPLAY_FLAGS, "shrink-budget", "no-known-bugs", "against")
+_MODEL_FLAGS = (*_REDUCE_FLAGS, "precision", "seed", "baseline", "no-baseline")
 _GRAPH_FLAGS = tuple(name for name in _EVERY_FLAG if name not in ("graphs", "strengthen"))
 _CHANGE_FLAGS = tuple(name for name in _GRAPH_FLAGS if name not in ("op", "size"))
 _MUTATE_FLAGS = ("op", "examples", "seed", "shard")
@@ -49,6 +48,7 @@ _MODEL = (
     (("--shape",), {**_REPEATS, "metavar": "NAME=DIMS", "help": "such as x=1:4:8,3,224,224"}),
     (("--input",), {**_REPEATS, "metavar": "NAME=FILE", "help": "real data, as .npy or .npz"}),
     (("--harvest",), {"action": "store_true", "help": "also run and keep each distinct op alone"}),
+    _JOBS,
 )
 _EXPORT = (
     (("folder",), {"metavar": "REPORT"}),

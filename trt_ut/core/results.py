@@ -252,6 +252,7 @@ class OpResult(Struct, kw_only=True):
     tried: list[Tried] = []
     reach: Reach = {}
     depths: list[Depth] = []
+    unjudged: list[str] = []  # the blocks of a model that have no verdict, as no feed reached them
     known_bugs: list[KnownBugStatus] = []
     masked: float = 0.0  # the share of its candidates that known bugs stand in for
     problems: list[str] = []  # what fails the op besides findings

@@ -12,11 +12,12 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
+from .blocks import Block
 from .errors import UsageError
 from .program import Array, OpConfig
+from .wiring import results_of
 
 MAX_BYTES = 4 << 30
-FOR_CONTROL_FLOW = "Save the part before, inside or after it as a model of its own."
 _OLD_PROGRAM = "__model__"
 _OLD_PARAMS = ("__params__", "params")
 _SUFFIXES = (".pdmodel", ".pdiparams", ".pdparams")
@@ -40,6 +41,13 @@ class SavedModel:
     outputs: Sequence[str]
     weights: Mapping[str, Array]
     dtypes: Mapping[str, str]  # of the computed tensors
+    flow: Block | None = None  # if it has control flow, which no case can hold
+
+    @property
+    def fixed_weights(self) -> dict[str, Array]:
+        """Those that no op writes to."""
+        written = {name for op in self.ops for name in results_of(op)}
+        return {name: array for name, array in self.weights.items() if name not in written}
 
 
 def refuse_model(path: Path) -> None:

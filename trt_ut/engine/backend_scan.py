@@ -53,6 +53,7 @@ class BackendScan:
         self.warnings = [judge.target.warning] if judge.target.warning else []
         self.notes: list[str] = []
         self.depths: list[Depth] = []
+        self.unjudged: list[str] = []
 
     def run_history(self, earlier: Iterable[Entry]) -> Iterator[Judged]:
         for entry in earlier:
@@ -184,6 +185,7 @@ class BackendScan:
             warnings=list(dict.fromkeys([*self.warnings, *too_wide, *self.culprits.warnings()])),
             notes=[*self.notes, _OTHER_INSTALL] if foreign else self.notes,
             depths=self.depths,
+            unjudged=list(dict.fromkeys(self.unjudged)),
             resolved=self._resolved,
             passed=[*map(features_of, self.triage.grouper.trials.passed)],
             reach=reach(self._judged, Tally(features_of(c) for c in drawn if c.has_siblings)),

@@ -58,6 +58,7 @@ class Finished:
     resolved: list[str] = field(default_factory=list)  # earlier findings that it has replaced
     reach: Reach = field(default_factory=dict)
     depths: list[Depth] = field(default_factory=list)
+    unjudged: list[str] = field(default_factory=list)  # parts of a model
     network_diff: str = ""  # of the smallest network that differs from the base's
     unconfirmed: int = 0  # network failures that their engine did not show
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import atexit
 import itertools
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -15,7 +15,8 @@ from ..backends.paddle.legacy import NoCpuKernelError
 from ..backends.paddle.pir.source import is_source
 from ..backends.paddle.reference import OpProto, Prepared
 from ..backends.registry import AUTO, automatic_backends, backend_class
-from ..core.case import Case
+from ..core.blocks import Followed
+from ..core.case import Arrays, Case
 from ..core.errors import UnavailableError, UsageError
 from ..core.options import Options
 from ..core.outcomes import VALUES, Outcome
@@ -29,12 +30,15 @@ from ..workers.logs import first_error, headline
 from ..workers.machine import Share
 from ..workers.origins import same_files
 from ..workers.pool import HaltedError, Pool
-from ..workers.process import Service, Supervisor
+from ..workers.process import Reply, Service, Supervisor
 from ..workers.serve import GPU_REFERENCE, REFERENCE
 from .classify import classify, skip_reason
 
 NOT_TENSORRT = "TensorRT was not tested: this run compared native Paddle with {}."
 _DIED_READING = "Paddle died of it, as of an op that it lacks. Use the Paddle that saved it."
+CANNOT_RUN = (
+    "native Paddle cannot run the model on these inputs: {}. Give others with --shape or --input."
+)
 REFERENCE_ONLY = Options(backend=())
 
 
@@ -137,6 +141,12 @@ class Executor:
     def lanes(self) -> int:
         return max(self.pool(name).lanes for name in self.backends)
 
+    def widen(self, lanes: int) -> None:
+        """Let this many threads judge cases at once, each with workers of its own."""
+        for executor in filter(None, (self, self.base)):
+            for name in (self._reference, *self.backends):
+                executor.pool(name).lanes = lanes
+
     def info(self, service: str) -> BackendInfo:
         return self.pool(service).info
 
@@ -193,6 +203,16 @@ class Executor:
         model: SavedModel = reply.value
         return model
 
+    def follow(self, model: SavedModel, feeds: Sequence[Arrays], *, pir: bool) -> Followed:
+        """Run a model that has control flow."""
+        timeout = self._options.timeout
+        reply = self.pool(REFERENCE).call("follow", model, feeds, pir, timeout=timeout)
+        if isinstance(reply.value, Followed):
+            return reply.value
+        if reply.error and reply.error.kind is UsageError:
+            raise UsageError(reply.error.message)
+        raise UsageError(CANNOT_RUN.format(_rejection(reply)))
+
     def prepare(self, case: Case, *, magnitudes: bool = True) -> Prepared:
         """Run the reference."""
         plain, timeout = replace(case, feeds=list(case.feeds)), self._options.timeout
@@ -212,10 +232,7 @@ class Executor:
             return replace(reply.value, case=case, sized=magnitudes)
         if reply.error and reply.error.kind is MemoryError:
             return Prepared(case, outcome=Outcome.BLOCKED, detail="this machine ran out of memory")
-        ending = f"died of {reply.death}" if reply.death else "hung"
-        lost = f"native Paddle {ending} {first_error(reply.log)}"
-        detail = headline(reply.error.message) if reply.error else lost
-        return Prepared(case, outcome=Outcome.INVALID, detail=detail)
+        return Prepared(case, outcome=Outcome.INVALID, detail=_rejection(reply))
 
     def trace(self, case: Case, wanted: Collection[Tensor] | None = None) -> Trace | None:
         """By default, of every tensor that is read or fetched. None if Paddle rejects the case."""
@@ -268,6 +285,12 @@ class Executor:
             if earlier.error:
                 return judged(prepared, replace(earlier, stage="build"))
         return verdict
+
+
+def _rejection(reply: Reply) -> str:
+    ending = f"died of {reply.death}" if reply.death else "hung"
+    lost = f"native Paddle {ending} {first_error(reply.log)}"
+    return headline(reply.error.message) if reply.error else lost
 
 
 @cache

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..core.blocks import every_op
 from ..core.case import Case, ShapeRange, bounding_box
 from ..core.errors import UsageError
 from ..core.inference_yml import NAME, Stated
@@ -76,7 +77,8 @@ def model_case(
         graph=True,
     )
     try:
-        validate(case)
+        if not model.flow:  # else only its parts are cases
+            validate(case)
     except FieldError as error:
         raise UsageError(f"the model and its inputs do not fit together: {error}") from None
     return case
@@ -221,7 +223,7 @@ def _random(model: SavedModel, name: str, shape: Sequence[int], rng: np.random.G
 def _rows_indexed(model: SavedModel, name: str) -> int:
     """The fewest rows of a weight that the input's values index, or 0."""
     same, rows = {name}, []
-    for op in map(as_legacy, model.ops):
+    for op in map(as_legacy, every_op(model.ops)):
         main = op.inputs.get("X") or op.inputs.get("Input") or ()
         if _KEEPING_VALUES.fullmatch(op.type) and same.intersection(main):
             same.update(op.outputs.get("Out", ()))

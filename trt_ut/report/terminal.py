@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+import copy
 import sys
 import textwrap
+import threading
+import time
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import TextIO
 
@@ -31,6 +36,32 @@ from .text import (
 from .verdict import findings_of, known_failures, op_status, problems, verdict, why_unjudged
 
 _STYLES = {"passed": "green", "known": "yellow", "skipped": "cyan", "failed": "bold red"}
+_FIRST_PAUSE, _LONGEST_PAUSE = 10.0, 300.0  # seconds between the lines of progress in a log
+
+
+class _Log:
+    """Progress where a line cannot be redrawn: the current step, at ever longer intervals."""
+
+    def __init__(self, say: Callable[[str], None]) -> None:
+        self._say, self._step, self._closed = say, "", threading.Event()
+        self._thread = threading.Thread(target=self._tell, daemon=True)
+
+    def step(self, text: str) -> None:
+        first, self._step = not self._step, text
+        if first:
+            self._thread.start()
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._step:
+            self._thread.join()
+
+    def _tell(self) -> None:
+        start, seconds = time.monotonic(), 0.0
+        while not self._closed.wait(min(max(_FIRST_PAUSE, seconds / 2), _LONGEST_PAUSE)):
+            seconds = time.monotonic() - start
+            with contextlib.suppress(OSError):  # the run's next line reports a closed pipe
+                self._say(f"after {seconds:.0f} s: {self._step}")
 
 
 class Terminal:
@@ -50,7 +81,8 @@ class Terminal:
             disable=not self._console.is_terminal,
         )
         self._task = self._progress.add_task("starting workers", total=None)
-        self._warned = False
+        self._warned, self._subject = False, ""
+        self._log = _Log(self.say)
 
     def __enter__(self) -> Terminal:
         if self._console.is_terminal:
@@ -58,11 +90,18 @@ class Terminal:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._log.close()
         if self._console.is_terminal:
             self._progress.stop()
 
+    def about(self, subject: str) -> Terminal:
+        """One whose lines begin with the subject."""
+        other = copy.copy(self)
+        other._subject = subject and f"{subject}, "
+        return other
+
     def say(self, text: str, style: str = "") -> None:
-        self._console.print(Text(printable(text), style), soft_wrap=True)
+        self._console.print(Text(printable(self._subject + text), style), soft_wrap=True)
 
     def expect(self, total: int) -> None:
         self._progress.update(self._task, total=total)
@@ -71,17 +110,22 @@ class Terminal:
         self._progress.update(self._task, description=printable(text))
 
     def step(self, text: str) -> None:
-        (self.status if self._console.is_terminal else self.say)(text)
+        """What is being done now."""
+        (self.status if self._console.is_terminal else self._log.step)(self._subject + text)
+
+    def tick(self) -> None:
+        self._progress.advance(self._task)
 
     def advance(self, report: OpReport) -> None:
-        self._progress.advance(self._task)
+        self.tick()
         machine = None if self._warned else report.machine
         if machine and (warning := same_files_warning(machine.base, machine.backends)):
             self.say(warning, "bold yellow")
             self._warned = True
+        show = self.status if self._console.is_terminal else self.say
         for op in report.ops:
             counts = ", ".join(f"{n} {outcome}" for outcome, n in op.outcomes.items())
-            self.step(f"{op.op} on {op.backend}: {counts or 'no cases'} ({op.seconds:.1f} s)")
+            show(f"{op.op} on {op.backend}: {counts or 'no cases'} ({op.seconds:.1f} s)")
 
     def table(self, headers: list[str], rows: list[list[str]], left: int = 1) -> None:
         """The first `left` columns are text, and the rest numbers."""

@@ -38,10 +38,12 @@ def known_failures(op: OpResult, findings: Sequence[Finding]) -> Counter[Outcome
 
 
 def why_unjudged(op: OpResult, findings: Sequence[Finding]) -> str:
-    """Empty if a case of the op passed, or showed something new."""
+    """Empty if a case of the op showed something new, or passed and no block was left out."""
     own = findings_of(op, findings)
-    if op.outcomes.get(Outcome.PASS) or any(not found.known for found in own):
+    if any(not found.known for found in own):
         return ""
+    if op.outcomes.get(Outcome.PASS):
+        return f"not all was judged: no verdict on {some(op.unjudged, 6)}" * bool(op.unjudged)
     if own:
         return "no case passed: each that was judged has a known bug"
     parts = [
@@ -97,7 +99,11 @@ def unjudged(results: Results) -> dict[str, str]:
     if results.replayed:
         left = [(each.file, each.backend) for each in results.replayed if not each.outcome.judged]
     else:
-        left = [(op.op, op.backend) for op in results.ops if why_unjudged(op, findings)]
+        left = [
+            (name, op.backend)
+            for op in results.ops
+            for name in op.unjudged or [op.op] * bool(why_unjudged(op, findings))
+        ]
     names = {f"{name} on {backend}" if several else name: name for name, backend in left}
     return names | {name: name for name in (*results.not_run, *results.empty_runs)}
 
@@ -148,7 +154,8 @@ def _verdict(results: Results) -> tuple[int, str]:
     if not results.complete:
         return EXIT_UNAVAILABLE, f"Unfinished: {told}{rest}"
     required = results.options.get("judged_ops")
-    if ((left or lines) and results.options.get("require_judged")) or (lines and required):
+    strict = results.options.get("require_judged") or any(op.unjudged for op in results.ops)
+    if ((left or lines) and strict) or (lines and required):
         return EXIT_UNAVAILABLE, f"Not all was judged: {told}{rest}"
     if isinstance(required, list | tuple) and (lacking := [n for n in left if left[n] in required]):
         return EXIT_UNAVAILABLE, f"Not judged, though the change touches it: {some(lacking, 6)}"

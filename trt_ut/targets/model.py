@@ -2,27 +2,39 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..backends.packages import JSON_REMEDY
 from ..backends.registry import pir_refusal
+from ..core.blocks import FlowOp, every_op
 from ..core.case import Case
 from ..core.errors import UsageError
 from ..core.graph import cut, edge_of, needed_from_others
 from ..core.inference_yml import NAME, stated_beside
 from ..core.options import Options
-from ..core.saved import ModelFiles
+from ..core.saved import ModelFiles, SavedModel
 from ..engine.backend_scan import BackendScan
-from ..engine.events import Event, Harvested, Judged
+from ..engine.events import Event, Harvested
 from ..execute.executor import Executor
-from ..generate.candidates import Candidate
 from ..generate.model_inputs import model_case, shape_text
+from ..generate.model_parts import parts_of
+from ..report.display import count
 from ..report.terminal import Terminal
 from ..triage.smaller import resized, size_changes, with_random_weights
 from .given import GivenCases
-from .model_check import ModelCheck
+from .model_lanes import Check, OpCheck, PartCheck, run_checks
+
+_CONTROL_FLOW = (
+    "it has control flow, whose own conversion is not judged: {}. The ops around it, and those "
+    "of each block, are judged apart, on the values that reach them in native Paddle."
+)
+_NOT_REACHED = (
+    "no feed reached these, so they are not judged: {}. "
+    "Give inputs that lead there, with --input or --shape."
+)
 
 
 @dataclass
@@ -32,6 +44,7 @@ class ModelTarget(GivenCases):
     inputs: list[str]
     harvest: bool
     terminal: Terminal
+    lanes: int = 1
     model = True
 
     def __post_init__(self) -> None:
@@ -50,21 +63,48 @@ class ModelTarget(GivenCases):
         )
         sources = " or ".join(["--input"] * bool(self.inputs) + [NAME] * bool(beside.values))
         values = f"values from {sources} where given, else random" if sources else "random values"
-        note = f"{self.op}: {len(case.feeds)} feeds of {values}, within {chosen}"
+        note = f"{len(case.feeds)} feeds of {values}, within {chosen}"
         note += f", as {NAME} says" * bool(beside.shapes and not (self.shapes or self.inputs))
-        self.terminal.say(note)
-        scans[0].notes.append(note)
+        self._note(scans, note)
         precisions = options.precision or ("fp32",)
-        alone = _harvested(case, executor) if self.harvest else []
+        if saved.flow:
+            cases = self._parts(saved, case, scans, precisions)
+        else:
+            cases = [("", replace(case, precision=name)) for name in precisions]
+        first = [each for _, each in cases if self.harvest and each.precision == precisions[0]]
+        alone = _harvested(first, executor)
         harvest = [replace(each, precision=name) for name in precisions for each in alone]
         yield Harvested(harvest)
-        for each in scans:
-            for name in precisions:
-                model = replace(case, precision=name)
-                yield from ModelCheck(each, model, options.shrink_runs, self.terminal).run()
-            for number, op in enumerate(harvest, 1):
-                self.terminal.step(f"{each.backend}: op {number} of {len(harvest)} alone")
-                yield Judged(each.backend, each.culprits.add(Candidate(op), each.judge(op)))
+        checks: list[Check] = []
+        for scan in scans:
+            checks += [PartCheck(scan, each, part, options.shrink_runs) for part, each in cases]
+            checks += [OpCheck(scan, each) for each in harvest]
+        if checks:
+            yield from run_checks(checks, self.lanes, self.terminal)
+
+    def _parts(
+        self, saved: SavedModel, fed: Case, scans: Sequence[BackendScan], precisions: Sequence[str]
+    ) -> list[tuple[str, Case]]:
+        """Of a model with control flow: the cases of each block that its feeds reach, by name."""
+        assert saved.flow
+        self.terminal.step("following the control flow")
+        visits = scans[0].judge.executor.follow(saved, fed.feeds, pir=self.saved.is_pir).visits
+        parts = list(parts_of(saved.flow, saved.fixed_weights))
+        flow = Counter(op.type for op in every_op(saved.flow.ops) if isinstance(op, FlowOp))
+        listed = ", ".join(f"{n} {op}" for op, n in flow.items())
+        self._note(scans, _CONTROL_FLOW.format(listed))
+        if missed := [each for each in parts if each.block.name not in visits]:
+            listed = "; ".join(f"{each.name} ({count(len(each.kept), 'op')})" for each in missed)
+            self._note(scans, _NOT_REACHED.format(listed))
+        for scan in scans:
+            scan.unjudged += [each.name for each in missed]
+        return [
+            (p.name, case) for name in precisions for p in parts for case in p.cases(visits, name)
+        ]
+
+    def _note(self, scans: Sequence[BackendScan], text: str) -> None:
+        scans[0].notes.append(note := f"{self.op}: {text}")
+        self.terminal.say(note)
 
 
 def _name(program: Path) -> str:
@@ -73,20 +113,21 @@ def _name(program: Path) -> str:
     return (program.parent.name if plain else "") or program.stem
 
 
-def _harvested(model: Case, executor: Executor) -> list[Case]:
+def _harvested(models: Sequence[Case], executor: Executor) -> list[Case]:
     """Each distinct op, at small sizes where Paddle takes those, and with other weights."""
     found: dict[str, Case] = {}
-    half = replace(model, precision="fp16")  # so that the values suit either precision
-    first: dict[str, int] = {}
-    for index, op in enumerate(model.ops):
-        weights = [model.weights[n].shape if n in model.weights else None for n in op.input_names]
-        first.setdefault(repr((op.type, op.attrs, list(op.inputs), weights)), index)
-    for index in first.values():
+    first: dict[str, tuple[Case, int]] = {}
+    for model in models:
+        for index, op in enumerate(model.ops):
+            sizes = [model.weights[n].shape if n in model.weights else None for n in op.input_names]
+            first.setdefault(repr((op.type, op.attrs, list(op.inputs), sizes)), (model, index))
+    for model, index in first.values():
         trace = executor.trace(model, needed_from_others(model, [index]))
         if trace is None or not (outputs := edge_of(model, {index})):
             continue
+        half = replace(model, precision="fp16")  # so that the values suit either precision
         case = cut(half, [index], outputs, trace)
-        small = resized(case, sizes) if (sizes := next(size_changes(case), None)) else case
+        small = resized(case, change) if (change := next(size_changes(case), None)) else case
         case = with_random_weights(small if executor.trace(small) else case)
         shapes = [*case.ranges.values(), *(array.shape for array in case.weights.values())]
         if case.feeds[0]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -14,6 +15,7 @@ from ...core.program import ProgramConfig, TensorTypes
 from ...core.saved import ModelFiles, SavedModel
 from ...core.wiring import Tensor, Trace
 from ...oracle.carry import UnstableShapeError, carry
+from ...oracle.magnitude import Run
 from ..base import Job
 from .steps import Steps
 
@@ -49,6 +51,9 @@ class Dialect(Protocol):
 
     def trace(self, case: Case, wanted: Collection[Tensor] | None) -> Trace:
         """By default, of every tensor that is read or fetched."""
+
+    def running(self, case: Case) -> AbstractContextManager[Run]:
+        """Gives its outputs for one feed after another, of any sizes. It has no weights."""
 
     def read_model(self, files: ModelFiles) -> SavedModel:
         """Nothing in it is run."""

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ...core.blocks import IF, UNFOLLOWED, WHILE, Block, FlowOp, control_op, needed, outermost
 from ...core.errors import UsageError
-from ...core.program import OpConfig, Place
+from ...core.program import OpConfig, Place, TensorTypes
 from ...core.safety import OUTSIDE_ATTRIBUTES, REFUSED, is_unsafe
-from ...core.saved import FOR_CONTROL_FLOW, ModelFiles, SavedModel
-from ..packages import CPU_REMEDY, require
-from .model import DENSE, DTYPE_NAMES, paddle
+from ...core.saved import ModelFiles, SavedModel
+from ...core.wiring import results_of
+from .model import DENSE, DTYPE_NAMES, core, framework_pb2, paddle
 from .parameters import read_weights
 
 # The field of framework.proto's attribute that holds each type.
@@ -24,19 +26,34 @@ _NO_PART_OF_THE_OP = (
     "op_role", "op_role_var", "op_namescope", "op_callstack", "op_device", "with_quant_attr",
     "use_mkldnn", "use_onednn", "struct_name",
 )  # fmt: skip
+# Of each op without a block that is followed: its kind, and its slots as PIR names them.
+_FOLLOWED = {
+    "select_input": ("select_input", {"X": "choices", "Mask": "mask"}),
+    "write_to_array": ("array_write", {"X": "x", "I": "i"}),
+    "read_from_array": ("array_read", {"X": "array", "I": "i"}),
+    "lod_array_length": ("array_length", {"X": "x"}),
+    "tensor_array_to_tensor": ("array_to_tensor", {"X": "x"}),
+    "assign": ("assign_array", {"X": "x"}),
+    "slice": (
+        "slice_array",
+        {"Input": "input"}
+        | dict.fromkeys(("StartsTensor", "StartsTensorList"), "starts")
+        | dict.fromkeys(("EndsTensor", "EndsTensorList"), "ends"),
+    ),
+}
 
 
 def read_model(files: ModelFiles) -> SavedModel:
-    messages = require("paddle.base.proto.framework_pb2", CPU_REMEDY)
     try:
-        block = messages.ProgramDesc.FromString(files.program.read_bytes()).blocks[0]
-    except (require("google.protobuf.message", CPU_REMEDY).DecodeError, IndexError):
+        # Paddle upgrades the ops of an older release, such as assign_value, as it loads them.
+        upgraded = core.ProgramDesc(files.program.read_bytes()).serialize_to_string()
+        blocks = framework_pb2.ProgramDesc.FromString(upgraded).blocks
+        types = _types(blocks[0])
+    except (ValueError, RuntimeError, IndexError):
         raise UsageError(f"{files.program}: not a Paddle program, or a truncated one") from None
     edges: dict[str, dict[int, str]] = {"feed": {}, "fetch": {}}
     ops = []
-    for index, desc in enumerate(block.ops):
-        op = _op(desc, files.program)
-        op = replace(op, place=_place(op, desc, index))
+    for op in _Reader(blocks, files.program).ops(0, "", types):
         if op.type in edges:
             names = op.output_names if op.type == "feed" else op.input_names
             edges[op.type][op.attrs["col"]] = names[0]
@@ -47,14 +64,11 @@ def read_model(files: ModelFiles) -> SavedModel:
         raise UsageError(
             f"{files.program}: it has no feed or no fetch op. Give an inference model."
         )
-    dense = {var.name: var for var in block.vars if var.type.type == DENSE}
-    types = {name: _tensor_type(var) for name, var in dense.items()}
-    stored = sorted(name for name, var in dense.items() if var.persistable and name not in inputs)
+    _check_plain([*inputs, *outputs], types, files.program)
+    variables = (var for block in blocks for var in block.vars if var.type.type == DENSE)
+    stored = {v.name: _tensor_type(v) for v in variables if v.persistable and v.name not in inputs}
     read = {name for op in ops for name in op.input_names}
-    for name in sorted(read.union(inputs)):
-        if name not in types or not types[name][0]:
-            raise UsageError(f"{files.program}: {name!r} is no plain tensor of a supported dtype")
-    weights = read_weights(files, stored, types)
+    weights = read_weights(files, sorted(stored), stored)
     written = {name for op in ops for name in op.output_names} & read.union(outputs)
     return SavedModel(
         ops,
@@ -62,7 +76,63 @@ def read_model(files: ModelFiles) -> SavedModel:
         list(dict.fromkeys(outputs)),
         {name: array for name, array in weights.items() if name in read},
         {name: types[name][0] for name in sorted(written - set(weights)) if name in types},
+        outermost(ops, outputs, types),
     )
+
+
+class _Reader:
+    def __init__(self, blocks: Sequence[Any], source: Path) -> None:
+        self._unread, self._source = dict(enumerate(blocks)), source
+
+    def ops(self, number: int, name: str, types: TensorTypes) -> list[OpConfig]:
+        ops: list[OpConfig] = []
+        for index, desc in enumerate(self._unread.pop(number).ops):
+            if desc.type in ("while", "conditional_block", "conditional_block_infer"):
+                ops.append(self._control(desc, Place(index, block=name), types))
+                continue
+            op = _op(desc, self._source)
+            op = replace(op, place=replace(_place(op, desc, index), block=name))
+            plain = types.keys() >= {*op.input_names, *op.output_names}
+            if op.type == "select_input" or (op.type in _FOLLOWED and not plain):
+                op = _followed(op, types)
+            elif op.type not in ("feed", "fetch"):
+                _check_plain(op.input_names, types, self._source)
+            ops.append(op)
+        return ops
+
+    def _control(self, desc: Any, place: Place, types: TensorTypes) -> FlowOp:
+        """A block gives what it writes to the variables of the blocks around it."""
+        attrs, kind = {attr.name: attr for attr in desc.attrs}, WHILE if desc.type == WHILE else IF
+        conds = [n for slot in desc.inputs if slot.parameter[:4] == "Cond" for n in slot.arguments]
+        number = attrs["sub_block"].block_idx if "sub_block" in attrs else -1
+        scalar = kind == WHILE or getattr(attrs.get("is_scalar_condition"), "b", False)
+        if number not in self._unread or len(conds) != 1 or not scalar:
+            raise UsageError(f"{self._source}: {desc.type!r}, {place.op}, {UNFOLLOWED}")
+        own, name = {var.name for var in self._unread[number].vars}, f"block {number}"
+        types = {k: v for k, v in types.items() if k not in own} | _types(self._unread[number])
+        ops = self.ops(number, name, types)
+        gives = {each: each for op in ops for each in results_of(op) if each not in own}
+        block = Block(name, needed(ops, [*gives]), gives, types)
+        return control_op(desc.type, kind, place, conds[0], [block], {})
+
+
+def _followed(op: OpConfig, types: TensorTypes) -> FlowOp:
+    kind, slots = _FOLLOWED[op.type]
+    inputs = {slots[slot]: names for slot, names in op.inputs.items()}
+    outputs = {{"OutIndex": "out_index"}.get(k, k.lower()): v for k, v in op.outputs.items()}
+    inputs |= {"array": outputs["out"]} if kind == "array_write" else {}
+    kind += "_dense" * (kind == "slice_array" and outputs["out"][0] in types)
+    return FlowOp(op.type, inputs, outputs, op.attrs, None, op.place, kind)
+
+
+def _check_plain(names: Sequence[str], types: TensorTypes, source: Path) -> None:
+    for name in names:
+        if name not in types or not types[name][0]:
+            raise UsageError(f"{source}: {name!r} is no plain tensor of a supported dtype")
+
+
+def _types(block: Any) -> dict[str, tuple[str, tuple[int, ...]]]:
+    return {var.name: _tensor_type(var) for var in block.vars if var.type.type == DENSE}
 
 
 def _tensor_type(var: Any) -> tuple[str, tuple[int, ...]]:
@@ -75,10 +145,7 @@ def _op(desc: Any, source: Path) -> OpConfig:
     attrs = {}
     for attr in desc.attrs:
         if attr.type in _BLOCKS:
-            raise UsageError(
-                f"{source}: it has control flow, the op {desc.type!r}, which cannot be checked. "
-                + FOR_CONTROL_FLOW
-            )
+            raise UsageError(f"{source}: {desc.type!r} {UNFOLLOWED}")
         if attr.type not in _FIELDS:
             raise UsageError(
                 f"{source}: {desc.type} takes its attribute {attr.name!r} from a tensor, "

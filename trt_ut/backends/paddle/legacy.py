@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -16,12 +17,12 @@ from ...core.program import ProgramConfig, TensorTypes
 from ...core.saved import ModelFiles, SavedModel
 from ...core.split import crossing_ranges, split
 from ...core.wiring import Tensor, Trace
-from ...oracle.magnitude import largest_values, magnitudes
+from ...oracle.magnitude import Run, largest_values, magnitudes
 from ...oracle.tolerances import tolerance_of
 from ..base import Job, Model
 from .dialect import Dialect, Prepared, op_by_op
 from .importer import read_model
-from .limits import check_inferred_sizes, run_within_limit
+from .limits import check_inferred_sizes, room_for, run_within_limit
 from .model import build_model, core, widen, with_exact_attributes
 from .predictor import native_predictor
 from .steps import Steps
@@ -98,6 +99,19 @@ class Legacy(Dialect):
         case = with_exact_attributes(case)
         check_inferred_sizes(case)
         return Steps(case).trace(wanted)
+
+    @contextmanager
+    def running(self, case: Case) -> Iterator[Run]:
+        steps = Steps(with_exact_attributes(case))
+
+        def run(feed: Arrays) -> Arrays:
+            live = dict(feed)
+            for index, op in enumerate(case.ops):
+                with room_for(len(op.output_names) + 1):
+                    live |= steps.run(index, {name: live[name] for name in op.input_names})
+            return {name: live[name] for name in case.outputs}
+
+        yield run
 
     def read_model(self, files: ModelFiles) -> SavedModel:
         return read_model(files)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...core.case import Case
+from ...core.blocks import Followed
+from ...core.case import Arrays, Case
 from ...core.errors import UnavailableError
 from ...core.saved import ModelFiles, SavedModel
 from ...core.wiring import Tensor, Trace
@@ -18,6 +19,7 @@ from ..packages import CPU_REMEDY, require
 from .attributes import ATTR_TYPES, AttrType
 from .dialect import Dialect
 from .dialect import Prepared as Prepared
+from .flow import Follower
 from .legacy import Legacy
 from .model import core, op_proto
 from .pir.dialect import Pir
@@ -67,6 +69,10 @@ class Reference:
 
     def read_model(self, files: ModelFiles) -> SavedModel:
         return dialect(files.is_pir).read_model(files)
+
+    def follow(self, model: SavedModel, feeds: Sequence[Arrays], pir: bool) -> Followed:
+        with Follower(model, dialect(pir)) as follower:
+            return follower.follow(feeds)
 
     def describe(self, op_type: str) -> OpProto:
         proto = op_proto(op_type)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from ....core.case import Arrays, Case
@@ -16,8 +17,10 @@ from ....oracle.magnitude import Run, magnitudes
 from ....oracle.tolerances import tolerance_of
 from ...base import Job
 from ..dialect import Dialect, Prepared, op_by_op
+from ..limits import room_for
 from ..model import widen
 from .importer import read_pir_model
+from .program import load_program, program_text, result_types
 from .runner import Runner
 from .steps import PirSteps
 from .tracing import traced
@@ -46,6 +49,22 @@ class Pir(Dialect):
     def trace(self, case: Case, wanted: Collection[Tensor] | None) -> Trace:
         with Runner() as runner:
             return PirSteps(case, runner).trace(wanted)
+
+    @contextmanager
+    def running(self, case: Case) -> Iterator[Run]:
+        """As one program, since a loop would start each op's executor anew in every turn."""
+        types = {name: each for op in case.ops for name, each in result_types(op).items()}
+        shapes = {name: (-1,) * len(shape) for name, (_, shape) in types.items()}
+        inputs = {name: (-1,) * array.ndim for name, array in case.feeds[0].items()}
+        text = program_text(replace(case, declared_shapes=inputs), shapes, single=True)
+        program = load_program(text)
+
+        def run(feed: Arrays) -> Arrays:
+            with room_for(len(shapes) + 1):
+                return dict(zip(case.outputs, runner.run(program, feed), strict=True))
+
+        with Runner() as runner:
+            yield run
 
     def read_model(self, files: ModelFiles) -> SavedModel:
         return read_pir_model(files)

@@ -2,17 +2,31 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import tempfile
+from collections import ChainMap
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ....core.blocks import (
+    ON_ARRAYS,
+    UNFOLLOWED,
+    WHILE,
+    Block,
+    FlowOp,
+    control_op,
+    needed,
+    outermost,
+)
 from ....core.errors import UsageError
 from ....core.files import read_json_text
-from ....core.program import OpConfig, Place, Result, Signature
+from ....core.program import Array, OpConfig, Place, Result, Signature, TensorType
 from ....core.safety import REFUSED, is_unsafe
-from ....core.saved import FOR_CONTROL_FLOW, ModelFiles, SavedModel
-from ....core.wiring import Wiring
+from ....core.saved import ModelFiles, SavedModel
 from ..model import core
 from ..parameters import read_weights
 from .program import (
@@ -22,13 +36,14 @@ from .program import (
     TYPE_NAMES,
     Node,
     load_program,
-    result_types,
 )
 
 _DTYPES = {code: name for name, code in TYPE_NAMES.items()}
 _KINDS = {code: name for name, code in ATTRIBUTE_NAMES.items()}
 _FLOATS = {code: float(name) for name, code in NOT_FINITE.items()}
 _DATA_SLOTS = ("x", "y", "input")  # a constant there stays an op of its own
+_TENSOR_ARRAY = "1.t_dense_tensor_array"
+_UNSAVED = ".dropout_state__non_persistable"  # of an RNN, and of no use in inference
 
 
 def read_pir_model(files: ModelFiles) -> SavedModel:
@@ -40,13 +55,13 @@ def read_pir_model(files: ModelFiles) -> SavedModel:
     outputs = reader.outputs
     if not (reader.inputs and outputs):
         raise UsageError(f"{files.program}: it has no input or no fetch. Give an inference model.")
-    wiring = Wiring(reader.ops, outputs)
-    ops = [reader.ops[index] for index in wiring.needed_for(wiring.fetched, range(len(reader.ops)))]
+    ops = needed(reader.ops, outputs)
     read = {name for op in ops for name in op.input_names}
-    weights = read_weights(files, sorted(reader.stored), reader.stored)
+    weights = read_weights(files, sorted(reader.stored), reader.stored) | reader.unsaved
     weights = {name: array for name, array in weights.items() if name in read}
-    dtypes = {name: dtype for op in ops for name, (dtype, _) in result_types(op).items()}
-    return SavedModel(ops, reader.inputs, outputs, weights, dtypes)
+    dtypes = {name: reader.types[name][0] for op in ops if op.signature for name in op.output_names}
+    flow = outermost(ops, outputs, reader.types)
+    return SavedModel(ops, reader.inputs, outputs, weights, dtypes, flow)
 
 
 def _loaded(path: Path) -> Any:
@@ -74,37 +89,52 @@ class Reader:
         """`text` is the program's JSON."""
         document = json.loads(text)
         self._version = document["base_code"]["version"]
-        self._names: dict[int, list[str]] = {}  # the tensors in each value
+        self._names = ChainMap[int, list[str]]()  # the tensors in each value, by block
         self._lists: set[int] = set()
         self._constants: dict[int, tuple[str, Any]] = {}
+        self._numbers = itertools.count()
+        self._printed = 0  # Paddle numbers the results as it prints them
         self.ops: list[OpConfig] = []
         self.inputs: dict[str, tuple[str, tuple[int, ...]]] = {}
         self.stored: dict[str, tuple[str, tuple[int, ...]]] = {}
+        self.unsaved: dict[str, Array] = {}
+        self.types: dict[str, TensorType] = {}
         self._fetched: list[tuple[int, str]] = []
-        nodes = document["program"]["regions"][0]["blocks"][0]["ops"]
-        printed = 0  # Paddle numbers the results as it prints them
-        for index, (op, node) in enumerate(zip(program.global_block().ops, nodes, strict=True)):
-            scope = op.attrs()["struct_name"] if op.has_attr("struct_name") else ""
-            place = Place(index, f"%{printed}", scope)
-            printed += op.num_results()
-            try:
-                self._add(op, node, place)
-            except UsageError as error:
-                raise UsageError(f"{op.name()!r} {error}") from None
+        self._add_all(program.global_block(), _blocks(document["program"])[0], "")
         self.outputs = list(dict.fromkeys(name for _, name in sorted(self._fetched)))
+
+    def _add_all(self, block: Any, node: Node, name: str) -> None:
+        for index, (op, own) in enumerate(zip(block.ops, node["ops"], strict=True)):
+            scope = op.attrs()["struct_name"] if op.has_attr("struct_name") else ""
+            place = Place(index, f"%{self._printed}", scope, name)
+            self._printed += op.num_results()
+            if op.name() in ("pd_op.if", "pd_op.while"):
+                self._add_control(op, own, place)
+                continue
+            try:
+                self._add(op, own, place)
+            except UsageError as error:
+                where = f", {place.op}," * bool(name)
+                raise UsageError(f"{op.name()!r}{where} {error}") from None
+
+    def _read(self, node: Node) -> list[str]:
+        return [each for value in node.get("I", ()) for each in self._names.get(value["%"], ())]
 
     def _add(self, op: Any, node: Node, place: Place) -> None:
         name, results = op.name(), node["O"] if isinstance(node["O"], list) else [node["O"]]
-        read = [each for value in node.get("I", ()) for each in self._names.get(value["%"], ())]
-        if op.num_regions():
-            raise UsageError(f"is control flow, which cannot be checked. {FOR_CONTROL_FLOW}")
+        read = self._read(node)
         if name in ("builtin.parameter", "pd_op.data", "pd_op.feed"):
             own = op.attrs()["parameter_name" if name == "builtin.parameter" else "name"]
-            dtype, shape = _tensor(results[0]["TT"])
-            stored = name == "builtin.parameter" or op.result(0).persistable
-            (self.stored if stored else self.inputs)[own] = dtype, tuple(shape)
+            dtype, shape = self.types[own] = _tensor(results[0]["TT"])
+            if own.endswith(_UNSAVED) and not op.result(0).persistable:
+                self.unsaved[own] = np.zeros((), dtype)
+            else:
+                stored = name == "builtin.parameter" or op.result(0).persistable
+                (self.stored if stored else self.inputs)[own] = dtype, tuple(shape)
             self._names[results[0]["%"]] = [own]
         elif name == "pd_op.fetch":
+            if read[0] not in self.types:
+                raise UsageError("gives a tensor array. Stack or concatenate it in the model.")
             self._fetched.append((op.attrs()["col"], read[0]))
         elif name == "builtin.combine":
             self._names[results[0]["%"]] = read
@@ -112,14 +142,18 @@ class Reader:
         elif name in ("builtin.split", "builtin.slice"):
             parts = read[op.attrs().get("index", 0) :]
             self._names.update((v["%"], [part]) for v, part in zip(results, parts, strict=False))
-        elif name != "builtin.shadow_output":
+        elif name not in ("builtin.shadow_output", "cf.yield"):
             self._add_op(op, node, place)
 
     def _add_op(self, op: Any, node: Node, place: Place) -> None:
-        if not op.name().startswith("pd_op."):
+        if not op.name().startswith(("pd_op.", "cf.")):
             raise UsageError("is none of Paddle's own ops, and cannot be checked")
-        if is_unsafe(bare := OpConfig(op.name(), {}, {}, dict.fromkeys(op.get_attr_names()))):
+        bare = OpConfig(op.name(), {}, {}, dict.fromkeys(op.get_attr_names()))
+        on_arrays = bare.plain_type in ON_ARRAYS  # which Paddle is never given
+        if is_unsafe(bare) and not on_arrays:
             raise UsageError(REFUSED)
+        if op.num_regions() or op.name().startswith(("cf.", "pd_op.select_")):
+            raise UsageError(UNFOLLOWED)
         own = bare.attrs.keys() - {"struct_name"}
         typed = {a["N"]: _attribute(a["AT"]) for a in node["A"] if a["N"] in own}
         attrs = {name: value for name, (_, value) in typed.items()}
@@ -131,23 +165,91 @@ class Reader:
             elif value in self._names:
                 inputs[slot] = self._names[value]
             operands.append((slot, kind))
+        stem = f"{bare.plain_type}_{next(self._numbers)}"
         for slot, value in zip(op.get_output_names(), node["O"], strict=True):
+            if on_arrays:
+                outputs[slot] = [self._named(f"{stem}.{slot}", value["%"], value["TT"])]
+                continue
             results.append(result := _result(slot, value["TT"]))
-            stem = f"{bare.plain_type}_{len(self.ops)}.{slot}"
-            names = [f"{stem}{n if result.is_list else ''}" for n in range(len(result.tensors))]
-            if names:
+            count = len(result.tensors)
+            if names := [f"{stem}.{slot}{n if result.is_list else ''}" for n in range(count)]:
                 outputs[slot] = self._names[value["%"]] = names
+                self.types.update(zip(names, result.tensors, strict=True))
             self._lists.update([value["%"]] * result.is_list)
-        if op.name().endswith("_"):  # whatever reads its operand later gets the result
-            for new, old in core.pir.get_op_inplace_info(op).items():
-                if node["I"][old]["%"] in self._names:
-                    self._names[node["I"][old]["%"]] = self._names[node["O"][new]["%"]]
-                    self._constants.pop(node["I"][old]["%"], None)
-        elif constant := _constant(bare.plain_type, attrs):
+        for new, old in _in_place(op).items():  # whatever reads its operand later gets the result
+            if node["I"][old]["%"] in self._names:
+                self._names[node["I"][old]["%"]] = self._names[node["O"][new]["%"]]
+                self._constants.pop(node["I"][old]["%"], None)
+        if not op.name().endswith("_") and (constant := _constant(bare.plain_type, attrs)):
             self._constants[node["O"][0]["%"]] = constant
-        kinds = {name: kind for name, (kind, _) in typed.items()}
-        signature = Signature(self._version, operands, results, kinds)
-        self.ops.append(OpConfig(op.name(), inputs, outputs, attrs, signature, place))
+        if on_arrays:
+            self.ops.append(FlowOp(op.name(), inputs, outputs, attrs, None, place, bare.plain_type))
+        elif any(name not in self.types for names in inputs.values() for name in names):
+            raise UsageError("reads a tensor array in a way that cannot be followed")
+        else:
+            kinds = {name: kind for name, (kind, _) in typed.items()}
+            signature = Signature(self._version, operands, results, kinds)
+            self.ops.append(OpConfig(op.name(), inputs, outputs, attrs, signature, place))
+
+    def _named(self, name: str, value: int, type_: Node) -> str:
+        """A value that may be a tensor array."""
+        self._names[value] = [name]
+        if type_["#"] != _TENSOR_ARRAY:
+            self.types[name] = _tensor(type_)
+        return name
+
+    def _add_control(self, op: Any, node: Node, place: Place) -> None:
+        """A loop's variables and its results have the same names."""
+        kind, read, nodes = op.name().removeprefix("pd_op."), self._read(node), _blocks(node)
+        stem = f"{kind}_{next(self._numbers)}"
+        given = [self._named(f"{stem}.out{n}", v["%"], v["TT"]) for n, v in enumerate(node["O"])]
+        cond, starts, labels = read[0], {}, ["the true branch", "the false branch"]
+        if kind == WHILE:
+            for name, each in zip(given, nodes[0]["args"], strict=True):
+                self._named(name, each["#"], each["TT"])
+            given = [cond := f"{stem}.cond", *given]
+            starts, labels = dict(zip(given, read, strict=True)), ["the body"]
+            for value in _changed_in(op, node):  # an earlier op of the body then reads it changed
+                self._constants.pop(value, None)
+        blocks = [
+            self._block(block, own, f"{label} of {place.op}", given)
+            for block, own, label in zip(op.blocks(), nodes, labels, strict=False)
+        ]
+        self.ops.append(control_op(op.name(), kind, place, cond, blocks, starts))
+
+    def _block(self, block: Any, node: Node, name: str, given: list[str]) -> Block:
+        """What it changes in place goes back under the name that it has outside."""
+        outer, names = self.ops, self._names
+        self.ops, self._names = [], names.new_child()
+        self._add_all(block, node, name)
+        yielded = self._read(node["ops"][-1]) if given else []
+        gives = dict(zip(given, yielded, strict=True))
+        for value in [each for each in self._names.maps[0] if each in names]:
+            gives[names[value][0]] = self._names[value][0]
+            names[value] = names[value]  # so the block around it has changed the value too
+        ops, self.ops, self._names = self.ops, outer, names
+        return Block(name, needed(ops, [*gives.values()]), gives, self.types)
+
+
+def _blocks(node: Node) -> list[Node]:
+    return [block for region in node.get("regions", ()) for block in region["blocks"]]
+
+
+def _in_place(op: Any) -> dict[int, int]:
+    """By result, the operand that it overwrites. Inference leaves running statistics alone."""
+    if op.name() == "pd_op.array_pop":
+        return {0: 0}
+    if not op.name().endswith("_") or op.name().endswith("batch_norm_"):
+        return {}
+    return dict(core.pir.get_op_inplace_info(op))
+
+
+def _changed_in(op: Any, node: Node) -> Iterator[int]:
+    """The values that an op, or one in its blocks, overwrites."""
+    yield from (node["I"][old]["%"] for old in _in_place(op).values())
+    for block, own in zip(op.blocks() if op.num_regions() else (), _blocks(node), strict=False):
+        for pair in zip(block.ops, own["ops"], strict=True):
+            yield from _changed_in(*pair)
 
 
 def _constant(op: str, attrs: dict[str, Any]) -> tuple[str, Any] | None:

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from ....authoring.installed import import_paddle
+from ....core.blocks import has_flow
 from ....core.call import Call, map_leaves
 from ....core.dims import Sizes, resolve
 from ....core.errors import UsageError
@@ -37,6 +38,8 @@ def traced(program: ProgramConfig, types: TensorTypes, sizes: Sizes) -> ProgramC
         reader = Reader(made, text)
     except UsageError as error:
         raise _mistake(call, str(error)) from None
+    if has_flow(reader.ops):
+        raise _mistake(call, "the call makes control flow or a tensor array, which no case holds")
     if reader.stored:
         raise _mistake(call, "the call makes parameters. Give it tensors with weight=True instead.")
     ops, outputs, subject = _needed(call, reader.ops, reader.outputs)
