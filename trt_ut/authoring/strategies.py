@@ -14,16 +14,8 @@ from ..core.program import Recipe, TensorConfig
 
 T = TypeVar("T")
 
-# Repeats are weights. The base class turns float32 into float16 for half inputs and outputs.
-FLOAT = st.sampled_from(("float32",) * 9 + ("float64",))
-INTEGER = st.sampled_from(("int32",) * 3 + ("int64",))
-INDEX_DTYPES = INTEGER
-NUMERIC = st.sampled_from(("float32",) * 8 + ("int32",) * 4 + ("int64", "float64"))
-ANY_DTYPE = st.sampled_from(
-    ("float32",) * 8 + ("int32",) * 3 + ("bool", "bool", "int64", "float64")
-)
-
 Ranks = int | tuple[int, int]
+_MAKER = "trt_ut_maker"  # the attribute in which a strategy of this file keeps its function
 
 
 @cache
@@ -43,7 +35,8 @@ class Draw:
         self.kept_filled: list[Size] = []
 
     def __call__(self, strategy: st.SearchStrategy[T]) -> T:
-        value: T = self._draw(strategy)
+        make = getattr(strategy, _MAKER, None)
+        value: T = make(self) if make else self._draw(strategy)
         return value
 
     def _index(self, count: int) -> int:
@@ -95,15 +88,37 @@ class Draw:
         self.kept_filled += sizes
 
 
+@st.composite
+def _made(draw: st.DrawFn, make: Callable[[Draw], T]) -> T:
+    return make(Draw(draw))
+
+
+def _strategy(make: Callable[[Draw], T]) -> st.SearchStrategy[T]:
+    """One that a `Draw` runs by itself, as Hypothesis would take as long again."""
+    setattr(strategy := _made(make), _MAKER, make)
+    return strategy
+
+
+def _one_of(*values: T) -> st.SearchStrategy[T]:
+    return _strategy(lambda draw: draw.choice(*values))
+
+
+# Repeats are weights. The base class turns float32 into float16 for half inputs and outputs.
+FLOAT = _one_of(*["float32"] * 9, "float64")
+INTEGER = _one_of(*["int32"] * 3, "int64")
+INDEX_DTYPES = INTEGER
+NUMERIC = _one_of(*["float32"] * 8, *["int32"] * 4, "int64", "float64")
+ANY_DTYPE = _one_of(*["float32"] * 8, *["int32"] * 3, "bool", "bool", "int64", "float64")
+
+
 def _dim(draw: Draw, low: int, high: int, spare: int = 3) -> Dim:
     opt = draw.integer(low, high)
     return Dim(low, opt, opt + spare)
 
 
-@st.composite
-def dims(draw: st.DrawFn, low: int = 1, high: int = 5) -> Dim:
+def dims(low: int = 1, high: int = 5) -> st.SearchStrategy[Dim]:
     """A dim of size `low` to `high`. Where it varies, it does so from `low` to a little more."""
-    return _dim(Draw(draw), low, high)
+    return _strategy(lambda draw: _dim(draw, low, high))
 
 
 def _shape(draw: Draw, rank: Ranks, low: int) -> tuple[Dim, ...]:
@@ -116,22 +131,23 @@ def _shape(draw: Draw, rank: Ranks, low: int) -> tuple[Dim, ...]:
     return tuple(Dim(low, opt, opt + (3 if count <= 3 else 2)) for opt in drawn[:count])
 
 
-@st.composite
-def shapes(draw: st.DrawFn, rank: Ranks = (0, 5), low: int = 1) -> tuple[Dim, ...]:
+def shapes(rank: Ranks = (0, 5), low: int = 1) -> st.SearchStrategy[tuple[Dim, ...]]:
     """A shape of new dims, each at least `low`."""
-    return _shape(Draw(draw), rank, low)
+    return _strategy(lambda draw: _shape(draw, rank, low))
 
 
-@st.composite
 def tensors(
-    draw: st.DrawFn,
     rank: Ranks = (0, 5),
     dtypes: st.SearchStrategy[str] | Sequence[str] = FLOAT,
     values: Recipe | None = None,
-) -> TensorConfig:
+) -> st.SearchStrategy[TensorConfig]:
     """An input with new dims. `dtypes` is a strategy, a tuple of names or one name."""
-    if isinstance(dtypes, st.SearchStrategy):
-        dtype = draw(dtypes)
-    else:
-        dtype = dtypes if isinstance(dtypes, str) else Draw(draw).choice(*dtypes)
-    return TensorConfig(_shape(Draw(draw), rank, 1), dtype, values)
+
+    def make(draw: Draw) -> TensorConfig:
+        if isinstance(dtypes, st.SearchStrategy):
+            dtype = draw(dtypes)
+        else:
+            dtype = dtypes if isinstance(dtypes, str) else draw.choice(*dtypes)
+        return TensorConfig(_shape(draw, rank, 1), dtype, values)
+
+    return _strategy(make)

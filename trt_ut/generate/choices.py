@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import numpy as np
 from hypothesis import HealthCheck, Phase, Verbosity, given, settings
 from hypothesis import strategies as st
 from hypothesis.errors import Unsatisfiable, UnsatisfiedAssumption
@@ -130,8 +131,22 @@ def _play(build: Callable[[Draw], T], tapes: Iterator[Tape], built: list[tuple[T
     """A tape is asked for only once the value of the one before it is in `built`."""
 
     @st.composite
-    def strategy(draw: st.DrawFn) -> T:
-        return build(_TapeDraw(draw))
+    def values(draw: st.DrawFn) -> None:
+        """One example serves many tapes, until a draw through Hypothesis takes from its buffer."""
+        asked = []
+
+        def ask(strategy: st.SearchStrategy[Any]) -> Any:
+            asked.append(strategy)
+            return draw(strategy)
+
+        while not asked:
+            _state.tape = tape = next(tapes, None)
+            if tape is None:
+                raise _Stop
+            random.seed(0)  # as Hypothesis does for an example, so that a tape decides alone
+            np.random.seed(0)
+            with contextlib.suppress(UnsatisfiedAssumption):
+                built.append((tape, build(_TapeDraw(ask))))
 
     @settings(
         backend="trt_ut",
@@ -150,16 +165,10 @@ def _play(build: Callable[[Draw], T], tapes: Iterator[Tape], built: list[tuple[T
         if not data.draw(st.booleans()):
             return
         try:
-            _state.tape = tape = next(tapes, None)
-            if tape is None:
-                raise _Stop
-            built.append((tape, data.draw(values)))
-        except UnsatisfiedAssumption:
-            raise
+            data.draw(values())
         except Exception as error:
             raise _Stop(error) from None
 
-    values = strategy()
     try:
         with contextlib.suppress(Unsatisfiable):
             test()
