@@ -111,11 +111,13 @@ class Repeats(Struct):
 
 
 class Node(Struct):
-    """An op of the program in which a failure was met."""
+    """An op of the program in which a failure was met, or a weight that several ops read."""
 
-    op: str
+    op: str  # or the weight's name
     sources: list[int]  # the nodes that it reads from
     at_fault: bool = False
+    readers: int = 0  # of a weight, in the whole program
+    place: Place | None = None  # of an op in a saved model
 
 
 class Culprit(Struct):
@@ -229,6 +231,7 @@ class Depth(Struct):
     ops: int
     last: str  # the type of the last of them
     error: float | None  # the largest, over the tensor's largest value; None if it is not finite
+    place: Place | None = None  # of that op
 
 
 class OpResult(Struct, kw_only=True):
@@ -236,6 +239,7 @@ class OpResult(Struct, kw_only=True):
 
     op: str
     backend: str = ""
+    model: bool = False  # whether `op` is the name of a saved model
     engines: int = 0
     networks: int = 0  # the cases that were judged by their network
     network_outcomes: dict[Outcome, int] = {}  # the part of `outcomes` that screening gave

@@ -16,6 +16,7 @@ class Started:
 
     op: str
     machine: Machine
+    model: bool = False
 
 
 @dataclass(frozen=True)

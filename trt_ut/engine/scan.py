@@ -53,7 +53,7 @@ def scan(
     So does Ctrl-C or a mistake of the target's, which is then raised.
     """
     if reasons := refusals(target, executor):
-        yield Started(target.op, executor.machine())
+        yield Started(target.op, executor.machine(), target.model)
         for name, reason in reasons.items():
             yield Finished(name, 0, warnings=[reason])
         return
@@ -61,7 +61,7 @@ def scan(
     if prepare:
         prepare(candidates, budget.stop)
     candidates.prepare(budget.stop)  # the first time, while the workers start
-    yield Started(target.op, executor.machine())
+    yield Started(target.op, executor.machine(), target.model)
     start, stopped, cut_short = time.monotonic(), None, True
     scans = [
         _scan_of(target, executor, name, candidates, budget, options) for name in executor.backends

@@ -18,9 +18,10 @@ from ..core.case import Case
 from ..core.outcomes import Outcome
 from ..core.results import Results
 from . import display, phrases
-from .drawing import laid_out, plotted
+from .drawing import bar_length, laid_out
 from .listing import list_findings
 from .matrix import STATUSES, build_matrix, in_column_order
+from .opening import opening_of
 from .packing import pack_files, pack_json
 from .text import (
     accept_command,
@@ -34,6 +35,7 @@ from .text import (
     replay_command,
     same_files_warning,
     source_text,
+    where_text,
     without_text,
 )
 from .verdict import verdict
@@ -63,6 +65,7 @@ def render_html(
         sentence=sentence,
         same_files=same_files_warning(results.base, results.backends),
         listed=listed,
+        model=opening_of(results, listed["new"]),
         matrix=build_matrix(results, listed),
         fixed=fixed_bugs(results),
         converter_reach=converter_reach(results),
@@ -103,11 +106,12 @@ def _environment() -> jinja2.Environment:
     environment.globals.update(STATUSES=STATUSES, phrases=phrases, is_fixed=is_fixed)
     environment.filters.update(
         accept_command=accept_command,
+        bar_length=bar_length,
         count=display.count,
         culprit_text=culprit_text,
+        where_text=where_text,
         without_text=without_text,
         laid_out=laid_out,
-        plotted=plotted,
         duration=display.duration,
         element_error=display.element_error,
         heat_data=display.heat_data,

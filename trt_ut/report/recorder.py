@@ -39,9 +39,9 @@ def record(events: Events, report: OpReport, watch: Watch | None = None) -> OpRe
 def _add(report: OpReport, event: Event) -> None:
     results = {op.backend: op for op in report.ops}
     match event:
-        case Started(op, machine):
+        case Started(op, machine, model):
             report.machine, report.warm_at = machine, time.time()
-            report.ops = [OpResult(op=op, backend=name) for name in machine.backends]
+            report.ops = [OpResult(op=op, backend=name, model=model) for name in machine.backends]
         case Judged():
             _count(results[event.backend], event)
         case Harvested(cases):

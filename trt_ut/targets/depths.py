@@ -27,11 +27,10 @@ def measure_depths(scan: BackendScan, case: Case) -> None:
     tensors = list(dict.fromkeys([*points, *case.wiring.fetched]))
     opened = cut(replace(case, feeds=case.feeds[:1]), range(len(case.ops)), tensors, {})
     errors = scan.judge.roughly(opened).errors
-    scan.depths += [
-        Depth(tensor.writer + 1, case.ops[tensor.writer].type, errors[name])
-        for tensor, name in zip(points, opened.outputs, strict=False)
-        if name in errors
-    ]
+    for tensor, name in zip(points, opened.outputs, strict=False):
+        if name in errors:
+            op = case.ops[tensor.writer]
+            scan.depths.append(Depth(tensor.writer + 1, op.type, errors[name], op.place))
 
 
 def points_of(case: Case) -> list[Tensor]:
