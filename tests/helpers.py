@@ -14,7 +14,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from warm import shared_reference
+from warm import FAULTY, shared_workers
 
 from trt_ut import Case, OpConfig
 from trt_ut.bugs.store import read_store
@@ -28,7 +28,6 @@ from trt_ut.workers.machine import Share
 
 ROOT = Path(__file__).parents[1]
 CASES = ROOT / "tests" / "data" / "cases"
-FAULTY = ROOT / "tests" / "faulty"
 
 
 def environment(**variables):
@@ -46,8 +45,8 @@ def other_install(folder, **variables):
 
 
 def start(*backends, lanes=1, max_spares=4, shared=True, **options):
-    """A test that does something to the reference's worker turns `shared` off."""
-    with shared_reference() if shared else contextlib.nullcontext():
+    """A test that does something to a shared worker turns `shared` off."""
+    with shared_workers() if shared else contextlib.nullcontext():
         return Executor(Options(backend=backends, **options), Share(None, lanes, max_spares))
 
 
@@ -81,7 +80,7 @@ def trt_ut(*arguments, cwd, env=None, timeout=600):
 
 
 def cli(*arguments, cwd, env=None):
-    """The command in this process and on the shared reference, for a test that is about neither."""
+    """The command in this process and on the shared workers, for a test that is about neither."""
     arguments, out, err = [*map(str, arguments)], io.StringIO(), io.StringIO()
     modules = {path.stem for path in Path(cwd).glob("*.py")}
     with (
@@ -89,7 +88,7 @@ def cli(*arguments, cwd, env=None):
         mock.patch.dict(os.environ, env or environment(), clear=True),
         contextlib.redirect_stdout(out),
         contextlib.redirect_stderr(err),
-        shared_reference(),
+        shared_workers(),
     ):
         patch.chdir(cwd)
         patch.setattr(sys, "path", [*sys.path])

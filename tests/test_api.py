@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 from helpers import CASES, results_in
 from test_scan import scale_module
-from warm import shared_reference
+from warm import shared_workers
 
 import trt_ut as t
 from trt_ut.cli import scan
@@ -21,7 +21,7 @@ from trt_ut.targets import choose
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with shared_reference():
+    with shared_workers():
         yield
 
 

@@ -1,10 +1,11 @@
-"""One reference worker for the tests to share, since most of a short run is its import of Paddle.
+"""Workers for the tests to share, since most of a short run is their imports.
 
-No option of a run, and no variable of the faulty backends, changes what it answers.
+No option of a run, and no variable of the faulty backends, changes what these answer.
 """
 
 import atexit
 import functools
+from pathlib import Path
 from unittest import mock
 
 from trt_ut.execute.executor import Executor
@@ -12,15 +13,17 @@ from trt_ut.workers.install import this_install
 from trt_ut.workers.pool import HaltedError
 from trt_ut.workers.serve import REFERENCE
 
+FAULTY = Path(__file__).with_name("faulty")
 _INSTALL = this_install()  # before any test has changed the environment
+_BACKENDS = ("onnxruntime", "onnx-network", "paddle-passes")
 _start_own = Executor._start
 
 
 @functools.cache
-def _pool():
+def _owner():
     owner = Executor(install=_INSTALL)
     atexit.register(owner.close)
-    return owner.pool(REFERENCE)
+    return owner
 
 
 class _Borrowed:
@@ -41,12 +44,21 @@ class _Borrowed:
         self._closed = True
 
 
+def _can_borrow(executor, name):
+    install = executor._install
+    if install.base:  # `helpers.other_install` has this Paddle
+        return name == REFERENCE and Path(install.python).name == "base-python"
+    packages = install.variables.get("PYTHONPATH", str(FAULTY))
+    plain = packages == str(FAULTY) and not executor._options.no_crash_survival
+    return install is not _INSTALL and (name == REFERENCE or (plain and name in _BACKENDS))
+
+
 def _start(executor, name):
-    if name != REFERENCE or executor._install.base or executor._install is _INSTALL:
+    if not _can_borrow(executor, name):
         return _start_own(executor, name)
-    return _Borrowed(_pool())
+    return _Borrowed(_owner().pool(name))
 
 
-def shared_reference():
-    """Within this context, a new executor borrows the worker. A base install starts its own."""
+def shared_workers():
+    """Within this context, a new executor borrows them."""
     return mock.patch.object(Executor, "_start", _start)

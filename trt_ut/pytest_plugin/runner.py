@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import warnings
 from collections.abc import Generator
 from functools import partial
@@ -36,6 +37,7 @@ class Runner:
         self._config, self._settings = config, config.stash[SETTINGS]
         self._options = options = self._settings.options
         self._worker = getattr(config, "workerinput", {})
+        gc.set_threshold(50_000)  # at Python's own, a sixth of a scan goes to the collector
         self._available: set[str] = set()
         self._rankings = Rankings(config)
         history = None if options.no_history else History(config.invocation_params.dir)
