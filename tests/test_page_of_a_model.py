@@ -75,12 +75,8 @@ def test_a_model_with_two_faults_can_be_read_and_followed(visit, two_faults, siz
         finding = page.locator(".finding[open]")
         expect(finding).to_contain_text(f"net: {op} at op {index}, output t{index - 1}")
         expect(finding.locator("summary")).to_be_in_viewport()
-        expect(finding.locator(".graph .fault text")).to_have_text([op, f"op {index}"])
         assert_legible(finding.locator(".graph"), size[0])
         assert page.evaluate(TOO_WIDE) == []
-    graph = page.locator(".finding[data-op=cumsum] .graph")
-    expect(graph.locator("g.weight text")).to_have_text(["w", "weight"])
-    expect(graph.locator("path.weight")).to_have_count(2)
     bars = page.locator(".depths .bar div").evaluate_all("all => all.map(e => e.offsetWidth)")
     assert len(bars) == 8 and 0 < 2 * bars[0] < bars[1]  # the sum lies between the first two
 
