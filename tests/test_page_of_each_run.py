@@ -45,6 +45,7 @@ def test_its_filters_links_and_findings_work(visit, source, tmp_path, kind):  # 
         link.click()
         expect(page.locator(link.get_attribute("href"))).to_be_in_viewport()
     if page.locator(".row").count():
+        page.evaluate("location.hash = '?op=any'")  # on a model's page, this shows the filters
         page.get_by_label("op", exact=True).fill("no_such_op")
         expect(page.locator(".row:visible, .line:visible")).to_have_count(0)
         page.get_by_role("button", name="Clear filters").click()
