@@ -12,7 +12,7 @@ from helpers import CASES, chain, cli, damaged_copy, results_in, start
 
 from trt_ut import OpConfig, UsageError, load_case
 from trt_ut.core.inference_yml import stated_beside
-from trt_ut.core.saved import model_files
+from trt_ut.core.saved import SavedModel, model_files
 from trt_ut.generate.model_inputs import model_case
 
 ENCODER = CASES.parent / "models" / "encoder"
@@ -182,6 +182,14 @@ def test_feeds_span_the_profile_and_indices_stay_in_their_table(encoder, tmp_pat
         for text in (f"{tmp_path / given}", f"ids={tmp_path / given}"):
             (feed,) = model_case(encoder, [], [text], 0).feeds
             assert (feed["ids"].tolist(), feed["ids"].dtype) == ([[1, 2]], np.int64)
+
+
+def test_a_detector_is_told_its_images_size_and_an_input_is_no_output_to_judge():
+    inputs = {"image": ("float32", (-1, 3, -1, 40)), "im_shape": ("float32", (-1, 2))}
+    ops = [OpConfig("relu", {"X": ["image"]}, {"Out": ["y"]})]
+    case = model_case(SavedModel(ops, inputs, ["y", "im_shape"], {}, {}), [], [], 0)
+    sizes = [feed["im_shape"].tolist() for feed in case.feeds]
+    assert (sizes, case.outputs) == ([[[96, 40]], [[128, 40]] * 2, [[64, 40]]], ["y"])
 
 
 @pytest.mark.parametrize(

@@ -65,10 +65,13 @@ def model_case(
             if given is None and name in values:
                 given = np.resize(values[name].get(point, values[name]["opt"]), shape)
             feed[name] = _random(model, name, shape, rng) if given is None else given
-        feeds.append(feed)
+        feeds.append(feed | {k: a for k, a in _of_the_image(feed) if k not in (*data, *values)})
+    computed = {name for op in model.ops for name in op.output_names}
+    if computed.isdisjoint(model.outputs):
+        raise UsageError("the model has no op to check: it gives back its inputs as they are")
     case = Case(
         ops=model.ops,
-        outputs=model.outputs,
+        outputs=[name for name in model.outputs if name in computed],
         feeds=feeds,
         weights=model.weights,
         profile=spans,
@@ -218,6 +221,14 @@ def _random(model: SavedModel, name: str, shape: Sequence[int], rng: np.random.G
     if dtype.startswith("float"):
         return np.asarray(rng.normal(size=shape), np.float16).astype(dtype)
     return np.asarray(rng.integers(0, _rows_indexed(model, name) or 2, shape), dtype)
+
+
+def _of_the_image(feed: Mapping[str, Array]) -> Iterator[tuple[str, Array]]:
+    """The inputs by which PaddleDetection's models learn an image's size, for one not resized."""
+    sides = next((array.shape[2:] for array in feed.values() if array.ndim == 4), None)
+    for name, value in {"im_shape": sides, "im_size": sides, "scale_factor": (1, 1)}.items():
+        if sides and name in feed and feed[name].shape[1:] == (2,):
+            yield name, np.full(feed[name].shape, value, feed[name].dtype)
 
 
 def _rows_indexed(model: SavedModel, name: str) -> int:

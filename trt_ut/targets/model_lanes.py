@@ -6,11 +6,13 @@ import contextlib
 import copy
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import cast
 
+from ..backends.base import BackendInfo
 from ..core.case import Case
 from ..core.outcomes import Outcome
+from ..core.pir import pir_ops
 from ..core.verdict import Verdict
 from ..engine.backend_scan import BackendScan
 from ..engine.culprits import Culprits
@@ -20,6 +22,13 @@ from ..report.terminal import Terminal
 from ..triage.reduce import Reduced
 from ..workers.pool import HaltedError
 from .model_check import ModelCheck
+
+
+def usage_of(model: Case, backend: BackendInfo, *, whole: bool) -> str:
+    """Paddle 3 runs the passes before its converters only if every op of the model converts."""
+    registered = {op for each in backend.converters.values() for op in each.ops}
+    converts = whole and all(pir_ops(op.type) & registered for op in model.ops)
+    return "unfolded" if "unfolded" in backend.usages and registered and not converts else "plain"
 
 
 @dataclass
@@ -38,7 +47,9 @@ class PartCheck:
         self._own.notes, self._own.depths, self._own.culprits = [], [], cast(Culprits, self)
 
     def run(self, terminal: Terminal) -> None:
-        for event in ModelCheck(self._own, self.case, self.runs, terminal.about(self.part)).run():
+        backend = self.scan.judge.executor.info(self.scan.backend)
+        case = replace(self.case, usage=usage_of(self.case, backend, whole=not self.part))
+        for event in ModelCheck(self._own, case, self.runs, terminal.about(self.part)).run():
             self._events.append(event)
 
     def file(self, reduced: Reduced) -> None:

@@ -159,7 +159,7 @@ def _op(desc: Any, source: Path) -> OpConfig:
         for slots in (desc.inputs, desc.outputs)
     )
     op = OpConfig(desc.type, inputs, outputs, attrs)
-    if op.type not in ("feed", "fetch") and is_unsafe(op):
+    if op.type not in ("feed", "fetch", "read_from_array") and is_unsafe(op):
         raise UsageError(f"{source}: {op.type!r} {REFUSED}")
     if not paddle.base.framework.OpProtoHolder.instance().has_op_proto(op.type):
         raise UsageError(f"{source}: this Paddle has no op {op.type!r}. Use the one that saved it.")
