@@ -1,19 +1,26 @@
 """What `model` names as being at fault: every faulty op, and no other."""
 
+import os
+import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import CASES, cli, results_in, start
+from helpers import CASES, chain, cli, results_in, start
 
-from trt_ut import OpConfig, load_case
+from trt_ut import OpConfig, Outcome, load_case
+from trt_ut.backends.paddle.pir.source import PACKAGE
+from trt_ut.core.graph import results_at
+from trt_ut.targets.alone import walk
 
+SOURCE = os.environ.get("PADDLE_SOURCE")
+ROW = np.linspace(-1, 1, 80, dtype=np.float32).reshape(2, 40)
 SMOOTH = [("sin", {}), ("scale", {"scale": 1.5, "bias": 0.25}), ("leaky_relu", {"alpha": 0.5})]
 
 
 @pytest.fixture(scope="module")
 def executor():
-    with start() as running:
+    with start("faulty-op") as running:
         yield running
 
 
@@ -66,3 +73,76 @@ def test_a_reduction_that_is_cut_short_gives_a_range_and_names_nothing(check):
     assert not any(node["at_fault"] for node in culprit["graph"])
     assert (done.returncode, finding["op"]) == (1, f"ops-{first}-to-{last}")
     assert "of 40 ops in net was cut short" in done.stdout
+
+
+def named(finding):
+    culprit = finding["culprit"]
+    return sorted(place["output"] for place in (*culprit["places"], *culprit["alike"]))
+
+
+def test_a_small_fault_cannot_hide_in_the_allowance_of_the_model(check, executor):
+    steps = ("gelu", {"approximate": True}), ("gelu", {}), ("scale", {"bias": 1e4})
+    case = chain(ROW, *SMOOTH, *steps)
+    assert executor.judge(case, "faulty-op").outcome is Outcome.PASS
+    done, (finding,) = check(case, "faulty-op", "--shrink-budget=0")
+    assert (done.returncode, finding["op"], named(finding)) == (1, "gelu", ["t3"])
+    assert "alone on traced inputs, 5 of 6 ops pass, 1 fails." in done.stdout
+
+
+@pytest.mark.parametrize("backend", ["faulty-op", "faulty-slow-op"])
+def test_every_faulty_op_is_named_and_no_healthy_namesake(check, backend):
+    """The second tanh gets zeros, of which 1% more is right."""
+    tanh, zeros = ("tanh", {}), ("scale", {"scale": 0.0})
+    ones = ("scale", {"bias": 1.0})
+    _, (finding,) = check(chain(ROW, tanh, zeros, tanh, ones, tanh), backend, "--shrink-budget=0")
+    assert (named(finding), finding["culprit"]["without"]) == (["t0", "t4"], "pass")
+
+
+def test_the_ops_alone_get_what_they_get_in_the_whole(executor):
+    case = shared_filter()
+    trace, steps = executor.trace(case), dict(walk(case, executor))
+    assert [*steps] == [*range(40)]
+    for index, prepared in steps.items():
+        ((tensor,), (result,)) = results_at(case, index), prepared.expected[0].values()
+        np.testing.assert_allclose(result, trace[tensor].arrays[0], 1e-5, 1e-6)
+
+
+@pytest.mark.parametrize("before", [0, 6])
+def test_the_quick_allowance_is_a_part_of_the_full_one(executor, before):
+    rng = np.random.default_rng(0)
+    x, w = (rng.normal(0, 1, shape).astype(np.float32) for shape in ((128, 128), (128, 8)))
+    case = chain(x, *(SMOOTH * 2)[:before], ("matmul_v2", {}, {"Y": ["w"]}), weights={"w": w})
+    quick, full = (executor.prepare(case, quick=each).magnitudes[0] for each in (True, False))
+    (ratio,) = (quick[name] / full[name] for name in full)
+    assert ratio.max() <= 1 and np.median(ratio) > 0.1
+
+
+def planted(folder, file, right, wrong):
+    package = shutil.copytree(os.path.join(SOURCE, PACKAGE), folder / "source" / PACKAGE)
+    text = (package / file).read_text()
+    (package / file).write_text(text.replace(right, wrong, 1))
+    return f"--paddle-source={folder / 'source'}", "--shrink-budget=0"
+
+
+def with_a_bias():
+    """Paddle fuses the first addition into the convolution."""
+    conv = load_case(CASES / "graphs" / "conv_bn_shared_filter.json")
+    steps = [("elementwise_add", {"axis": -1}, {"Y": ["b"]}), ("relu", {})] * 2
+    weights = {"w": conv.weights["w"], "b": np.float32([1, 2, 3]).reshape(1, 3, 1, 1)}
+    case = chain(conv.feeds[0]["x"], ("relu", {}), *steps, weights=weights)
+    return replace(case, ops=[conv.ops[0].renamed({"c1": "t0"}), *case.ops[1:]])
+
+
+@pytest.mark.skipif(not SOURCE, reason="needs PADDLE_SOURCE, Paddle 3's source")
+def test_an_op_that_a_pass_keeps_from_its_faulty_converter_is_not_named(check, tmp_path):
+    source = planted(tmp_path, "impls/math.py", "Operation.SUM", "Operation.SUB")
+    _, (finding,) = check(with_a_bias(), "pir-network", *source)
+    assert (named(finding), finding["source"]["function"]) == (["t3"], "add_converter")
+
+
+@pytest.mark.skipif(not SOURCE, reason="needs PADDLE_SOURCE, Paddle 3's source")
+def test_a_fault_that_needs_a_fusion_names_the_pass(check, tmp_path):
+    source = planted(tmp_path, "converter_utils.py", "bias=bias", "bias=None")
+    _, (finding,) = check(with_a_bias(), "pir-network", *source)
+    assert (finding["op"], named(finding)) == ("conv2d_add_fuse_pass", ["t0", "t1"])
+    assert finding["culprit"]["without"] == "pass"

@@ -321,6 +321,12 @@ class FaultyOp(OnnxRuntime):
         return super().build(replace(job, single=model), folder)
 
 
+class FaultySlowOp(FaultyOp):
+    """As on a GPU, a model's ops are not each judged alone."""
+
+    _quick = False
+
+
 class FaultyFallback(OnnxRuntime):
     """The real ONNX route, which claims as Paddle-TRT does that Paddle runs what it declines."""
 

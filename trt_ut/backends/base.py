@@ -57,6 +57,8 @@ class BackendInfo:
     machine_fault: str | None = None
     # Its rewriting passes, of which a case may choose some. Patterns need a backend that has them.
     passes: tuple[str, ...] = ()
+    # Without those: the passes before its converters, which the reduction of a model may drop.
+    early_passes: tuple[str, ...] = ()
     # The functions whose lines and branches it can count.
     converters: Mapping[str, Converter] = field(default_factory=dict)
     # The folder or file of each package under test. The harness adds the modules in `versions`.

@@ -223,13 +223,22 @@ class Case:
         )
 
     @cached_property
+    def constant_ops(self) -> set[int]:
+        """Those whose results depend on no input."""
+        found: set[int] = set()
+        for index, reads in enumerate(self.wiring.reads):
+            if all(self._is_constant(tensor, found) for tensor in reads.values()):
+                found.add(index)
+        return found
+
+    def _is_constant(self, tensor: Tensor, ops: set[int]) -> bool:
+        return tensor.name in self.weights if tensor.writer == GIVEN else tensor.writer in ops
+
+    @property
     def has_constant_result(self) -> bool:
-        """Whether an output, or a result of the op under test, depends on no input."""
-        wiring = self.wiring
-        varying = {Tensor(name, GIVEN) for name in self.feeds[0]}
-        for reads, writes in zip(wiring.reads, wiring.writes, strict=True):
-            varying.update(writes if varying.intersection(reads.values()) else ())
-        return not varying.issuperset([*wiring.fetched, *wiring.writes[self.subject]])
+        """Whether an output, or a result of the one op under test, depends on no input."""
+        results = [*self.wiring.fetched, *([] if self.graph else self.wiring.writes[self.subject])]
+        return any(self._is_constant(tensor, self.constant_ops) for tensor in results)
 
     @property
     def has_siblings(self) -> bool:

@@ -15,13 +15,29 @@ from .wiring import GIVEN, Tensor, Trace
 
 def edge_of(case: Case, kept: Collection[int]) -> list[Tensor]:
     """What these ops compute for the others, or for the outputs."""
-    wiring = case.wiring
+    wiring, fetched = case.wiring, set(case.wiring.fetched)
     return [
         tensor
         for index in sorted(kept)
         for tensor in wiring.writes[index]
-        if tensor in wiring.fetched or any(i not in kept for i in wiring.readers.get(tensor, ()))
+        if tensor in fetched or any(i not in kept for i in wiring.readers.get(tensor, ()))
     ]
+
+
+def results_at(case: Case, index: int) -> list[Tensor]:
+    return edge_of(case, {index})
+
+
+def without_constants(case: Case, edge: Sequence[Tensor]) -> list[Tensor]:
+    """A constant that only other ops read is not fetched, since then no pass could fold it."""
+    return [t for t in edge if t.writer not in case.constant_ops or t in case.wiring.fetched]
+
+
+def part_of(case: Case, kept: Collection[int], trace: Trace) -> tuple[Case | None, list[int]]:
+    """These ops, but for those that only make constants for the others, and which are left."""
+    outputs = without_constants(case, edge_of(case, set(kept)))
+    needed = case.wiring.needed_for(outputs, kept)
+    return cut(case, needed, outputs, trace) if needed else None, needed
 
 
 def needed_from_others(case: Case, kept: Collection[int]) -> list[Tensor]:
@@ -36,10 +52,10 @@ def cut(case: Case, kept: Sequence[int], outputs: Sequence[Tensor], trace: Trace
     wiring, outside = case.wiring, needed_from_others(case, kept)
     read = dict.fromkeys(tensor for index in kept for tensor in wiring.reads[index].values())
     written = [tensor for index in kept for tensor in wiring.writes[index]]
-    names = _names([*read, *written], outputs, outside)
+    names = _names([*read, *written], set(outputs), set(outside))
     given = [tensor.name for tensor in read if tensor.writer == GIVEN]
     inputs = [name for name in case.feeds[0] if name in given]
-    constant = _constant_ops(case) if inputs or len(outside) > 1 else set()
+    constant = case.constant_ops if inputs or len(outside) > 1 else set()
     fed = [each for each in outside if each.writer not in constant] or ([] if inputs else outside)
     values = {each: [_storable(a, each, case) for a in trace[each].arrays] for each in outside}
     spans = {name: case.ranges[name] for name in inputs}
@@ -59,7 +75,7 @@ def cut(case: Case, kept: Sequence[int], outputs: Sequence[Tensor], trace: Trace
             for number, feed in enumerate(case.feeds)
         ],
         weights={name: case.weights[name] for name in given if name in case.weights}
-        | {names[each]: values[each][0] for each in outside if each not in fed},
+        | {names[each]: values[each][0] for each in outside if names[each] not in spans},
         profile=None if static else spans,
         max_batch_size=None if fed else case.max_batch_size,
         declared_shapes=declared,
@@ -95,15 +111,6 @@ def _renamed(case: Case, index: int, names: dict[Tensor, str]) -> OpConfig:
     reading = op.renamed({name: names[tensor] for name, tensor in wiring.reads[index].items()})
     own = (*wiring.reads[index].values(), *wiring.writes[index])
     return replace(reading, outputs=op.renamed({t.name: names[t] for t in own}).outputs)
-
-
-def _constant_ops(case: Case) -> set[int]:
-    found: set[int] = set()
-    for index, reads in enumerate(case.wiring.reads):
-        sources = reads.values()
-        if all(t.name in case.weights if t.writer == GIVEN else t.writer in found for t in sources):
-            found.add(index)
-    return found
 
 
 def _storable(array: Array, tensor: Tensor, case: Case) -> Array:

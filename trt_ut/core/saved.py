@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
+import mmap
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any, SupportsIndex
 
@@ -22,6 +22,7 @@ _OLD_PROGRAM = "__model__"
 _OLD_PARAMS = ("__params__", "params")
 _SUFFIXES = (".pdmodel", ".pdiparams", ".pdparams")
 _SAVE = "Give an inference model, as paddle.jit.save or paddle.static.save_inference_model writes."
+_mapped: dict[str, mmap.mmap] = {}
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ class _InFile(np.ndarray[Any, Any]):
     place: tuple[str, int, str, tuple[int, ...]] | None = None
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
-        return (mapped, self.place) if self.place else np.asarray(self).__reduce_ex__(protocol)
+        return (mapped, self.place) if self.place else np.asarray(self).__reduce__()
 
 
 def mapped(path: str, offset: int, dtype: str, shape: tuple[int, ...]) -> Array:
@@ -117,6 +118,14 @@ def mapped(path: str, offset: int, dtype: str, shape: tuple[int, ...]) -> Array:
     return array
 
 
-@cache
-def _file(path: str) -> Array:
-    return np.memmap(path, mode="r")
+def _file(path: str) -> mmap.mmap:
+    if path not in _mapped:
+        with open(path, "rb") as file:
+            _mapped[path] = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return _mapped[path]
+
+
+def page_out() -> None:
+    """Let go of the weights that this process has read. They are read again as needed."""
+    for each in list(_mapped.values()):
+        each.madvise(mmap.MADV_DONTNEED)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from ..bugs.store import entries_of, read_store
 from ..core.case import Case
 from ..core.options import Options
 from ..core.outcomes import Outcome
+from ..core.program import Place
 from ..core.results import Finding
 from ..core.verdict import Verdict
 from ..generate.candidates import Candidate
@@ -38,9 +39,11 @@ class Culprits:
         executor, backend = judge.executor, judge.backend
         self._versions = executor.versions(backend)
         self._installs = [e.versions(backend) for e in (executor, executor.base) if e]
-        self._triages: dict[str, Triage] = {}
+        self._triages: list[Triage] = []
+        self._homes: dict[tuple[str, Place | None], Triage] = {}
         #: Of the target's own op.
         self.own = self._add_triage(self._op, judge.target.known_bugs, build)
+        self._homes[self._op, None] = self.own
 
     def _add_triage(
         self, op: str, listed: Iterable[Entry], build: Callable[[Draw], Case] | None = None
@@ -54,14 +57,14 @@ class Culprits:
         def judge_variant(case: Case, timeout: float) -> Verdict:
             """For shrinking, which must not turn a new finding into a case of an old bug."""
             verdict = judge(case, timeout=timeout)
-            if verdict.failed and not self._triages[op].is_new(verdict):
+            if verdict.failed and not triage.is_new(verdict):
                 return Verdict(case, Outcome.SKIPPED, "an older bug explains it")
             return verdict
 
         near = partial(variants, defaults_of=lambda op: judge.executor.describe(op).defaults)
         grouper = Grouper(build, judge_variant, judge.repeat, near)
-        self._triages[op] = Triage(op, judge.backend, known, grouper)
-        return self._triages[op]
+        self._triages.append(triage := Triage(op, judge.backend, known, grouper))
+        return triage
 
     def applies(self, entry: Entry) -> bool:
         backends = (self._judge.backend, *backend_class(self._judge.backend)._shares_bugs_of)
@@ -84,17 +87,21 @@ class Culprits:
         return replace(verdict, outcome=reduced.verdict.outcome, detail=reduced.verdict.detail)
 
     def file(self, reduced: Reduced, rank: int | None = None) -> None:
-        name = reduced.culprit.name
-        if name not in self._triages:
-            self._add_triage(name, self._judge.target.known_bugs_of(name))
-        self._triages[name].add(Candidate(reduced.verdict.case), reduced.verdict, rank)
+        """Findings at different ops of a model stay apart, since each has its own remedy."""
+        name, places = reduced.culprit.name, [*reduced.culprit.places, *reduced.culprit.alike]
+        keys: Sequence[tuple[str, Place | None]]
+        keys = [(name, place) for place in places] or [(name, None)]
+        triage = next((self._homes[key] for key in keys if key in self._homes), None)
+        triage = triage or self._add_triage(name, self._judge.target.known_bugs_of(name))
+        self._homes |= dict.fromkeys(keys, triage)
+        triage.add(Candidate(reduced.verdict.case), reduced.verdict, rank)
 
     def group(self, allowance: Allowance | None) -> None:
-        for triage in self._triages.values():
+        for triage in self._triages:
             triage.group(None if self._judge.target.as_is else allowance)
 
     def findings(self) -> Iterator[Found]:
-        for triage in self._triages.values():
+        for triage in self._triages:
             for finding, verdict, failed in triage.findings():
                 finding.target = "" if triage is self.own else self._op
                 if self._judge.target.given and not finding.bug:
@@ -113,4 +120,4 @@ class Culprits:
                 known.entry.name(finding)
 
     def warnings(self) -> list[str]:
-        return [line for triage in self._triages.values() for line in triage.other_kinds()]
+        return [line for triage in self._triages for line in triage.other_kinds()]

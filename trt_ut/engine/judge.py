@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..backends.paddle.reference import Prepared
 from ..backends.registry import backend_class
 from ..core.case import Case
-from ..core.outcomes import Outcome
+from ..core.outcomes import VALUES, Outcome
 from ..core.verdict import Verdict
 from ..execute.classify import point_at
 from ..execute.executor import Executor
@@ -52,6 +52,16 @@ class Judge:
     def roughly(self, case: Case) -> Verdict:
         """Without the allowance, which takes most of the time. A mismatch means nothing."""
         return self(case, self.executor.prepare(case, magnitudes=False))
+
+    def lazily(self, prepared: Prepared) -> Verdict:
+        """For quick builds. The allowance is worked out only if the case needs it to pass."""
+        verdict = self(prepared.case, prepared)
+        of_values = any(each.kind == VALUES for each in verdict.differences)
+        return self(prepared.case) if of_values and not verdict.screened else verdict
+
+    @property
+    def builds(self) -> bool:
+        return backend_class(self.backend)._builds
 
     def cannot_deploy(self, verdict: Verdict) -> bool:
         """Whether it declines a model's op, and has no Paddle to leave that to."""

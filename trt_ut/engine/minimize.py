@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ..core.case import Case
@@ -41,7 +41,7 @@ def minimize(
         watch(part)
         return judge(part) if verdict.failed else judge.roughly(part)
 
-    passes = info.passes if verdict.failed else ()
+    passes = passes_of(judge) if verdict.failed else ()
     reduced = Reducer(verdict, attempt, executor.trace, passes, runs).run(one_feed=target.model)
     drawn_for_it = candidate.choices is not None and not case.graph
     if drawn_for_it and case.subject in reduced.ops and not reduced.culprit.passes:
@@ -53,3 +53,9 @@ def minimize(
     if target.model and (verdict.failed or judge.cannot_deploy(verdict)):
         return made_small(reduced, judge)
     return reduced
+
+
+def passes_of(judge: Judge) -> Sequence[str]:
+    """Those that a reduction may drop."""
+    info = judge.executor.info(judge.backend)
+    return info.passes or (info.early_passes if judge.target.model else ())

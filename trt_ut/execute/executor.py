@@ -5,7 +5,7 @@ from __future__ import annotations
 import atexit
 import itertools
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from ..backends.registry import AUTO, automatic_backends, backend_class
 from ..core.blocks import Followed
 from ..core.case import Arrays, Case
 from ..core.errors import UnavailableError, UsageError
+from ..core.features import extent_of
 from ..core.options import Options
 from ..core.outcomes import VALUES, Outcome
 from ..core.results import Base, Machine
@@ -213,15 +214,23 @@ class Executor:
             raise UsageError(reply.error.message)
         raise UsageError(CANNOT_RUN.format(_rejection(reply)))
 
-    def prepare(self, case: Case, *, magnitudes: bool = True) -> Prepared:
-        """Run the reference."""
+    def prepare(self, case: Case, *, magnitudes: bool = True, quick: bool = False) -> Prepared:
+        """Run the reference.
+
+        `quick` gives a part of the allowance, with which most cases pass. Of a small case, whose
+        full allowance costs little, that part has no magnitudes.
+        """
+        if quick:
+            magnitudes = case.precision == "fp32" and extent_of(case) == "large"
         plain, timeout = replace(case, feeds=list(case.feeds)), self._options.timeout
-        reply = self.pool(self._reference).call("prepare", plain, magnitudes, timeout=timeout)
+        reply = self.pool(self._reference).call(
+            "prepare", plain, magnitudes, quick, timeout=timeout
+        )
         if reply.error and reply.error.kind is NoCpuKernelError:
             try:
                 if self._gpu_reference_fault is None:
                     pool = self.pool(GPU_REFERENCE)
-                    reply = pool.call("prepare", plain, magnitudes, timeout=timeout)
+                    reply = pool.call("prepare", plain, magnitudes, quick, timeout=timeout)
             except UnavailableError as error:
                 self._gpu_reference_fault = str(error).split(". ")[1]
             if self._gpu_reference_fault and reply.error:
@@ -229,7 +238,7 @@ class Executor:
                 return Prepared(case, outcome=Outcome.BLOCKED, detail=reason)
         if isinstance(reply.value, Prepared):
             case.trace.update(reply.value.trace)
-            return replace(reply.value, case=case, sized=magnitudes)
+            return replace(reply.value, case=case, sized=magnitudes and not quick)
         if reply.error and reply.error.kind is MemoryError:
             return Prepared(case, outcome=Outcome.BLOCKED, detail="this machine ran out of memory")
         return Prepared(case, outcome=Outcome.INVALID, detail=_rejection(reply))
@@ -241,6 +250,11 @@ class Executor:
             self.pool(REFERENCE).call("trace", plain, wanted, timeout=timeout).value
         )
         return trace
+
+    def shapes(self, case: Case) -> list[Mapping[str, Sequence[int]]]:
+        """Of each op's results, as Paddle knows them before a run. Empty if it rejects the case."""
+        plain, timeout = replace(case, feeds=list(case.feeds)), self._options.timeout
+        return self.pool(REFERENCE).call("shapes", plain, timeout=timeout).value or []
 
     def judge(
         self,
@@ -262,7 +276,7 @@ class Executor:
         screen = screen or not kind._builds
         if reason := skip_reason(case, backend, pool.info):
             return Verdict(case, Outcome.SKIPPED, reason)
-        prepared = prepared or self.prepare(case, magnitudes=not screen)
+        prepared = prepared or self.prepare(case, quick=screen)
         if not (job := prepared.job):
             return Verdict(case, prepared.outcome, prepared.detail)
         timeout = min(self._options.timeout, timeout or self._options.timeout)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
@@ -38,19 +39,22 @@ class Evaluator:
                 raise NetworkError("a layer gives half, but the builder has no FP16 flag", layer)
 
     def run(self, feed: Mapping[str, Array]) -> dict[str, Array]:
-        values, network = self.trace(feed), self._network
+        values, network = self.trace(feed, every=False), self._network
         for tensor in network.outputs.values():
             if not _fits(values[tensor], network.tensors[tensor]):  # a mistake here, then
                 raise UnsupportedError("an output whose shape TensorRT works out otherwise")
         return {name: values[tensor] for name, tensor in network.outputs.items()}
 
-    def trace(self, feed: Mapping[str, Array]) -> Values:
-        """Every tensor outside a loop that the outputs need, in the order of their making."""
+    def trace(self, feed: Mapping[str, Array], *, every: bool = True) -> Values:
+        """Every tensor outside a loop that the outputs need, in the order of their making.
+
+        Without `every`, each is dropped once the last layer has read it.
+        """
         network, values = self._network, dict(self._constants)
         with np.errstate(all="ignore"):
             for name, tensor in network.inputs.items():
                 values[tensor] = self._admitted(tensor, feed[name])
-            self._compute(network.outputs.values(), values)
+            self._compute(network.outputs.values(), values, None if every else self._reads.copy())
         self._constants = self._constants or {
             tensor: array for tensor, array in values.items() if tensor not in self._varying
         }
@@ -67,7 +71,9 @@ class Evaluator:
                 raise NetworkError(f"an input of {list(given)} lies outside its profile")
         return cast(array, dtype)
 
-    def _compute(self, wanted: Iterable[int], values: Values) -> None:
+    def _compute(
+        self, wanted: Iterable[int], values: Values, reads: Counter[int | None] | None = None
+    ) -> None:
         """Add these tensors. A layer may read a later one, and a model is too deep to recurse."""
         makers, waiting, opened = self._network.makers, [*wanted], set()
         while waiting:
@@ -81,6 +87,10 @@ class Evaluator:
                 self._run_branch(layer, values)
             elif not (missing := [t for t in layer.inputs if t is not None and t not in values]):
                 self._apply(layer, values)
+                if reads:
+                    reads.subtract(read := [t for t in layer.inputs if t in reads])
+                    for done in {t for t in read if t is not None and not reads[t]}:
+                        del values[done]
             elif tensor in opened:
                 raise NetworkError(f"{layer.kind} reads its own output", layer)
             else:
@@ -176,6 +186,12 @@ class Evaluator:
             raise NetworkError(f"{layer.kind}: its input {index} is not set", layer)
         self._compute([tensor], values)
         return np.asarray(values[tensor])
+
+    @cached_property
+    def _reads(self) -> Counter[int | None]:
+        """How often each tensor is read, but for the outputs and what the next feed can reuse."""
+        passing = self._varying.difference(self._network.outputs.values())
+        return Counter(t for each in self._network.layers for t in each.inputs if t in passing)
 
     @cached_property
     def _varying(self) -> set[int]:

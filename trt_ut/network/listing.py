@@ -9,6 +9,7 @@ from __future__ import annotations
 import difflib
 import hashlib
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -137,11 +138,26 @@ def traits(network: Network) -> frozenset[str]:
     )
 
 
+def without_weights(network: Network) -> Network:
+    """It has the same listing, with the text of each large array in its place."""
+
+    def light(value: Any) -> Any:
+        large = isinstance(value, np.ndarray) and value.size > _SHOWN_WEIGHTS
+        return _value(value) if large else value
+
+    layers = (
+        replace(layer, settings={name: light(value) for name, value in layer.settings.items()})
+        for layer in network.layers
+    )
+    return replace(network, layers=[*layers])
+
+
 def _value(value: Any) -> str:
     if not isinstance(value, np.ndarray):
         return "" if value is None else str(np.float32(value) if type(value) is float else value)
     if value.size > _SHOWN_WEIGHTS:
-        return f"<{value.size} values #{hashlib.sha256(value.tobytes()).hexdigest()[:12]}>"
+        digest = hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
+        return f"<{value.size} values #{digest[:12]}>"
     return f"[{', '.join(map(str, value.flat))}]" * bool(value.size)
 
 

@@ -27,8 +27,13 @@ def read(
     config: Any = None,
     profile: Any = None,
     stacks: Sequence[tuple[CodeLine, ...]] = (),
+    *,
+    borrow: bool = False,
 ) -> Network:
-    """`trt` is the module that made the objects, and `stacks` has the calls behind each layer."""
+    """`trt` is the module that made the objects, and `stacks` has the calls behind each layer.
+
+    TensorRT only borrows its weights. With `borrow` so does the result, and makes no copy.
+    """
     refuse_fatal_layers(trt, network, stacks)
     positions: dict[Any, int] = {}
     owners: dict[Any, int] = {}
@@ -44,6 +49,8 @@ def read(
         given = tuple(None if tensor is None else position(tensor) for tensor in reads)
         made = tuple(position(layer.get_output(n)) for n in range(layer.num_outputs))
         kind, settings = _settings(trt, layer, given)
+        if not borrow:
+            settings |= {k: v.copy() for k, v in settings.items() if isinstance(v, np.ndarray)}
         for name in settings.keys() & _OWNERS:
             settings[name] = owners.setdefault(settings[name], len(owners))
         stack = stacks[index] if index < len(stacks) else ()
@@ -134,10 +141,8 @@ def _described(trt: Any, layer_type: Any) -> tuple[str, type, list[str]]:
 
 
 def _plain(value: Any) -> Any:
-    if value is None or type(value) in (bool, int, float, str):
+    if value is None or type(value) in (bool, int, float, str) or isinstance(value, np.ndarray):
         return value
-    if isinstance(value, np.ndarray):
-        return value.copy()  # TensorRT only borrows the memory
     if hasattr(value, "plugin_type"):
         return value.plugin_type
     if hasattr(value, "numpy"):

@@ -22,6 +22,7 @@ from .tolerances import HALF_MAX, tolerance_of
 Step = Callable[[int, Arrays], Arrays]  # runs the op of that index
 
 _RUNS = 8  # in pairs of opposite errors, so that one of a pair crosses a jump that is near
+_QUICK_RUNS = 3
 _SAFETY = 2.0
 # They move or pick values, or make whole numbers, and so add no error but that of storing them.
 _EXACT = frozenset(
@@ -55,9 +56,12 @@ class Carried:
     overflow: str = ""
 
 
-def carry(case: Case, given: Arrays, step: Step) -> Carried:
-    """For one feed. `given` holds it and the weights, in single precision."""
-    carrier = _Carrier(case, step)
+def carry(case: Case, given: Arrays, step: Step, *, quick: bool = False) -> Carried:
+    """For one feed. `given` holds it and the weights, in single precision.
+
+    `quick`, in fp32, makes only three of the other runs, and so gives a part of the allowance.
+    """
+    carrier = _Carrier(case, step, quick)
     live: dict[Tensor, list[Array]] = {}
     wiring = case.wiring
     with np.errstate(all="ignore"):
@@ -77,18 +81,19 @@ def carry(case: Case, given: Arrays, step: Step) -> Carried:
 class _Carrier:
     """A tensor is a list: its exact value, and then its value in each other run, if any differs."""
 
-    def __init__(self, case: Case, step: Step) -> None:
+    def __init__(self, case: Case, step: Step, quick: bool) -> None:
         self._case, self._step, self._tolerance = case, step, tolerance_of(case)
         self._rng, self._half = np.random.default_rng(0), case.precision != "fp32"
         self._unordered: set[int] = set()  # the ops that a backend's choice of order reaches
-        self.carried = Carried()
+        self._quick, self.carried = quick, Carried()
 
     def advance(self, index: int, inputs: dict[str, list[Array]]) -> dict[Tensor, list[Array]]:
         op, run, wiring = self._case.ops[index], partial(self._step, index), self._case.wiring
         exact = {name: runs[0] for name, runs in inputs.items()}
         results, found = run(exact), {}
-        others = list(self._other_runs(op, run, inputs, results))
         typical, worst = self._own_sizes(op, run, exact, results)
+        worst = {name: a for name, a in worst.items() if Tensor(name, index) in wiring.fetched}
+        others = list(self._other_runs(op, run, inputs, results))
         sources = {tensor.writer for tensor in wiring.reads[index].values()}
         if _has_any_order(op, results) or (sources & self._unordered and op.type != "shape"):
             self._unordered.add(index)
@@ -159,6 +164,10 @@ class _Carrier:
     def _with_errors(self, runs: list[Array], size: Array, *, exactly: bool = False) -> list[Array]:
         error = size if exactly else self._tolerance.atol + self._tolerance.rtol * size
         error, found = np.nan_to_num(np.asarray(error, runs[0].dtype), posinf=0), runs[:1]
+        if self._quick:  # one of a pair drifts about as far as the other, except at a jump
+            noises = (error * _noise(self._rng, error.shape) for _ in range(_QUICK_RUNS))
+            found += (runs[n % len(runs)] + noise for n, noise in enumerate(noises, 1))
+            return [np.asarray(each, runs[0].dtype) for each in found]
         for number in range(1, _RUNS, 2):
             noise = error * _noise(self._rng, error.shape)
             found += [runs[number % len(runs)] + noise, runs[(number + 1) % len(runs)] - noise]

@@ -18,6 +18,7 @@ from .tolerances import HALF_MAX, allowance, tolerance_of
 
 _WORST = 8
 _WINDOW = 24
+_PIECE = 1 << 15  # elements
 
 
 @dataclass(frozen=True)
@@ -53,15 +54,26 @@ class Expectation:
                     if not (_holds(wanted.dtype, got) and _holds(got.dtype, wanted)):
                         return dtype, used
                     got = got.astype(wanted.dtype)
-            if name in blocked:
+            if name in blocked or np.array_equal(wanted, got):
                 continue
-            allowed = allowance(case, name, wanted, self.magnitudes.get(name))
-            excess = _excess(wanted, got, allowed, half=case.precision != "fp32")
+            allowed, excess = self._against_allowance(name, got)
             if (excess > 1).any():
                 difference = self._difference("values", name, wanted, got)
                 return _detail(difference, wanted, got, allowed, excess), used
             used = max(used, float(excess.max(initial=0)))
         return dtype, used
+
+    def _against_allowance(self, name: str, got: Array) -> tuple[Array, Array]:
+        """Each element's allowance and excess. Piece by piece, the steps stay in the cache."""
+        case, wanted, sizes = self.case, self.expected[name], self.magnitudes.get(name)
+        flat = [None if a is None else np.ravel(a) for a in (wanted, got, sizes)]
+        allowed, excess = np.empty((2, wanted.size))
+        for piece in (slice(at, at + _PIECE) for at in range(0, wanted.size, _PIECE)):
+            a, b, size = (None if each is None else each[piece] for each in flat)
+            assert a is not None and b is not None
+            allowed[piece] = allowance(case, name, a, size)
+            excess[piece] = _excess(a, b, allowed[piece], half=case.precision != "fp32")
+        return allowed.reshape(wanted.shape), excess.reshape(wanted.shape)
 
     def compare_inputs(self, after: Arrays) -> Difference | None:
         """Device inputs must come back as they went in."""
@@ -109,10 +121,12 @@ def _excess(wanted: Array, got: Array, allowed: Array, *, half: bool) -> Array:
 def _detail(
     difference: Difference, wanted: Array, got: Array, allowed: Array, excess: Array
 ) -> Difference:
-    with np.errstate(all="ignore"):
-        error = np.nan_to_num(np.abs(wanted.astype(np.float64) - got.astype(np.float64)))
     difference.wrong = int((excess > 1).sum())
-    order = np.lexsort((-error.ravel(), -excess.ravel()))[: min(_WORST, difference.wrong)]
+    shown = min(_WORST, difference.wrong)
+    near = np.flatnonzero(excess >= np.partition(excess, -shown, None)[-shown])
+    with np.errstate(all="ignore"):
+        a, b = (array.ravel()[near].astype(np.float64) for array in (wanted, got))
+        order = near[np.lexsort((-np.nan_to_num(np.abs(a - b)), -excess.ravel()[near]))[:shown]]
     allowed = np.asarray(np.minimum(allowed, 3e38), np.float32)  # for fewer digits
     difference.worst = [
         Element(

@@ -53,10 +53,13 @@ def magnitudes(
     expected: Sequence[Arrays],
     runner: Callable[[Arrays | None], Run],
     one: float = 1.0,
+    *,
+    quick: bool = False,
 ) -> list[Arrays]:
     """By feed and float output. `runner` gives the reference, with other weights if given.
 
-    `one` is the size of the terms near 1.
+    `one` is the size of the terms near 1. `quick` leaves out the estimates that take most runs,
+    and so gives no more than the full ones.
     """
     sizes = [
         {name: np.zeros(a.shape) for name, a in outputs.items() if a.dtype.kind == "f"}
@@ -68,9 +71,9 @@ def magnitudes(
     has_weights = any(array.dtype.kind == "f" for array in case.weights.values())
     with np.errstate(all="ignore"):
         if types & ACCUMULATING:
-            absolute, ones = (
-                runner(_map(case.weights, each) if has_weights else None)
-                for each in (np.abs, np.ones_like)
+            absolute = runner(_map(case.weights, np.abs) if has_weights else None)
+            ones = (
+                None if quick else runner(_map(case.weights, np.ones_like) if has_weights else None)
             )
             for feed, size in zip(feeds, sizes, strict=True):
                 found = sums(case, absolute, ones, feed).items()
@@ -78,7 +81,7 @@ def magnitudes(
         if case.usage == "calibrated":
             for size, errors in zip(sizes, _calibrated(case, feeds, expected, runner), strict=True):
                 _raise_to(size, {n: a / (tolerance_of(case).rtol or 1) for n, a in errors.items()})
-        if types - ACCUMULATING and case.precision != "int8":
+        if types - ACCUMULATING and case.precision != "int8" and not quick:
             rng = np.random.default_rng(0)
             for feed, outputs, size in zip(feeds, expected, sizes, strict=True):
                 for nudge, names in _nudges(feed):
@@ -89,7 +92,8 @@ def magnitudes(
             floor = one * bool(types & CANCELLING_AT_ONE)
             if types & BLENDING:
                 floor = max(floor, _largest(feed))
-            _raise_to(size, {name: np.full(a.shape, floor) for name, a in size.items()})
+            for array in size.values() if floor else ():
+                np.maximum(array, floor, out=array)
             if case.precision == "fp32":  # half's own rounding is far coarser
                 _raise_to(size, _tanh_terms(case, {**case.weights, **feed, **outputs}))
             if case.op.type in CENTRING:
@@ -100,6 +104,8 @@ def magnitudes(
                 boxes = case.op.outputs["Boxes"][0]
                 image = {**case.weights, **feed}[case.input("ImgSize").name].max()
                 _raise_to(size, {n: np.full(a.shape, image) for n, a in size.items() if n == boxes})
+    if quick:  # they are large, and go to another process
+        return [{n: a.clip(0, 3e38).astype("f") for n, a in e.items() if a.any()} for e in sizes]
     return list(sizes)
 
 
@@ -189,10 +195,12 @@ def _raise_to(sizes: dict[str, Array], estimates: Arrays) -> None:
     for name, size in sizes.items():
         estimate = estimates.get(name)
         if estimate is not None and estimate.shape == size.shape:
-            sizes[name] = np.maximum(size, np.where(np.isfinite(estimate), estimate, 0))
+            np.maximum(size, estimate, out=size, where=np.isfinite(estimate))
 
 
-def sums(case: Case, absolute: Run, ones: Run, feed: Arrays) -> dict[str, tuple[Array, float]]:
+def sums(
+    case: Case, absolute: Run, ones: Run | None, feed: Arrays
+) -> dict[str, tuple[Array, float]]:
     """The sum of the terms' sizes, and a factor that grows with the root of a long sum's length.
 
     On ones, a sum of products counts its terms. A mean does not, so the sizes give a bound too.
@@ -201,7 +209,8 @@ def sums(case: Case, absolute: Run, ones: Run, feed: Arrays) -> dict[str, tuple[
     longest = max((array.size for array in feed.values()), default=1)
     most = max([longest, *(array.size for array in case.weights.values())])  # integers are not ones
     try:
-        totals, counts = absolute(_map(feed, np.abs)), ones(_map(feed, np.ones_like))
+        totals = absolute(_map(feed, np.abs))
+        counts = ones(_map(feed, np.ones_like)) if ones else dict.fromkeys(totals, np.zeros(0))
     except Exception:  # another op of the program needs the signs
         return {}
     found = {}

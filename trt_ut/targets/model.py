@@ -12,7 +12,6 @@ from ..backends.registry import pir_refusal
 from ..core.blocks import FlowOp, every_op
 from ..core.case import Case
 from ..core.errors import UsageError
-from ..core.graph import cut, edge_of, needed_from_others
 from ..core.inference_yml import NAME, stated_beside
 from ..core.options import Options
 from ..core.saved import ModelFiles, SavedModel
@@ -24,6 +23,7 @@ from ..generate.model_parts import parts_of
 from ..report.display import count
 from ..report.terminal import Terminal
 from ..triage.smaller import resized, size_changes, with_random_weights
+from .alone import walk
 from .given import GivenCases
 from .model_lanes import Check, OpCheck, PartCheck, run_checks
 
@@ -116,20 +116,18 @@ def _name(program: Path) -> str:
 def _harvested(models: Sequence[Case], executor: Executor) -> list[Case]:
     """Each distinct op, at small sizes where Paddle takes those, and with other weights."""
     found: dict[str, Case] = {}
-    first: dict[str, tuple[Case, int]] = {}
+    seen = set[str]()
     for model in models:
-        for index, op in enumerate(model.ops):
+        # In half, so that the values suit either precision.
+        for index, prepared in walk(replace(model, precision="fp16"), executor):
+            case, op = prepared.case, model.ops[index]
             sizes = [model.weights[n].shape if n in model.weights else None for n in op.input_names]
-            first.setdefault(repr((op.type, op.attrs, list(op.inputs), sizes)), (model, index))
-    for model, index in first.values():
-        trace = executor.trace(model, needed_from_others(model, [index]))
-        if trace is None or not (outputs := edge_of(model, {index})):
-            continue
-        half = replace(model, precision="fp16")  # so that the values suit either precision
-        case = cut(half, [index], outputs, trace)
-        small = resized(case, change) if (change := next(size_changes(case), None)) else case
-        case = with_random_weights(small if executor.trace(small) else case)
-        shapes = [*case.ranges.values(), *(array.shape for array in case.weights.values())]
-        if case.feeds[0]:
+            kind = repr((op.type, op.attrs, list(op.inputs), sizes))
+            if kind in seen or not case.feeds[0]:
+                continue
+            seen.add(kind)
+            small = resized(case, change) if (change := next(size_changes(case), None)) else case
+            case = with_random_weights(small if executor.trace(small) else case)
+            shapes = [*case.ranges.values(), *(array.shape for array in case.weights.values())]
             found.setdefault(repr((case.op.type, case.attrs, shapes)), case)
     return list(found.values())

@@ -4,42 +4,50 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from dataclasses import replace
 
 from ..backends.registry import backend_class
 from ..core.case import Case
 from ..core.errors import UsageError
-from ..core.graph import cut, edge_of, needed_from_others
+from ..core.graph import edge_of, needed_from_others, part_of
 from ..core.outcomes import Outcome
+from ..core.results import Culprit
 from ..core.verdict import Verdict
 from ..core.wiring import GIVEN, results_of
 from ..engine.backend_scan import BackendScan
 from ..engine.events import Judged
-from ..engine.minimize import minimize
+from ..engine.minimize import minimize, passes_of
 from ..generate.candidates import Candidate
 from ..report.terminal import Terminal
-from ..triage.reduce import Reduced
+from ..triage.reduce import Reduced, culprit_of
+from .alone import LEFT_OUT, Fault, OpsAlone
 from .depths import measure_depths
 
-_MAX_FAULTS = 10
+_MAX_REDUCTIONS = 10
 _FEW_OPS = 6  # an fp16 mismatch that needs more, and that fp32 lacks, is rounding that adds up
-_LEFT_OUT = (Outcome.DECLINED, Outcome.BLOCKED)
 
 
 class ModelCheck:
     def __init__(
         self, scan: BackendScan, model: Case, runs: int | None, terminal: Terminal
     ) -> None:
-        self._scan, self._model, self._runs, self._terminal = scan, model, runs, terminal
+        self._scan, self._runs, self._terminal = scan, runs, terminal
+        self._whole = self._model = model  # the second without the passes at fault
         self._judge, self._executor, self._backend = scan.judge, scan.judge.executor, scan.backend
-        self._label = f"{model.precision} on {scan.backend}"
-        self._falls_back = backend_class(scan.backend)._falls_back()
+        self._kind, self._label = (
+            backend_class(scan.backend),
+            f"{model.precision} on {scan.backend}",
+        )
         self._kept = list(range(len(model.ops)))  # the ops that are left to judge
+        self._in_part = self._kept  # those of the last part that was judged
         self._refused: dict[int, str] = {}  # with the reason
+        self._culprits: list[Culprit] = []
 
     def run(self) -> Iterator[Judged]:
-        verdict = yield from self._convertible()
+        if self._kind._screens or self._kind._quick:
+            yield from self._each_alone()
+        first = verdict = yield from self._convertible()
         if verdict.outcome is Outcome.INVALID:
             raise UsageError(
                 f"native Paddle cannot run the model on these inputs: {verdict.detail}. "
@@ -52,84 +60,137 @@ class ModelCheck:
                 f"{verdict.overflow} can overflow half, so what depends on it went "
                 "unjudged. That is no fault of a converter: keep its op in fp32."
             )
-        first = verdict
-        for _ in range(_MAX_FAULTS):
+        for _ in range(_MAX_REDUCTIONS):
             if not verdict.failed:
                 break
             reduced = self._minimize(verdict, self._runs)
+            counted = replace(verdict, outcome=reduced.verdict.outcome)
+            if reduced.culprit.span:
+                self._note("the reduction was cut short, so no further fault was sought.")
+                yield from self._file(reduced, [], counted)
+                return
             if self._is_rounding(reduced.full_size):
                 self._note(_ROUNDING.format(len(reduced.ops)))
                 verdict = replace(verdict, outcome=Outcome.SKIPPED, detail="rounding adds up")
                 break
-            if reduced.culprit.span:
-                self._scan.culprits.file(reduced)
-                self._note("the reduction was cut short, so a further fault could not be sought.")
-                yield Judged(self._backend, replace(verdict, outcome=reduced.verdict.outcome))
-                return
-            lines = self._work_around(reduced)
-            self._scan.culprits.file(reduced)
-            outcome = reduced.verdict.outcome
-            yield Judged(self._backend, replace(verdict, outcome=outcome))
-            self._terminal.say(f"{self._label}: {outcome}, at fault: {reduced.culprit.name}")
+            yield from self._settle(reduced, counted)
             verdict = yield from self._convertible()
-            reduced.culprit.workaround = lines
-            reduced.culprit.without = verdict.outcome
+        if self._culprits and self._in_part:
+            self._culprits[-1].without = verdict.outcome
         if verdict.failed:
-            self._note(f"it still fails without these {_MAX_FAULTS} faults.")
-        elif self._kept or self._falls_back:  # else each refusal has been counted
-            yield Judged(self._backend, verdict)
+            self._note(f"it still fails without these {len(self._culprits)} faults.")
+        elif self._in_part or (self._kind._falls_back() and not self._culprits):
+            yield Judged(self._backend, verdict)  # else each op has been counted
         if self._model.precision == "fp16" and first.comparisons:
             self._step("the error by depth")
             measure_depths(self._scan, first.case)  # last, as an interrupt then loses no verdict
 
-    def _convertible(self) -> Generator[Judged, None, Verdict]:
-        """Of the model without the ops that the backend refuses, which this finds.
+    def _each_alone(self) -> Iterator[Judged]:
+        """Where that is cheap, it finds every op that is refused or faulty by itself."""
+        judge = replace(self._judge, screen=self._kind._screens)
+        alone = OpsAlone(self._model, judge, self._scan.triage.is_new)
+        faults, total = alone.judge(self._kept, self._progress(self._kept)), len(self._kept)
+        passed = alone.passed
+        failed = sum(len(fault.ops) for fault in faults if fault.verdict.failed)
+        rest = total - passed - sum(len(fault.ops) for fault in faults)
+        if passed or failed:
+            told = f"{passed} of {total} ops pass, {failed or 'none'} fail{'s' * (failed < 2)}"
+            self._note(f"alone on traced inputs, {told}{f', {rest} went unjudged' * bool(rest)}.")
+        for fault in faults:
+            yield from self._settle_alone(fault)
 
-        Where nothing falls back to Paddle, each refusal is a finding.
-        """
-        verdict = Verdict(self._model, Outcome.DECLINED, "no op is left")
-        while self._kept:
-            self._step(f"{len(self._kept)} ops")
-            verdict = self._judge(self._part(self._kept))
-            if verdict.outcome not in _LEFT_OUT or verdict.failed:
-                break
+    def _convertible(self) -> Generator[Judged, None, Verdict]:
+        """Of the ops that are left, without any further ones that the backend refuses."""
+        while case := self._part():
+            self._step(f"{len(case.ops)} ops together")
+            verdict = self._judge(case)
+            if verdict.outcome not in LEFT_OUT or verdict.failed:
+                return verdict
             self._step(f"{verdict.detail}; looking for the op")
             found = self._minimize(verdict, math.inf)
-            ops = [self._kept[index] for index in found.ops]
-            if len(ops) == 1:
-                ops += self._refused_too(ops[0])
-            self._refused |= dict.fromkeys(ops, found.full_size.detail)
-            self._kept = [index for index in self._kept if index not in ops]
-            if self._judge.cannot_deploy(verdict):
-                found.verdict.unwanted = True
-                found.verdict.detail = f"{found.verdict.detail.rstrip('.')}. {_NO_FALLBACK}"
-                self._scan.culprits.file(found)
-                yield Judged(self._backend, found.full_size)
-        return verdict
+            yield from self._settle(found, found.full_size)
+        return Verdict(self._model, Outcome.DECLINED, "no op is left")
 
-    def _refused_too(self, refused: int) -> list[int]:
-        """The other ops of its type, tried once for each set of attributes."""
-        ops, found = self._model.ops, []
-        seen = {repr(ops[refused].attrs): True}
-        for index in self._kept:
-            if ops[index].type == ops[refused].type and index != refused:
-                if (key := repr(ops[index].attrs)) not in seen:
-                    seen[key] = self._judge.roughly(self._part([index])).outcome in _LEFT_OUT
-                found += [index] * seen[key]
-        return found
-
-    def _part(self, kept: Sequence[int]) -> Case:
-        case = self._model
-        if len(kept) == len(case.ops):
-            return case
-        trace = self._executor.trace(case, needed_from_others(case, kept))
+    def _part(self) -> Case | None:
+        model, kept = self._model, self._kept
+        if len(kept) == len(model.ops):
+            return model
+        trace = self._executor.trace(model, needed_from_others(model, kept))
         if trace is None:
             raise UsageError("native Paddle cannot run the model op by op")
-        return cut(case, kept, edge_of(case, set(kept)), trace)
+        part, self._in_part = part_of(model, kept, trace)
+        return part
+
+    def _settle(self, reduced: Reduced, counted: Verdict) -> Iterator[Judged]:
+        """What a reduction left. The others of a single op's type are each tried alone."""
+        ops, others = [self._in_part[index] for index in reduced.ops], list[Fault]()
+        if len(ops) == 1 and not reduced.culprit.passes:
+            name, types = reduced.full_size.case.op.type, [op.type for op in self._model.ops]
+            namesakes = [i for i in self._kept if types[i] == name and i != ops[0]]
+            alone = OpsAlone(self._model, self._judge, self._scan.triage.is_new)
+            for fault in alone.judge(namesakes, self._progress(namesakes)):
+                if alone.way(fault.verdict) == alone.way(reduced.full_size):
+                    ops += sorted(fault.ops)
+                else:
+                    others.append(fault)
+        yield from self._file(reduced, ops, counted)
+        for fault in others:
+            yield from self._settle_alone(fault)
+
+    def _settle_alone(self, fault: Fault) -> Iterator[Judged]:
+        verdict, culprit = fault.verdict, culprit_of(self._model, fault.ops[:1])
+        reduced = Reduced(verdict, culprit, [0], verdict)
+        if verdict.failed or self._judge.cannot_deploy(verdict):
+            reduced = self._minimize(verdict, math.inf)
+            reduced.culprit.graph, reduced.culprit.of_ops = culprit.graph, culprit.of_ops
+        yield from self._file(reduced, fault.ops, verdict)
+
+    def _file(self, reduced: Reduced, ops: list[int], counted: Verdict) -> Iterator[Judged]:
+        """Report a fault or a refusal, and go on without it.
+
+        `ops` are the culprit's, and then those that end alike. Where nothing falls back to
+        Paddle, a refusal is a finding.
+        """
+        culprit, found, own = reduced.culprit, reduced.verdict, len(reduced.ops)
+        culprit.alike = [place for i in ops[own:] if (place := self._model.ops[i].place)]
+        if not found.failed:
+            self._refused |= dict.fromkeys(ops, reduced.full_size.detail)
+            self._leave_out(ops)
+            if self._judge.cannot_deploy(found):
+                found.unwanted, found.detail = True, f"{found.detail.rstrip('.')}. {_NO_FALLBACK}"
+                self._scan.culprits.file(reduced)
+                yield Judged(self._backend, counted)
+            return
+        self._scan.culprits.file(reduced)
+        yield Judged(self._backend, counted)
+        if self._culprits:
+            self._culprits[-1].without = found.outcome
+        self._culprits.append(culprit)
+        if not ops:
+            return
+        self._terminal.say(f"{self._label}: {found.outcome}, at fault: {culprit.name}")
+        last = ops[own - 1 :]  # of ops that fail only together, one is enough
+        if culprit.passes:
+            every = passes_of(self._judge) if self._model.passes is None else self._model.passes
+            self._model = replace(self._model, passes=[p for p in every if p != culprit.passes[0]])
+        else:
+            self._leave_out(last)
+        culprit.workaround = self._work_around(culprit, last)
+
+    def _leave_out(self, ops: Collection[int]) -> None:
+        self._kept = sorted(set(self._kept).difference(ops))
+
+    def _work_around(self, culprit: Culprit, ops: Sequence[int]) -> str:
+        """How to configure `self._whole` without the culprit's pass or, with none, these ops."""
+        model = self._whole
+        needed = {tensor.name for tensor in edge_of(model, set(ops))}
+        outputs = [n for index in sorted(ops) for n in results_of(model.ops[index]) if n in needed]
+        return self._kind._workaround(culprit.passes, model.ops[ops[0]].type, outputs)
 
     def _minimize(self, verdict: Verdict, runs: float | None) -> Reduced:
         def watch(case: Case) -> None:
-            self._step(f"{verdict.outcome}; trying {len(case.ops)} of the ops")
+            if len(verdict.case.ops) > 1:
+                self._step(f"{verdict.outcome}; trying {len(case.ops)} of the ops")
 
         reduced = minimize(Candidate(verdict.case), verdict, self._judge, runs, watch)
         assert reduced
@@ -142,40 +203,27 @@ class ModelCheck:
         values = difference is not None and difference.kind == "values"
         return values and not self._judge(replace(case, precision="fp32")).failed
 
-    def _work_around(self, reduced: Reduced) -> str:
-        """Drop the pass, or the last op at fault and its like. Returns how to configure that."""
-        model, passes = self._model, reduced.culprit.passes
-        last = model.ops[self._kept[reduced.ops[-1]]]
-        alike = [
-            index
-            for index in self._kept
-            if (model.ops[index].type, model.ops[index].attrs) == (last.type, last.attrs)
-            and (len(reduced.ops) == 1 or model.ops[index] is last)
-        ]
-        if passes:
-            every = (
-                self._executor.info(self._backend).passes if model.passes is None else model.passes
-            )
-            self._model = replace(model, passes=[name for name in every if name != passes[0]])
-        else:
-            self._kept = [index for index in self._kept if index not in alike]
-        needed = {tensor.name for tensor in edge_of(model, set(alike))}
-        outputs = [n for index in alike for n in results_of(model.ops[index]) if n in needed]
-        return backend_class(self._backend)._workaround(passes, last.type, outputs)
-
     def _conversion(self, verdict: Verdict) -> str:
         model, total, engines = self._model, len(self._model.ops), verdict.engines
-        told = f"{len(self._kept)} of {total} ops convert"
+        taken = [index for index in range(total) if index not in self._refused]
+        failing = self._culprits or (verdict.failed and verdict.stage == "build")
+        told = f"{len(taken)} of {total} ops {'are taken' if failing else 'convert'}"
+        if not self._refused and (self._culprits or verdict.screened):
+            return f"{told}."
         if not self._refused and not verdict.built:
             return f"all {total} ops were taken, but no engine was built."
         if not self._refused:
             return f"{told}, in {engines} engine{'s' * (engines != 1)}."
-        stretches = _stretches(model, self._kept)
+        stretches = _stretches(model, taken)
         told += f", in {stretches} stretch{'es' * (stretches != 1)}."
         counts = Counter((model.ops[i].type, why) for i, why in sorted(self._refused.items()))
         left = "; ".join(f"{count} {op} ({why})" for (op, why), count in counts.most_common())
-        judged = " Each stretch between them is judged on traced inputs." * bool(self._kept)
-        return f"{told} {'Left outside' if self._falls_back else 'Not converted'}: {left}.{judged}"
+        judged = " Each stretch between them is judged on traced inputs." * bool(self._in_part)
+        label = "Left outside" if self._kind._falls_back() else "Not converted"
+        return f"{told} {label}: {left}.{judged}"
+
+    def _progress(self, ops: Collection[int]) -> Callable[[int], None]:
+        return lambda done: self._step(f"op {done + 1} of {len(ops)} alone")
 
     def _step(self, text: str) -> None:
         self._terminal.step(f"{self._label}: {text}")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 from ..core.case import Case
-from ..core.graph import cut, edge_of, needed_from_others
+from ..core.graph import cut, edge_of, needed_from_others, without_constants
 from ..core.outcomes import Outcome
 from ..core.program import Place
 from ..core.results import Culprit, Node
@@ -165,12 +165,13 @@ class Reducer:
     def _with_ops(self, ops: Sequence[int], of: Collection[int]) -> _Part:
         """They give what is fetched so far, and what the rest of `of` read from them."""
         wiring, dropped = self._case.wiring, set(of) - set(ops)
+        fetched = set(self._part.outputs)
         outputs = [
             tensor
             for tensor in edge_of(self._case, set(ops))
-            if tensor in self._part.outputs or dropped.intersection(wiring.readers.get(tensor, ()))
+            if tensor in fetched or dropped.intersection(wiring.readers.get(tensor, ()))
         ]
-        return self._fetching(outputs, ops)
+        return self._fetching(without_constants(self._case, outputs) or outputs, ops)
 
     def _fetching(self, outputs: Sequence[Tensor], ops: Sequence[int] | None = None) -> _Part:
         needed = self._case.wiring.needed_for(outputs, self._part.ops if ops is None else ops)

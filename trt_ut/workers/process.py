@@ -19,6 +19,7 @@ from typing import Any
 import psutil
 
 from . import guardian
+from .channel import receive, send
 from .install import Install
 
 _LOG_BYTES = 1 << 16
@@ -142,7 +143,7 @@ class Worker:
         self.proven = False  # to work after a signal that it survived
         self.started: Reply | None = None
         with contextlib.suppress(OSError):
-            self._connection.send(("start", service.arguments))
+            send(self._connection, ("start", service.arguments))
 
     @property
     def pid(self) -> int:
@@ -178,10 +179,10 @@ class Worker:
         timer.start()
         try:
             if request:
-                self._connection.send(request)
+                send(self._connection, request)
             kind = "stage"
             while kind == "stage":
-                kind, payload = self._connection.recv()
+                kind, payload = receive(self._connection)
                 setattr(reply, kind, payload)
         except (EOFError, OSError):
             reply.death = None if reply.timed_out else self._cause_of_death()

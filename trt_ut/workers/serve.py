@@ -25,6 +25,7 @@ from ..core.conversion import Conversion
 from ..core.errors import UnavailableError, UsageError
 from ..core.options import Options
 from ..network.data import NetworkError, UnsupportedError
+from .channel import receive, send
 from .origins import find_origins, module_origin
 from .process import Raised
 from .survival import Survival, end_of_log
@@ -73,7 +74,7 @@ class _BackendService:
             raise UnavailableError(f"Install its package there: {error}") from None
 
     def _enter(self, stage: str) -> None:
-        self._connection.send(("stage", stage))
+        send(self._connection, ("stage", stage))
 
     def _resume(self, survived: signal.Signals) -> NoReturn:
         _serve(self._connection, self, ("survived", survived.name))
@@ -146,8 +147,9 @@ def _serve(connection: Connection, service: object, reply: Any = None) -> NoRetu
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
             if reply:
-                connection.send(reply)
-            method, arguments = connection.recv()
+                send(connection, reply)
+            reply = arguments = None  # they may be large, and the next call may be far off
+            method, arguments = receive(connection)
             try:
                 reply = ("value", getattr(service, method)(*arguments))
             except Exception as error:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -35,7 +35,7 @@ class Prepared:
     detail: str = ""
     trace: Trace = field(default_factory=dict)  # of a case that needs one, unless it is large
     overflow: str = ""  # in fp16, a tensor that half cannot hold
-    sized: bool = True  # whether the magnitudes were asked for
+    sized: bool = True  # whether the full magnitudes were asked for
 
 
 class Dialect(Protocol):
@@ -46,8 +46,11 @@ class Dialect(Protocol):
     ) -> ProgramConfig | None:
         """An op module's program with its ops as a case holds them. None if it has none then."""
 
-    def prepare(self, case: Case, with_magnitudes: bool) -> Prepared:
-        """Run it in native Paddle."""
+    def prepare(self, case: Case, with_magnitudes: bool, quick: bool) -> Prepared:
+        """Run it in native Paddle. `quick` magnitudes take fewer runs, and are smaller."""
+
+    def shapes(self, case: Case) -> list[Mapping[str, Sequence[int]]]:
+        """Of each op's results, as Paddle knows them before a run."""
 
     def trace(self, case: Case, wanted: Collection[Tensor] | None) -> Trace:
         """By default, of every tensor that is read or fetched."""
@@ -59,7 +62,7 @@ class Dialect(Protocol):
         """Nothing in it is run."""
 
 
-def op_by_op(case: Case, steps: Steps, sized: bool) -> Prepared:
+def op_by_op(case: Case, steps: Steps, sized: bool, quick: bool) -> Prepared:
     if not sized:
         trace = steps.trace(case.wiring.fetched)
         plain: list[Arrays] = [
@@ -69,7 +72,7 @@ def op_by_op(case: Case, steps: Steps, sized: bool) -> Prepared:
         return Prepared(case, expected=plain, magnitudes=[{} for _ in plain])
     try:
         known = case_as_legacy(case)
-        carried = [carry(known, given, steps.run) for given in steps.starts()]
+        carried = [carry(known, given, steps.run, quick=quick) for given in steps.starts()]
     except UnstableShapeError as error:
         return Prepared(case, detail=str(error))
     return Prepared(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
@@ -23,7 +23,7 @@ from ..base import Job, Model
 from .dialect import Dialect, Prepared, op_by_op
 from .importer import read_model
 from .limits import check_inferred_sizes, room_for, run_within_limit
-from .model import build_model, core, widen, with_exact_attributes
+from .model import build_model, core, inferred, widen, with_exact_attributes
 from .predictor import native_predictor
 from .steps import Steps
 
@@ -43,7 +43,7 @@ class Legacy(Dialect):
         ]
         return replace(program, ops=ops)
 
-    def prepare(self, case: Case, with_magnitudes: bool) -> Prepared:
+    def prepare(self, case: Case, with_magnitudes: bool, quick: bool) -> Prepared:
         for op in case.ops:
             if not self.gpu and op.type in _gpu_only_ops():
                 raise NoCpuKernelError(f"{op.type} has no CPU kernel")
@@ -54,11 +54,11 @@ class Legacy(Dialect):
         carries = case.is_chain and not self.gpu and not tolerance_of(case).flat
         large = extent_of(case) == "large"
         if carries and large:  # a predictor would hold every tensor of a model at once
-            prepared = op_by_op(case, Steps(case), with_magnitudes)
+            prepared = op_by_op(case, Steps(case), with_magnitudes, quick)
         else:
-            prepared = self._whole(case, single, feeds, with_magnitudes and not carries)
+            prepared = self._whole(case, single, feeds, with_magnitudes and not carries, quick)
             if carries and with_magnitudes:
-                prepared = _agreeing(prepared, op_by_op(case, Steps(case), True))
+                prepared = _agreeing(prepared, op_by_op(case, Steps(case), True, quick))
         if prepared.detail:
             return prepared
         arrays = prepared.expected[0]
@@ -73,14 +73,16 @@ class Legacy(Dialect):
         trace = Steps(case).trace() if case.needs_trace and not (self.gpu or large) else {}
         job = Job(case, model, single, dtypes)
         if crossing := crossing_ranges(case, prepared.expected):
-            copying = self.prepare(split(case), with_magnitudes=False).job
+            copying = self.prepare(split(case), with_magnitudes=False, quick=False).job
             assert copying
             job = replace(job, model=copying.model, single=copying.single, crossing=crossing)
         if case.usage == "calibrated":
             job = replace(job, largest=largest_values([case.weights, *feeds, *prepared.expected]))
         return replace(prepared, job=job, trace=trace)
 
-    def _whole(self, case: Case, single: Model, feeds: Sequence[Arrays], sized: bool) -> Prepared:
+    def _whole(
+        self, case: Case, single: Model, feeds: Sequence[Arrays], sized: bool, quick: bool
+    ) -> Prepared:
         predictor = native_predictor(case, single, gpu=self.gpu)
         expected: list[Arrays] = (
             [*map(predictor.run, feeds)] if self.gpu else run_within_limit(case, predictor, feeds)
@@ -92,8 +94,13 @@ class Legacy(Dialect):
             variant, _ = build_model(replace(case, weights=weights), single=True)
             return native_predictor(case, variant, gpu=self.gpu).run
 
-        sizes = magnitudes(case, feeds, expected, runner) if sized else [{} for _ in feeds]
+        sizes = (
+            magnitudes(case, feeds, expected, runner, quick=quick) if sized else [{} for _ in feeds]
+        )
         return Prepared(case, expected=expected, magnitudes=sizes)
+
+    def shapes(self, case: Case) -> list[Mapping[str, Sequence[int]]]:
+        return [op.shapes for op in inferred(with_exact_attributes(case))]
 
     def trace(self, case: Case, wanted: Collection[Tensor] | None) -> Trace:
         case = with_exact_attributes(case)

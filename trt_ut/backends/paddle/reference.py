@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,11 +61,14 @@ class Reference:
                 versions[PYTHON_CONVERTERS] = digest(package)
         return BackendInfo(versions)
 
-    def prepare(self, case: Case, with_magnitudes: bool = True) -> Prepared:
-        return dialect(case.is_pir, self._gpu).prepare(case, with_magnitudes)
+    def prepare(self, case: Case, with_magnitudes: bool = True, quick: bool = False) -> Prepared:
+        return dialect(case.is_pir, self._gpu).prepare(case, with_magnitudes, quick)
 
     def trace(self, case: Case, wanted: Collection[Tensor] | None) -> Trace:
         return dialect(case.is_pir).trace(case, wanted)
+
+    def shapes(self, case: Case) -> list[Mapping[str, Sequence[int]]]:
+        return dialect(case.is_pir).shapes(case)
 
     def read_model(self, files: ModelFiles) -> SavedModel:
         return dialect(files.is_pir).read_model(files)

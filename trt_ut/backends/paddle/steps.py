@@ -11,6 +11,7 @@ import numpy as np
 
 from ...core.case import Arrays, Case
 from ...core.program import Array
+from ...core.saved import page_out
 from ...core.wiring import GIVEN, Tensor, Trace, Traced, results_of
 from .model import core, inferred, widen
 
@@ -44,6 +45,7 @@ class Steps:
                 tensors[name].set(np.asarray(array, order="C"), place)
                 if name in self._case.lod:
                     tensors[name].set_lod(self._case.lod[name])
+            page_out()
             # An operator keeps the kernel that it chose for its first dtypes.
             key = (index, *(array.dtype for array in inputs.values()))
             if key not in self._operators:

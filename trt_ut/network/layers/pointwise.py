@@ -114,5 +114,6 @@ def scale(s: Settings, x: Array) -> Array:
     for name, function in (("scale", np.multiply), ("shift", np.add), ("power", np.power)):
         if (weights := s[name]).size:
             need(weights.size == np.prod(shape), f"its {name} has the wrong number of weights")
-            x = function(x, weights.reshape(shape + (1,) * (x.ndim - axis - len(shape))))
+            if name != "power" or (weights != 1).any():  # which is slow
+                x = function(x, weights.reshape(shape + (1,) * (x.ndim - axis - len(shape))))
     return x

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -34,17 +34,21 @@ class Pir(Dialect):
             raise TypeError("for a PIR op, sample_program must return what self.call gives")
         return traced(program, types, sizes)
 
-    def prepare(self, case: Case, with_magnitudes: bool) -> Prepared:
+    def prepare(self, case: Case, with_magnitudes: bool, quick: bool) -> Prepared:
         sized = with_magnitudes and not tolerance_of(case).flat
         with Runner() as runner:
             steps = PirSteps(case, runner)
-            prepared = op_by_op(case, steps, sized and case.is_chain)
+            prepared = op_by_op(case, steps, sized and case.is_chain, quick)
             if prepared.detail:
                 return prepared
             if sized and not case.is_chain:
-                prepared = replace(prepared, magnitudes=_of_one_op(case, steps, prepared.expected))
+                sizes = _of_one_op(case, steps, prepared.expected, quick)
+                prepared = replace(prepared, magnitudes=sizes)
             trace = steps.trace() if case.needs_trace and extent_of(case) != "large" else {}
         return replace(prepared, job=_mended(steps.job(), prepared.expected[0]), trace=trace)
+
+    def shapes(self, case: Case) -> list[Mapping[str, Sequence[int]]]:
+        return [{name: shape for name, (_, shape) in result_types(op).items()} for op in case.ops]
 
     def trace(self, case: Case, wanted: Collection[Tensor] | None) -> Trace:
         with Runner() as runner:
@@ -79,11 +83,15 @@ def _mended(job: Job, outputs: Arrays) -> Job:
     return replace(job, output_dtypes=dtypes)
 
 
-def _of_one_op(case: Case, steps: PirSteps, expected: Sequence[Arrays]) -> list[Arrays]:
+def _of_one_op(
+    case: Case, steps: PirSteps, expected: Sequence[Arrays], quick: bool
+) -> list[Arrays]:
     """The magnitudes, and so the allowance, that the same legacy op has."""
 
     def runner(weights: Arrays | None) -> Run:
         given = widen(weights or case.weights)
         return lambda feed: steps.run(0, {**given, **feed})
 
-    return magnitudes(case_as_legacy(case), [*map(widen, case.feeds)], expected, runner)
+    return magnitudes(
+        case_as_legacy(case), [*map(widen, case.feeds)], expected, runner, quick=quick
+    )

@@ -59,7 +59,7 @@ class Driver(PlainDriver):
             return super()._build(config)
 
     def _read(self, config: Any) -> Network:
-        return read(self._trt, self._network, config, self._profile, self.reach.stacks)
+        return read(self._trt, self._network, config, self._profile, self.reach.stacks, borrow=True)
 
     def has_converter(self, op: str) -> bool:
         """Raises `BlockedError` if it has one only for other versions of TensorRT."""
@@ -78,9 +78,15 @@ class Driver(PlainDriver):
             return self.engine(translation)
 
     def network(self, translation: Translation, folder: Path, noted: Conversion) -> Network:
-        """Of the whole program, with the case's names for its inputs and outputs."""
-        with self._converting(translation, folder, noted):
-            network, outputs = self._convert(translation, self._read)
+        """Of the whole program, with the case's names for its inputs and outputs.
+
+        Its weights are the converters' own arrays, which last until the next conversion.
+        """
+        try:
+            with self._converting(translation, folder, noted):
+                network, outputs = self._convert(translation, self._read)
+        finally:
+            translation.release()
         fed = engine_inputs(translation).items()
         return replace(
             network,
@@ -132,8 +138,9 @@ class Driver(PlainDriver):
         subject = {op.type} if op.signature else pir_ops(op.type)
         os.environ["HOME"] = str(folder)
         self._logger.errors.clear()
-        # It would hold on to the first case's precision.
-        getattr(self._module, "TensorRTConfigManager", SimpleNamespace())._instance = None
+        # They would hold on to the first case's precision, and to every case's weights.
+        for manager in ("TensorRTConfigManager", "TensorRTConstantManager"):
+            getattr(self._module, manager, SimpleNamespace())._instance = None
         self._network = None
         try:
             with self.reach.measuring(

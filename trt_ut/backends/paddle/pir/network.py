@@ -12,6 +12,7 @@ from typing import Any
 from ....core.case import Arrays
 from ....core.errors import UnavailableError
 from ....core.pir import pir_ops
+from ....core.saved import page_out
 from ....network.rtx import as_tensorrt_8
 from ...base import Backend, BackendInfo, DeclinedError, Engine, Job
 from ...packages import RTX_REMEDY, require
@@ -71,6 +72,7 @@ class PirNetwork(Backend):
             {"paddle": paddle.__version__, "converters": digest(package)},
             takes_pir=True,
             usages=("unfolded",),
+            early_passes=tuple(self._driver.passes),
             converters=self._driver.reach.converters(base),
             refused_dtypes=("float64",) * self._refuses("float64"),
         )
@@ -105,6 +107,7 @@ class PirNetwork(Backend):
         if any(not array.size for feed in job.case.feeds for array in feed.values()):
             raise DeclinedError("Paddle's engine op refuses an empty input", excused=True)
         translation = Translation(job, single=False)
+        page_out()  # it has its own copy
         names, own = translation.op_names, pir_ops(job.case.op.type)
         subject = [op for op in names if op in own] or names
         self._conversion.marker = self._marker.rule(subject[-1]) if subject else None

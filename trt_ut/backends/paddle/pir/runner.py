@@ -13,6 +13,7 @@ from ..model import paddle
 from ..steps import child_scope
 
 _KEPT = 8  # executors, each of which holds threads and its last inputs
+_KEPT_BYTES = 4 << 20  # of those inputs
 
 
 class Runner(contextlib.ExitStack):
@@ -21,19 +22,22 @@ class Runner(contextlib.ExitStack):
     def __init__(self) -> None:
         super().__init__()
         self._executors: dict[Any, tuple[Any, Any]] = {}
+        self._held: dict[Any, int] = {}
 
     def run(self, program: Any, feed: Arrays) -> list[Array]:
         """What the program fetches."""
         if program not in self._executors:
             self._start(program)
         scope, executor = self._executors[program]
+        self._held[program] = sum(array.nbytes for array in feed.values())
         for name, array in feed.items():
             scope.var(name).get_tensor().set(np.asarray(array, order="C"), paddle.CPUPlace())
         return [np.array(tensor) for tensor in executor.run(list(feed), False)._move_to_list()]
 
     def _start(self, program: Any) -> None:
-        if len(self._executors) == _KEPT:
+        if len(self._executors) == _KEPT or sum(self._held.values()) > _KEPT_BYTES:
             self.close()
+            self._held.clear()
         if not self._executors:
             self.enter_context(paddle.pir_utils.IrGuard())
             self._scope = self.enter_context(child_scope())

@@ -6,6 +6,7 @@ from typing import Any
 
 from ....core.case import Arrays, Case
 from ....core.program import Array
+from ....core.saved import page_out
 from ....core.wiring import Tensor, Traced
 from ...base import Job, Model
 from ..limits import check_shapes, room_for
@@ -34,6 +35,7 @@ class PirSteps(Steps):
             self._programs[key] = self._program(index, inputs, wanted)
         with room_for(len(wanted) + 1):
             arrays = self._runner.run(self._programs[key], inputs)
+        page_out()
         results = dict(zip(wanted, arrays, strict=True))
         check_shapes({name: array.shape for name, array in results.items()})
         for name, array in results.items():

@@ -86,6 +86,10 @@ class Translation:
                         op.operand(index).set_source(item)
                         self.program.global_block().remove_op(holder)
 
+    def release(self) -> None:
+        """Free the weights, as Paddle frees no scope. The program cannot run afterwards."""
+        self.scope.erase(self.scope.local_var_names())
+
     def run(self, feed: Arrays, program: Any = None, executor: Any = None) -> Arrays:
         """Natively on the CPU, unless another program and an executor for it are given."""
         program = self.program if program is None else program
