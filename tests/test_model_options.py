@@ -62,6 +62,7 @@ def test_a_time_budget_keeps_the_verdicts_so_far(tmp_path, monkeypatch, jobs):
     assert (timers[0].interval, done.returncode, results["complete"]) == (90, 3, False)
     assert [op["outcomes"] for op in results["ops"]] == [{"pass": 1}, {}]
     assert done.stdout.splitlines()[-1].startswith("Unfinished: nothing new in 1 case")
+    assert "The time budget ended before the run did" in done.stdout
 
 
 @pytest.mark.skipif(PADDLE_2, reason="needs Paddle 3")

@@ -23,6 +23,8 @@ from .report.terminal import Terminal, print_errors
 from .workers.machine import Share, share_of_machine
 from .workers.pool import HaltedError
 
+_OUT_OF_TIME = "The time budget ended before the run did. Give a longer --time-budget for the rest."
+
 
 def run(
     targets: Sequence[Target],
@@ -47,6 +49,9 @@ def run(
             ended = True
         finally:
             scanner.close()
+            if scanner.stopped:
+                results = collector.results
+                (results.notes if results.ops else results.errors).append(_OUT_OF_TIME)
             if ended or collector.results.ops:
                 collector.finish(complete=ended and not scanner.stopped)
     return collector

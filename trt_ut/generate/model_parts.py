@@ -60,10 +60,7 @@ def parts_of(block: Block, weights: Arrays, constants: Collection[str] = ()) -> 
     whole = replace(
         block.program, ops=[*added, *block.ops], weights=weights, profile={}, output_dtypes=dtypes
     )
-    constant: set[int] = set()
-    for index, reads in enumerate(whole.wiring.reads):
-        if all(t.name in weights or t.writer in constant for t in reads.values()):
-            constant.add(index)
+    constant = whole.constant_ops
     outputs = [each for each in edge_of(whole, _plain(block)) if each.writer not in constant]
     part = Part(block, whole, outputs)
     if any(whole.ops[index].type != "assign" for index in part.kept):  # else it only hands on

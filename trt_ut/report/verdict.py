@@ -141,7 +141,8 @@ def _verdict(results: Results) -> tuple[int, str]:
     if not any(op.outcomes.get(Outcome.PASS) for op in results.ops):
         why = "known bugs left no case to pass" if findings else "no case was judged"
         where = f" in {some(list(left), 6)}" if left else ""
-        return EXIT_UNAVAILABLE, f"Nothing was tested: {why}{where}"
+        stopped = "" if results.complete else ", and the run is unfinished"
+        return EXIT_UNAVAILABLE, f"Nothing was tested: {why}{where}{stopped}"
     told = f"nothing new in {work_text(results.ops)}"
     for status, noun in (("known", "known bug"), ("preexisting", "pre-existing finding")):
         bugs = {each.bug or each.id for each in findings if each.status == status}
