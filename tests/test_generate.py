@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 from helpers import built_in, trt_ut
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import trt_ut as t
@@ -144,3 +144,20 @@ def test_no_choices_give_a_kind_that_the_module_lacks(kind):
     candidates = built_in("multiclass_nms3").candidates()
     tapes = [Tape([*kind.choices, *each.choices[2:]]) for each in candidates.unranked()[:30]]
     assert not list(play(candidates.build, tapes))
+
+
+def test_a_tape_alone_decides_its_value_whoever_draws_and_whatever_came_before():
+    def build(draw, through_hypothesis=False):
+        strategies = (t.tensors(), t.shapes(), t.dims(), t.NUMERIC)
+        wrap = (lambda each: each.map(lambda v: v)) if through_hypothesis else (lambda each: each)
+        assume(not draw.flag(4))
+        return repr([*(draw(wrap(each)) for each in strategies), np.random.rand()])
+
+    def values(build, seeds):
+        tapes = [Tape((), random.Random(seed)) for seed in seeds]
+        return [(tape.played, value) for tape, value in play(build, tapes)]
+
+    together = values(build, range(40))
+    assert 20 < len(together) < 40
+    assert together == [each for seed in range(40) for each in values(build, [seed])]
+    assert together == values(lambda draw: build(draw, through_hypothesis=True), range(40))

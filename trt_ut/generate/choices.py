@@ -69,7 +69,7 @@ class _Provider(PrimitiveProvider):
         return _state.tape
 
     def draw_boolean(self, p: float = 0.5) -> bool:
-        if _state.tape is None:  # see `_play`
+        if _state.tape is None:  # see `_example`
             return True
         options = [p >= 1] if p <= 0 or p >= 1 else [False, True]
         return bool(self._tape().next(options, lambda rng: rng.random() < p))
@@ -127,18 +127,22 @@ def play(build: Callable[[Draw], T], tapes: Iterable[Tape]) -> list[tuple[Tape, 
     return built
 
 
-def _play(build: Callable[[Draw], T], tapes: Iterator[Tape], built: list[tuple[Tape, T]]) -> None:
-    """A tape is asked for only once the value of the one before it is in `built`."""
+@st.composite
+def _example(
+    draw: st.DrawFn, build: Callable[[Draw], T], tapes: Iterator[Tape], built: list[tuple[Tape, T]]
+) -> None:
+    """It serves one tape after another, until a draw through Hypothesis takes from its buffer."""
+    asked = []
 
-    @st.composite
-    def values(draw: st.DrawFn) -> None:
-        """One example serves many tapes, until a draw through Hypothesis takes from its buffer."""
-        asked = []
+    def ask(strategy: st.SearchStrategy[Any]) -> Any:
+        asked.append(strategy)
+        return draw(strategy)
 
-        def ask(strategy: st.SearchStrategy[Any]) -> Any:
-            asked.append(strategy)
-            return draw(strategy)
-
+    _state.tape = None
+    # False marks the all-simplest example that Hypothesis makes without asking the provider.
+    if not draw(st.booleans()):
+        return
+    try:
         while not asked:
             _state.tape = tape = next(tapes, None)
             if tape is None:
@@ -147,31 +151,31 @@ def _play(build: Callable[[Draw], T], tapes: Iterator[Tape], built: list[tuple[T
             np.random.seed(0)
             with contextlib.suppress(UnsatisfiedAssumption):
                 built.append((tape, build(_TapeDraw(ask))))
+    except Exception as error:
+        raise _Stop(error) from None
 
-    @settings(
-        backend="trt_ut",
-        max_examples=10**9,
-        phases=[Phase.generate],
-        database=None,
-        deadline=None,
-        derandomize=True,
-        verbosity=Verbosity.quiet,
-        suppress_health_check=list(HealthCheck),
-    )
-    @given(st.data())
-    def test(data: st.DataObject) -> None:
-        _state.tape = None
-        # False marks the all-simplest example that Hypothesis makes without asking the provider.
-        if not data.draw(st.booleans()):
-            return
-        try:
-            data.draw(values())
-        except Exception as error:
-            raise _Stop(error) from None
+
+_SETTINGS = settings(
+    backend="trt_ut",
+    max_examples=10**9,
+    phases=[Phase.generate],
+    database=None,
+    deadline=None,
+    derandomize=True,
+    verbosity=Verbosity.quiet,
+    suppress_health_check=list(HealthCheck),
+)
+
+
+def _play(build: Callable[[Draw], T], tapes: Iterator[Tape], built: list[tuple[Tape, T]]) -> None:
+    """A tape is asked for only once the value of the one before it is in `built`."""
+
+    def test(data: st.DataObject) -> None:  # short, as Hypothesis parses its source each time
+        data.draw(_example(build, tapes, built))
 
     try:
         with contextlib.suppress(Unsatisfiable):
-            test()
+            _SETTINGS(given(st.data())(test))()
     except _Stop as stop:
         if stop.error:
             raise stop.error from None
