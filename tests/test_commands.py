@@ -97,6 +97,8 @@ def test_real_paddle2onnx_bugs_are_one_small_finding_each_with_a_failing_script(
     )
     findings = results_in(tmp_path / "out")["findings"]
     assert done.returncode == 1
+    # Wrong numbers with `reverse`, wrong numbers with `exclusive`, and infinities with either.
+    assert [each["others"] for each in findings if each["op"] == "cumsum"] == [[], [], []]
     for sign in ("needs reverse=True", "needs exclusive=True", "X.dtype=bool", "shape [1], not []"):
         (finding,) = [f for f in findings if sign in f["trigger"]["statement"] + f["summary"]]
         case = load_case(tmp_path / "out" / finding["case"])

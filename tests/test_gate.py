@@ -108,7 +108,7 @@ def test_another_kind_of_fault_on_the_base_is_new(gate):
 
 
 def test_a_crash_at_another_stage_on_the_base_is_the_same(gate):
-    report = scan(gate, scale_module("abort"), examples=2)[1]
+    report = scan(gate, scale_module("none", "abort"), examples=2)[1]
     assert statuses(report) == [("preexisting", "crash", "crash")]
 
 

@@ -106,7 +106,7 @@ def test_a_hand_written_graph_is_filed_under_the_op_at_fault(tmp_path, visit):
     for name in ("tanh", "g"):  # its op, and the row of what was scanned
         page = visit(tmp_path / "reduce/index.html", f"#findings?op={name}")
         assert page.inner_text(".finding:visible .op") == "tanh"
-    assert page.locator(".graph .fault").all_text_contents() == ["tanh"]
+    assert page.locator(".graph .fault text").all_text_contents() == ["tanh"]
 
 
 def test_a_chain_in_a_module_gets_the_trigger_of_the_op_at_fault(tmp_path):

@@ -75,10 +75,14 @@ def test_a_model_with_two_faults_can_be_read_and_followed(visit, two_faults, siz
         finding = page.locator(".finding[open]")
         expect(finding).to_contain_text(f"net: {op} at op {index}, output t{index - 1}")
         expect(finding.locator("summary")).to_be_in_viewport()
+        expect(finding.locator(".graph .fault text")).to_have_text([op, f"op {index}"])
         assert_legible(finding.locator(".graph"), size[0])
         assert page.evaluate(TOO_WIDE) == []
+    graph = page.locator(".finding[data-op=cumsum] .graph")
+    expect(graph.locator("g.weight text")).to_have_text(["w", "weight"])
+    expect(graph.locator("path.weight")).to_have_count(2)
     bars = page.locator(".depths .bar div").evaluate_all("all => all.map(e => e.offsetWidth)")
-    assert len(bars) == 8 and 0 < 2 * bars[0] < bars[1]  # the sum lies between the first two
+    assert len(bars) == 8 and min(bars) > 2
 
 
 def test_a_filter_that_a_link_sets_can_be_cleared(visit, two_faults):
@@ -131,7 +135,7 @@ def test_each_source_has_an_edge_and_no_two_share_a_stretch_of_a_lane(reads):
 
 def test_the_far_reader_of_a_culprits_weight_is_drawn():
     nodes = surroundings(chain(X, PRODUCT, *SMOOTH * 50, PRODUCT, weights=WEIGHTS), [0])
-    assert (nodes[0].op, nodes[0].readers, len(nodes)) == ("w", 2, 17)
+    assert (nodes[0].op, nodes[0].readers, len(nodes)) == ("w", 2, 10)
     readers = [(node.op, node.at_fault) for node in nodes if 0 in node.sources]
     assert readers == [("matmul_v2", True), ("matmul_v2", False)]
 

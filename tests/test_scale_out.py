@@ -17,7 +17,7 @@ from trt_ut.pytest_plugin.schedule import Schedule
 from trt_ut.pytest_plugin.settings import Settings
 from trt_ut.targets.choose import shard_of
 
-OPS = ["cumsum", "exp", "gather_nd", "index_select"]
+OPS = ["exp", "gather_nd", "gelu", "index_select"]
 SCAN = [
     "--backend=onnxruntime",
     "--no-known-bugs",
@@ -41,7 +41,7 @@ def essence(folder):
 def one_process(tmp_path_factory):
     folder = tmp_path_factory.mktemp("one")
     assert cli(*SCAN, "-j1", "--report=.", cwd=folder).returncode == 1
-    assert {each["op"] for each in results_in(folder)["findings"]} == {"cumsum", "exp"}
+    assert {each["op"] for each in results_in(folder)["findings"]} == {"exp", "gelu"}
     return essence(folder)
 
 
@@ -162,7 +162,7 @@ def test_a_short_soak_loses_nothing():
 
 
 def test_one_cause_in_sibling_ops_is_one_finding_with_the_same_ids_at_any_j(tmp_path):
-    """The built-in modules of the two also draw crashes, each of which costs a worker's start."""
+    """The built-in modules also draw rare failures, whose triggers take far more cases."""
     source = """
         class Base(t.TrtLayerAutoScanTest):
             def sample_program(self, draw):
@@ -172,11 +172,16 @@ def test_one_cause_in_sibling_ops_is_one_finding_with_the_same_ids_at_any_j(tmp_
             op = "reduce_max"
         class TestMin(Base):
             op = "reduce_min"
+        class TestCumsum(t.TrtLayerAutoScanTest):
+            op = "cumsum"
+            def sample_program(self, draw):
+                x = t.TensorConfig((draw(t.dims(2)),))
+                return self.program(X=x, axis=0, reverse=draw.flag(3), exclusive=draw.flag(3))
     """
     siblings = write_module(tmp_path, "siblings", source)
 
     def ids(jobs):
-        ops = [siblings, suite_modules()["cumsum"], "--examples=10"]
+        ops = [siblings, "--examples=10"]
         options = ["--no-known-bugs", "--no-history", "--shrink-budget=10m", f"--report={jobs}"]
         cli(*ops, *options, "--backend=onnxruntime", "-j", jobs, cwd=tmp_path)
         return [
@@ -187,5 +192,4 @@ def test_one_cause_in_sibling_ops_is_one_finding_with_the_same_ids_at_any_j(tmp_
     found = ids("1")
     (scalar,) = [each for each in found if "for a scalar" in each[0][2]]
     assert {op for op, _, _ in scalar} == {"reduce_max", "reduce_min"} and found == ids("2")
-    # Wrong numbers with `reverse`, wrong numbers with `exclusive`, and infinities with either.
-    assert [len(each) for each in found if each[0][0] == "cumsum"] == [1, 1, 1]
+    assert [len(each) for each in found if each[0][0] == "cumsum"] == [1, 1]

@@ -11,15 +11,15 @@ from ..core.case import Case
 from ..core.graph import cut, edge_of, needed_from_others, without_constants
 from ..core.outcomes import Outcome
 from ..core.program import Place
-from ..core.results import Culprit, Node
+from ..core.results import Culprit
 from ..core.verdict import Verdict
 from ..core.wiring import Tensor, Trace
 from ..workers.pool import HaltedError
 from .standing import is_preexisting
+from .surroundings import surroundings
 
 Tracer = Callable[[Case, Collection[Tensor]], Trace | None]
 T = TypeVar("T")
-_DRAWN_AROUND = 8  # ops
 _TRACED_AT_ONCE = 16  # ops
 
 
@@ -235,28 +235,7 @@ def culprit_of(case: Case, kept: Sequence[int]) -> Culprit:
     ops = [case.ops[index] for index in kept]
     return Culprit(
         ops=[op.type for op in ops],
-        graph=_drawn(case, kept),
+        graph=surroundings(case, kept),
         of_ops=len(case.ops),
         places=[op.place for op in ops if op.place],
     )
-
-
-def _drawn(case: Case, kept: Sequence[int]) -> list[Node]:
-    near = sorted(
-        {i + step for i in kept[:16] for step in range(-_DRAWN_AROUND, _DRAWN_AROUND + 1)}
-    )
-    shown = [index for index in near if 0 <= index < len(case.ops)]
-    return [
-        Node(
-            case.ops[index].type,
-            sorted(
-                {
-                    shown.index(t.writer)
-                    for t in case.wiring.reads[index].values()
-                    if t.writer in shown
-                }
-            ),
-            index in kept,
-        )
-        for index in shown
-    ]

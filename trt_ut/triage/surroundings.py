@@ -8,7 +8,7 @@ from ..core.case import Case
 from ..core.results import Node
 from ..core.wiring import GIVEN, Tensor
 
-_MOST = 16  # ops
+_MOST, _STEPS = 16, 4  # ops, and how far from a culprit
 
 
 def surroundings(case: Case, culprits: Sequence[int]) -> list[Node]:
@@ -30,12 +30,16 @@ def surroundings(case: Case, culprits: Sequence[int]) -> list[Node]:
 def _nearest(case: Case, culprits: Sequence[int]) -> list[int]:
     """Two ops are neighbours if one reads the other, or both read one weight."""
     wiring, found = case.wiring, list(culprits[:_MOST])
+    steps = dict.fromkeys(found, 0)
     for index in found:  # which grows
         reads = wiring.reads[index].values()
         passed_on = [*wiring.writes[index], *(t for t in reads if _is_shared_weight(case, t))]
         near = [tensor.writer for tensor in reads if tensor.writer != GIVEN]
         near += [reader for tensor in passed_on for reader in wiring.readers.get(tensor, ())[:4]]
-        found += [each for each in dict.fromkeys(near) if each not in found][: _MOST - len(found)]
+        for each in near:
+            if each not in steps and steps[index] < _STEPS and len(found) < _MOST:
+                found.append(each)
+                steps[each] = steps[index] + 1
     return sorted(found)
 
 
