@@ -11,7 +11,7 @@ import trt_ut
 from trt_ut.authoring.loading import suite_classes, suite_modules
 from trt_ut.backends.registry import backend_class
 from trt_ut.bugs.entry import Source
-from trt_ut.bugs.store import built_in_entries, built_in_folder, case_files, read_store
+from trt_ut.bugs.store import built_in_entries, built_in_folder, case_files, ops_of, read_store
 from trt_ut.core.outcomes import KINDS
 from trt_ut.execute.executor import drawing_reference
 
@@ -28,11 +28,21 @@ def test_each_built_in_entry_is_found_by_its_op_and_covers_its_pinned_case():
     entries, uncovered = read_store(built_in_folder(), Source.LISTED), []
     assert [entry.path for entry in entries] == case_files(built_in_folder())
     for entry in entries:
-        assert entry in built_in_entries(entry.op) and entry.cause.endswith("."), entry.path
+        assert all(entry in built_in_entries(op) for op in ops_of(entry)), entry.path
+        assert entry.cause.endswith("."), entry.path
         if (case := entry.pinned_case()).needs_trace:
             case.trace.update(drawing_reference().trace(case) or {})
         uncovered += [] if entry.when(case) else [entry.path.name]
     assert uncovered == []
+
+
+def test_a_bug_of_a_shared_converter_is_listed_for_its_ops_alone():
+    def bugs(op):
+        return {entry.bug for entry in built_in_entries(op)}
+
+    assert "dynamic-broadcast" in bugs("logical_xor") & bugs("greater_than")
+    assert "dynamic-broadcast" not in bugs("relu") | bugs("*")
+    assert "half-outputs" in bugs("relu") & bugs("*")
 
 
 def test_each_built_in_entry_that_runs_without_a_gpu_has_a_whole_signature():

@@ -7,7 +7,7 @@ is a bug by itself. docs/formats.md describes both files.
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -121,8 +121,14 @@ def read_store(folder: Path, source: Source) -> list[Entry]:
 
 def entries_of(op: str, entries: Iterable[Entry]) -> list[Entry]:
     """Of an op, a pass, or several ops such as `conv2d+relu`; last, those of every op."""
-    own = (entry for entry in entries if entry.op in (op, EVERY_OP))
+    own = (entry for entry in entries if {op, EVERY_OP}.intersection(ops_of(entry)))
     return sorted(own, key=lambda entry: entry.op == EVERY_OP)
+
+
+def ops_of(entry: Entry) -> Sequence[str]:
+    """The trigger of an entry for every op may name those that share the faulty converter."""
+    shared = entry.op == EVERY_OP and isinstance(entry.when, Trigger) and entry.when.requires
+    return (shared or {}).get("program", [entry.op])
 
 
 def built_in_folder() -> Path:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..authoring.loading import uncovered
 from ..backends.paddle.pir.source import PACKAGE, checked_source, functions
-from ..bugs.entry import EVERY_OP
+from ..bugs.store import ops_of
 from ..core.errors import EXIT_OK
 from ..core.options import Options
 from ..core.pir import ops_reaching
@@ -24,7 +24,7 @@ def run(options: Options, given: Namespace) -> int:
     if options.paddle_source:
         source = Path(checked_source(options.paddle_source))
         return _list_converters(source, {test.op for _, test in tests}, given.json)
-    bugs = {t: [e for e in OpTarget(t, options).known_bugs if e.op != EVERY_OP] for _, t in tests}
+    bugs = {t: [e for e in OpTarget(t, options).known_bugs if t.op in ops_of(e)] for _, t in tests}
     listed = [
         {
             "op": test.op,
