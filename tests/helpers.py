@@ -23,7 +23,10 @@ from trt_ut.core.case import ShapeRange
 from trt_ut.core.errors import EXIT_INTERRUPTED
 from trt_ut.core.options import Options
 from trt_ut.execute.executor import Executor
+from trt_ut.generate.model_inputs import shape_text
 from trt_ut.targets.choose import chosen_targets
+from trt_ut.workers.environment import worker_environment
+from trt_ut.workers.install import this_install
 from trt_ut.workers.machine import Share
 
 ROOT = Path(__file__).parents[1]
@@ -151,3 +154,22 @@ def damaged_copy(model, folder, name, change):
     file = shutil.copytree(model, Path(folder) / "net") / name
     file.write_bytes(change(file.read_bytes())) if change else file.unlink()
     return file.parent
+
+
+def saved_with_feeds(case, folder, executor):
+    """Writes the case as a model, and returns the arguments that give it its feeds."""
+    arguments = [executor.prepare(case).job.model.write(folder)[0]]
+    for name, span in case.ranges.items():
+        np.savez(path := folder / f"{name}.npz", *(feed[name] for feed in case.feeds))
+        arguments += [
+            f"--input={name}={path}",
+            *[f"--shape={shape_text(name, span)}"] * bool(span.opt),
+        ]
+    return [*arguments, f"--precision={case.precision}"]
+
+
+def deployed(lines, mode, folder):
+    """Pastes a workaround into a plain script, which runs the model that was saved there."""
+    command = [sys.executable, ROOT / "tests" / "deploy.py", lines, mode]
+    variables = worker_environment(this_install(), folder, gpu=mode != "cpu")
+    return subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)

@@ -1,64 +1,32 @@
 """`model` on real TensorRT, and the lines of configuration that it prints."""
 
 import json
-import subprocess
-import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from buried import buried
-from helpers import CASES, results_in, start, trt_ut
+from helpers import CASES, chain, deployed, results_in, saved_with_feeds, start, trt_ut
 
-from trt_ut import load_case
-from trt_ut.generate.model_inputs import shape_text
-from trt_ut.workers.environment import worker_environment
-from trt_ut.workers.install import this_install
+from trt_ut import OpConfig, load_case
 
 pytestmark = pytest.mark.gpu
 
-# What a user does with the workaround. It prints the ops of the optimized program.
-DEPLOY = """
-import json, pathlib, sys
-import numpy as np
-from paddle.base import core
 
-def configured():
-    config = core.AnalysisConfig("./model.pdmodel", "./model.pdiparams")
-    config.switch_use_feed_fetch_ops(False)
-    return config
-
-config = configured()
-config.collect_shape_range_info("ranges")
-config.disable_mkldnn()
-predictor = core.create_paddle_predictor(config)
-inputs = {path.stem: np.load(path).values() for path in pathlib.Path().glob("*.npz")}
-for feed in zip(*inputs.values()):
-    for name, array in zip(inputs, feed):
-        predictor.get_input_tensor(name).copy_from_cpu(array)
-    predictor.zero_copy_run()
-del predictor  # which writes the ranges
-
-config = configured()
-config.enable_use_gpu(64, 0)
-config.enable_tensorrt_engine(min_subgraph_size=0)
-config.enable_tuned_tensorrt_dynamic_shape("ranges", False)
-exec(sys.argv[1])
-predictor = core.create_paddle_predictor(config)
-block = predictor.program().block(0)
-print(json.dumps([block.op(index).type() for index in range(block.op_size())]))
-"""
+def check(case, folder, *arguments):
+    with start() as executor:
+        model = saved_with_feeds(case, folder, executor)
+    done = trt_ut("model", *model, "--shrink-budget=0", *arguments, cwd=folder)
+    print(done.stdout)
+    return results_in(folder / "trt-ut-report")
 
 
-def saved(case, folder, executor):
-    """Writes the case as a model, and returns the arguments that give it its feeds."""
-    arguments = [executor.prepare(case).job.model.write(folder)[0]]
-    for name, span in case.ranges.items():
-        np.savez(path := folder / f"{name}.npz", *(feed[name] for feed in case.feeds))
-        arguments += [
-            f"--input={name}={path}",
-            *[f"--shape={shape_text(name, span)}"] * bool(span.opt),
-        ]
-    return [*arguments, f"--precision={case.precision}"]
+def assert_mends(lines, precision, folder):
+    """Returns the ops of the optimized program."""
+    assert deployed("", precision, folder).returncode != 0
+    done = deployed(lines, precision, folder)
+    assert done.returncode == 0, done.stderr[-2000:]
+    return set(json.loads(done.stdout.splitlines()[-1])) - {"feed", "fetch"}
 
 
 @pytest.mark.parametrize(
@@ -69,20 +37,59 @@ def saved(case, folder, executor):
         ("roll_negative_axis", "build-error"),
     ],
 )
-def test_a_planted_bug_is_named_and_its_workaround_keeps_the_op_out(tmp_path, name, outcome):
+def test_a_planted_bug_is_named_and_its_op_is_left_to_paddle_if_that_has_kernels(
+    tmp_path, name, outcome
+):
     case = load_case(CASES / "paddle-trt" / f"{name}.json")
-    with start() as executor:
-        model = saved(buried(case, 30), tmp_path, executor)
-    done = trt_ut("model", *model, "--backend=paddle-trt", "--shrink-runs=25", cwd=tmp_path)
-    print(done.stdout)
-    (finding,) = results_in(tmp_path / "trt-ut-report")["findings"]
+    results = check(buried(case, 30), tmp_path, "--backend=paddle-trt")
+    (finding,) = results["findings"]
+    culprit = finding["culprit"]
     assert (finding["op"], finding["outcome"]) == (case.op.type, outcome)
-    assert finding["cause"] and finding["culprit"]["without"] == "pass"
+    assert finding["cause"] and culprit["without"] == "pass"
+    if any("kernels do not work" in note for note in results["notes"]):
+        assert not culprit["workaround"]
+        assert f"be tried here: {case.op.type} runs outside the engine" in culprit["no_workaround"]
+    else:
+        ops = assert_mends(culprit["workaround"], case.precision, tmp_path)
+        assert ops == {"tensorrt_engine", case.op.type}
 
-    command = [sys.executable, "-c", DEPLOY, finding["culprit"]["workaround"]]
-    environment = worker_environment(this_install(), tmp_path, gpu=True)
-    deployed = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
-    assert deployed.returncode == 0, deployed.stderr.decode()[-2000:]
-    ops = json.loads(deployed.stdout.splitlines()[-1])
-    print(ops)
-    assert set(ops) - {"feed", "fetch"} == {"tensorrt_engine", case.op.type}
+
+@pytest.mark.parametrize(
+    ("name", "at_fault"),
+    [
+        ("conv_add_row_bias", "conv_elementwise_add_fuse_pass"),
+        ("conv_bn_shared_filter", "conv_bn_fuse_pass"),
+        ("layer_norm_after_reshape", "split_layernorm_to_math_ops_pass"),
+        ("nhwc_conv_bias", "trt_support_nhwc_pass"),
+        ("two_casts_shared_middle", "identity_op_clean_pass"),
+        ("folded_scalar_rank", "constant_folding_pass"),
+    ],
+)
+def test_the_workaround_for_a_pass_mends_a_plain_script(tmp_path, name, at_fault):
+    case = load_case(CASES / "graphs" / f"{name}.json")
+    (finding,) = check(case, tmp_path, "--backend=paddle-trt")["findings"]
+    assert at_fault in finding["culprit"]["workaround"]
+    assert assert_mends(finding["culprit"]["workaround"], case.precision, tmp_path)
+
+
+def overflowing():
+    """The first convolution gives about 100,000, and the second makes that small again."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(0, 8, (1, 64, 32, 32)).astype(np.float32)
+    weights = {
+        name: rng.normal(0, size, (64, 64, 3, 3)).astype(np.float32)
+        for name, size in (("up", 500), ("down", 1e-3))
+    }
+    attrs = {"strides": [1, 1], "paddings": [1, 1], "dilations": [1, 1], "groups": 1}
+    ops = [
+        OpConfig("conv2d", {"Input": [read], "Filter": [name]}, {"Output": [written]}, attrs)
+        for read, name, written in (("x", "up", "large"), ("large", "down", "t0"))
+    ]
+    case = chain(x, ("relu", {}), weights=weights, precision="fp16")
+    return replace(case, ops=ops)
+
+
+def test_a_model_that_overflows_passes_with_its_ops_in_fp32(tmp_path):
+    (op,) = check(overflowing(), tmp_path, "--backend=paddle-trt")["ops"]
+    assert "disable_tensorrt_half_ops" in op["workaround"]
+    assert assert_mends(op["workaround"], "fp16", tmp_path) == {"tensorrt_engine"}

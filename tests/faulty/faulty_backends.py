@@ -15,6 +15,7 @@ import sys
 import time
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from trt_ut.backends.paddle.pir.importer import read_pir_model
 from trt_ut.backends.paddle.pir.reach import ConverterReach
 from trt_ut.backends.paddle.pir.source import PACKAGE, digest
 from trt_ut.backends.paddle.pir.translation import Translation, TranslationError, check_translation
+from trt_ut.backends.paddle.pir.workaround import workaround
 from trt_ut.backends.paddle.predictor import Clones, native_predictor
 from trt_ut.backends.paddle.reference import Reference
 from trt_ut.backends.paddle.trt import CANARY, PaddleTrt
@@ -331,6 +333,37 @@ class FaultyFallback(OnnxRuntime):
     """The real ONNX route, which claims as Paddle-TRT does that Paddle runs what it declines."""
 
     route = ()
+
+
+class FaultyHalf(Backend):
+    """A chain in NumPy that takes Paddle 3's settings. In fp16 its tensors are stored in half.
+
+    Its tanh is 10% too large, and in half so is its sin. Its cos is wrong whatever the settings.
+    """
+
+    _workaround = staticmethod(workaround)
+
+    def start(self):
+        return BackendInfo({})
+
+    def build(self, job, folder):
+        case, config = job.case, SimpleNamespace(disable_ops=[], ops_run_float=[])
+        exec(case.trial.lines if case.trial else "", {"trt_config": config})
+
+        def run(feed):
+            tensors = dict(feed)
+            for op in case.ops:
+                x, native = tensors[op.input_names[0]], f"pd_op.{op.type}" in config.disable_ops
+                single = native or f"pd_op.{op.type}" in config.ops_run_float
+                half = case.precision == "fp16" and not single
+                x = x.astype(np.float16 if half else np.float32).astype(np.float32)
+                y = x * op.attrs["scale"] if op.type == "scale" else getattr(np, op.type)(x)
+                wrong = {"tanh": not native, "sin": half, "cos": True}.get(op.type, False)
+                y = y * np.float32(1 + wrong / 10)
+                tensors[op.output_names[0]] = y.astype(np.float16 if half else np.float32)
+            return {name: tensors[name].astype(np.float32) for name in case.outputs}
+
+        return Engine(run)
 
 
 class FaultyPir(Backend):

@@ -120,6 +120,15 @@ class Engine:
     outside: Sequence[str] = ()  # the types of the ops that Paddle runs beside the engines
 
 
+@dataclass
+class Change:
+    """What a workaround asks of a route. The ops are a model's, by index."""
+
+    passes: list[str] = field(default_factory=list)  # to drop
+    outside: list[int] = field(default_factory=list)  # to leave to Paddle
+    in_float: list[int] = field(default_factory=list)  # to keep in fp32
+
+
 class Backend(ABC):
     """Builds engines inside a worker process. Import heavy packages no earlier than `start`."""
 
@@ -154,9 +163,9 @@ class Backend(ABC):
         """Build an engine, or raise `DeclinedError`. `folder` is empty, and removed afterwards."""
 
     @staticmethod
-    def _workaround(passes: Sequence[str], op: str, outputs: Sequence[str]) -> str:
-        """Configuration that drops a pass or, with none, keeps out the op with these outputs."""
-        return ""
+    def _workaround(model: Case, change: Change) -> list[str]:
+        """The lines of configuration for it, which `build` runs when a case has them as a trial."""
+        return []
 
     @classmethod
     def _falls_back(cls) -> bool:

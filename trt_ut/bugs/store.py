@@ -15,6 +15,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from ..core.errors import UsageError
+from ..core.features import Feature
 from ..core.files import file_name, read_json_text, shipped_folder, write_whole
 from ..core.outcomes import Outcome, Signature
 from ..core.results import Aside, Finding, decode, encode
@@ -127,8 +128,9 @@ def entries_of(op: str, entries: Iterable[Entry]) -> list[Entry]:
 
 def ops_of(entry: Entry) -> Sequence[str]:
     """The trigger of an entry for every op may name those that share the faulty converter."""
-    shared = entry.op == EVERY_OP and isinstance(entry.when, Trigger) and entry.when.requires
-    return (shared or {}).get("program", [entry.op])
+    if entry.op == EVERY_OP and isinstance(entry.when, Trigger):
+        return (entry.when.requires or {}).get(Feature("program"), [EVERY_OP])
+    return [entry.op]
 
 
 def built_in_folder() -> Path:

@@ -66,6 +66,14 @@ class Tolerance:
 
 
 @dataclass(frozen=True)
+class Trial:
+    """A workaround under test. No file holds one, since a backend runs its lines."""
+
+    lines: str  # of Python, which change the route's configuration
+    splits: bool  # whether some ops then run outside the engines
+
+
+@dataclass(frozen=True)
 class Operand:
     """An input of the op under test, as `must_convert` and a known bug's `when` see it."""
 
@@ -141,6 +149,8 @@ class Case:
     passes: Sequence[str] | None = None
     #: "plain", or one of `USAGES`.
     usage: str = "plain"
+    #: With one, the results must be right even where a tensor can overflow half.
+    trial: Trial | None = None
     #: The computed tensors, once the reference has run a case that `needs_trace`.
     trace: Trace = field(default_factory=dict, init=False, repr=False)
 

@@ -128,7 +128,8 @@ class Culprit(Struct):
     graph: list[Node] = []  # of a large program, only the part around these ops
     of_ops: int = 0  # how many the program had
     runs: int = 0
-    workaround: str = ""  # for a model: the lines of configuration that avoid it
+    workaround: str = ""  # the lines of configuration with which the whole model passed
+    no_workaround: str = ""  # why the one that was thought of is not given
     without: Outcome | None = None  # what became of the model without that op or pass
     model: str = ""  # the saved model's name
     places: list[Place] = []  # of `ops` in that model
@@ -257,6 +258,7 @@ class OpResult(Struct, kw_only=True):
     reach: Reach = {}
     depths: list[Depth] = []
     unjudged: list[str] = []  # the blocks of a model that have no verdict, as no feed reached them
+    workaround: str = ""  # the lines with which a model that is wrong in fp16 alone passed
     known_bugs: list[KnownBugStatus] = []
     masked: float = 0.0  # the share of its candidates that known bugs stand in for
     problems: list[str] = []  # what fails the op besides findings

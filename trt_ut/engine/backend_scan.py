@@ -54,6 +54,7 @@ class BackendScan:
         self.notes: list[str] = []
         self.depths: list[Depth] = []
         self.unjudged: list[str] = []
+        self.workaround = ""
 
     def run_history(self, earlier: Iterable[Entry]) -> Iterator[Judged]:
         for entry in earlier:
@@ -186,6 +187,7 @@ class BackendScan:
             notes=[*self.notes, _OTHER_INSTALL] if foreign else self.notes,
             depths=self.depths,
             unjudged=list(dict.fromkeys(self.unjudged)),
+            workaround=self.workaround,
             resolved=self._resolved,
             passed=[*map(features_of, self.triage.grouper.trials.passed)],
             reach=reach(self._judged, Tally(features_of(c) for c in drawn if c.has_siblings)),

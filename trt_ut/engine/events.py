@@ -60,6 +60,7 @@ class Finished:
     reach: Reach = field(default_factory=dict)
     depths: list[Depth] = field(default_factory=list)
     unjudged: list[str] = field(default_factory=list)  # parts of a model
+    workaround: str = ""  # for a model that is wrong in fp16 alone
     network_diff: str = ""  # of the smallest network that differs from the base's
     unconfirmed: int = 0  # network failures that their engine did not show
 

@@ -183,7 +183,10 @@ class _Carrier:
         over = np.isfinite(exact) & ((np.abs(exact) if size is None else size) > HALF_MAX)
         if over.any():
             self.carried.overflow = self.carried.overflow or name
-        halves = [np.where(over, np.inf, each.astype(np.float16)) for each in runs[1::2] or runs]
+        halves = [
+            np.where(over, each if self._case.trial else np.inf, each.astype(np.float16))
+            for each in runs[1::2] or runs
+        ]
         halves = [each.astype(exact.dtype) for each in halves]
         if len(runs) == 1 and np.array_equal(halves[0], exact, equal_nan=True):
             return runs

@@ -53,6 +53,7 @@ def add_op(results: Results, new: OpResult) -> None:
         for feature in old.reach | new.reach
     }
     old.unjudged = [part for part in old.unjudged if part in new.unjudged]
+    old.workaround = old.workaround or new.workaround
     old.problems = _union(old.problems, new.problems)
     old.warnings = _union(old.warnings, new.warnings)
     bugs = sorted([*old.known_bugs, *new.known_bugs], key=lambda b: _STATUS_ORDER.index(b.status))

@@ -39,6 +39,8 @@ def opening_of(results: Results, new: Sequence[Line]) -> Opening | None:
         return Opening(headline, [*map(_against, cards), *reach])
     if missed and results.complete and not (results.errors or code == EXIT_FINDINGS):
         return Opening(f"{name} showed no new fault, but not all of it was judged", reach)
+    if any(op.workaround for op in results.ops):
+        return Opening(f"{name} is wrong in fp16, through no converter's fault", [Step(_IN_FLOAT)])
     if code != EXIT_OK:
         return Opening(f"{name}: {sentence}", [Step(_NO_VERDICT)])
     if results.findings:
@@ -51,6 +53,7 @@ def opening_of(results: Results, new: Sequence[Line]) -> Opening | None:
 
 _REACH = "With --input or --shape, give inputs that reach {}."
 _NO_VERDICT = "This is no pass. Mend what kept the model from being judged, and run it again."
+_IN_FLOAT = "Keep some ops in fp32, with the workaround below."
 _OLD_FAULTS = "It still has the faults that are listed below. See to those before you deploy it."
 
 

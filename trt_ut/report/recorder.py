@@ -57,6 +57,7 @@ def _add(report: OpReport, event: Event) -> None:
             result.known_bugs, result.problems = event.known_bugs, event.problems
             result.warnings, result.masked = event.warnings, event.masked
             result.reach, result.depths, result.unjudged = event.reach, event.depths, event.unjudged
+            result.workaround = event.workaround
             result.network_diff, result.unconfirmed = event.network_diff, event.unconfirmed
             report.resolved += event.resolved
             report.passed[event.backend] = event.passed

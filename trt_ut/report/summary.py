@@ -28,6 +28,7 @@ def render_summary(results: Results) -> str:
     sections = {
         "New": new,
         "Problems": [_text(line) for line in (*results.errors, *troubles)],
+        "Workaround": [_code(line) for op in results.ops for line in op.workaround.splitlines()],
         "Fixed": [_text(line) for line in fixed_bugs(results)],
         "Flaky": [_text(line) for line in flaky_bugs(results)],
         "Networks": [

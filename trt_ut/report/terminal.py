@@ -172,6 +172,8 @@ class Terminal:
             self.say(f"{name}: {problem}", "red")
         if reason := why_unjudged(op, results.every_finding()):
             self.say(f"{name}: {reason}", "cyan")
+        if op.workaround:
+            self.say(f"{name} passes in fp16 with this configuration:\n{op.workaround}", "cyan")
         if op.unstable:
             told = f"rounding decides {count(op.unstable, 'output element')}, which went unjudged"
             self.say(f"{name}: {told}", "dim")

@@ -40,7 +40,7 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
         "at fault": culprit_text(f),
         "where": where_text(f),
         "known as": f.cause,
-        "to avoid": f.culprit.workaround if f.culprit else "",
+        "to avoid": f.culprit.workaround or f.culprit.no_workaround if f.culprit else "",
         "without": without_text(f),
         "trigger": f.trigger.statement if f.trigger else "",
         "base": ": ".join(filter(None, (f.base.outcome, f.base.detail))) if f.base else "",

@@ -7,14 +7,15 @@ from collections import Counter
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from dataclasses import replace
 
+from ..backends.base import Change
 from ..backends.registry import backend_class
 from ..core.case import Case
 from ..core.errors import UsageError
-from ..core.graph import edge_of, needed_from_others, part_of
+from ..core.graph import needed_from_others, part_of
 from ..core.outcomes import Outcome
 from ..core.results import Culprit
 from ..core.verdict import Verdict
-from ..core.wiring import GIVEN, results_of
+from ..core.wiring import GIVEN
 from ..engine.backend_scan import BackendScan
 from ..engine.events import Judged
 from ..engine.minimize import minimize, passes_of
@@ -23,6 +24,7 @@ from ..report.terminal import Terminal
 from ..triage.reduce import Reduced, culprit_of
 from .alone import LEFT_OUT, Fault, OpsAlone
 from .depths import measure_depths
+from .workaround import Workarounds, around_overflow
 
 _MAX_REDUCTIONS = 10
 _FEW_OPS = 6  # an fp16 mismatch that needs more, and that fp32 lacks, is rounding that adds up
@@ -30,8 +32,9 @@ _FEW_OPS = 6  # an fp16 mismatch that needs more, and that fp32 lacks, is roundi
 
 class ModelCheck:
     def __init__(
-        self, scan: BackendScan, model: Case, runs: int | None, terminal: Terminal
+        self, scan: BackendScan, model: Case, runs: int | None, terminal: Terminal, *, whole: bool
     ) -> None:
+        self._is_whole, self._avoiding = whole, Change()
         self._scan, self._runs, self._terminal = scan, runs, terminal
         self._whole = self._model = model  # the second without the passes at fault
         self._judge, self._executor, self._backend = scan.judge, scan.judge.executor, scan.backend
@@ -56,10 +59,8 @@ class ModelCheck:
         if verdict.outcome is not Outcome.SKIPPED or verdict.built:
             self._note(self._conversion(verdict))
         if verdict.overflow:
-            self._note(
-                f"{verdict.overflow} can overflow half, so what depends on it went "
-                "unjudged. That is no fault of a converter: keep its op in fp32."
-            )
+            self._note(f"{verdict.overflow} can overflow half, which is no converter's fault.")
+        suspects, adds_up = around_overflow(self._whole, verdict.overflow), False
         for _ in range(_MAX_REDUCTIONS):
             if not verdict.failed:
                 break
@@ -72,15 +73,20 @@ class ModelCheck:
             if self._is_rounding(reduced.full_size):
                 self._note(_ROUNDING.format(len(reduced.ops)))
                 verdict = replace(verdict, outcome=Outcome.SKIPPED, detail="rounding adds up")
+                adds_up = True
                 break
             yield from self._settle(reduced, counted)
             verdict = yield from self._convertible()
         if self._culprits and self._in_part:
             self._culprits[-1].without = verdict.outcome
+        if not self._culprits and (suspects or adds_up):
+            verdict = self._in_half(verdict, suspects)
         if verdict.failed:
             self._note(f"it still fails without these {len(self._culprits)} faults.")
         elif self._in_part or (self._kind._falls_back() and not self._culprits):
             yield Judged(self._backend, verdict)  # else each op has been counted
+        if self._culprits and not verdict.failed:
+            self._work_around(suspects)
         if self._model.precision == "fp16" and first.comparisons:
             self._step("the error by depth")
             measure_depths(self._scan, first.case)  # last, as an interrupt then loses no verdict
@@ -173,19 +179,49 @@ class ModelCheck:
         if culprit.passes:
             every = passes_of(self._judge) if self._model.passes is None else self._model.passes
             self._model = replace(self._model, passes=[p for p in every if p != culprit.passes[0]])
+            self._avoiding.passes.append(culprit.passes[0])
         else:
             self._leave_out(last)
-        culprit.workaround = self._work_around(culprit, last)
+            in_half = self._workarounds().can_keep_in_float and self._fails_in_half_alone(found)
+            (self._avoiding.in_float if in_half else self._avoiding.outside).extend(last)
 
     def _leave_out(self, ops: Collection[int]) -> None:
         self._kept = sorted(set(self._kept).difference(ops))
 
-    def _work_around(self, culprit: Culprit, ops: Sequence[int]) -> str:
-        """How to configure `self._whole` without the culprit's pass or, with none, these ops."""
-        model = self._whole
-        needed = {tensor.name for tensor in edge_of(model, set(ops))}
-        outputs = [n for index in sorted(ops) for n in results_of(model.ops[index]) if n in needed]
-        return self._kind._workaround(culprit.passes, model.ops[ops[0]].type, outputs)
+    def _fails_in_half_alone(self, verdict: Verdict) -> bool:
+        case = verdict.case
+        return case.precision == "fp16" and not self._judge(replace(case, precision="fp32")).failed
+
+    def _workarounds(self) -> Workarounds:
+        return Workarounds(
+            self._whole, self._judge, self._is_whole, bool(self._refused), self._step
+        )
+
+    def _work_around(self, suspects: Sequence[int]) -> None:
+        """One configuration for all the faults, since the model has to pass with it."""
+        found = self._workarounds().around(self._avoiding, suspects)
+        for culprit in self._culprits:
+            culprit.workaround, culprit.no_workaround = found
+
+    def _in_half(self, verdict: Verdict, suspects: Sequence[int]) -> Verdict:
+        """Of a model with no fault, that overflow or rounding has kept from being judged."""
+        ways = self._workarounds()
+        if not ways.can_keep_in_float:
+            if suspects:
+                self._note("what depends on it went unjudged: keep its op in fp32.")
+            return verdict
+        as_it_is = ways.tried(Change()) if suspects else None
+        if as_it_is and as_it_is.outcome is Outcome.PASS:
+            self._note("the engine's results are right all the same, on these inputs.")
+            return as_it_is
+        if as_it_is and not as_it_is.failed:
+            return verdict
+        lines, why_none = ways.in_float(suspects, Change())
+        self._note(
+            "it passes with some ops in fp32, and not as it is." if lines else f"{why_none}."
+        )
+        self._scan.workaround = lines
+        return replace(verdict, outcome=Outcome.SKIPPED, detail="it is wrong in fp16 alone")
 
     def _minimize(self, verdict: Verdict, runs: float | None) -> Reduced:
         def watch(case: Case) -> None:
@@ -198,10 +234,8 @@ class ModelCheck:
 
     def _is_rounding(self, verdict: Verdict) -> bool:
         case, difference = verdict.case, verdict.difference
-        if case.precision != "fp16" or len(case.ops) <= _FEW_OPS:
-            return False
         values = difference is not None and difference.kind == "values"
-        return values and not self._judge(replace(case, precision="fp32")).failed
+        return values and len(case.ops) > _FEW_OPS and self._fails_in_half_alone(verdict)
 
     def _conversion(self, verdict: Verdict) -> str:
         model, total, engines = self._model, len(self._model.ops), verdict.engines

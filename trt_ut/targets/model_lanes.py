@@ -49,7 +49,8 @@ class PartCheck:
     def run(self, terminal: Terminal) -> None:
         backend = self.scan.judge.executor.info(self.scan.backend)
         case = replace(self.case, usage=usage_of(self.case, backend, whole=not self.part))
-        for event in ModelCheck(self._own, case, self.runs, terminal.about(self.part)).run():
+        terminal = terminal.about(self.part)
+        for event in ModelCheck(self._own, case, self.runs, terminal, whole=not self.part).run():
             self._events.append(event)
 
     def file(self, reduced: Reduced) -> None:
@@ -64,7 +65,7 @@ class PartCheck:
                 scan.culprits.file(self._filed.pop(0))
         scan.notes += [f"{part}, {note}" if part else note for note in own.notes]
         scan.depths = max(scan.depths, own.depths, key=lambda each: each[-1].ops if each else 0)
-        own.notes = []
+        scan.workaround, own.notes = scan.workaround or own.workaround, []
         while self._events:
             if part and self._events[0].verdict.outcome is Outcome.SKIPPED:
                 scan.unjudged.append(part)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.case import Case
-from ..base import Backend, BackendInfo, DeclinedError, Engine, Job, Model
+from ..base import Backend, BackendInfo, Change, DeclinedError, Engine, Job, Model
 from .attributes import ATTR_TYPES
 from .model import core, paddle, widen
 from .predictor import Predictor, model_config, set_profile
@@ -67,6 +67,8 @@ def _config(case: Case, model: Model, passes: Sequence[str], folder: Path) -> An
     if case.profile:
         set_profile(config, case)
     config.pass_builder().set_passes([_DUMP, *passes, _DUMP])
+    if case.trial:
+        exec(case.trial.lines, {"config": config})
     return config
 
 
@@ -104,10 +106,8 @@ def unfused(job: Job, folder: Path) -> str:
     return "" if changed else f"{name} left the program as it was"
 
 
-def workaround(passes: Sequence[str], op: str, outputs: Sequence[str]) -> str:
-    if passes:
-        return f"config.delete_pass({passes[0]!r})"
-    return f"config.exp_disable_tensorrt_ops({list(outputs)!r})"
+def dropping(model: Case, change: Change) -> list[str]:
+    return [f"config.delete_pass({name!r})" for name in change.passes]
 
 
 def _chosen_for_the_cpu(case: Case) -> list[str]:
@@ -125,7 +125,7 @@ class PaddlePasses(Backend):
     route = ("Paddle's rewriting passes",)
     standalone_build = staticmethod(build_engine)
     _loads_tensorrt = True
-    _workaround = staticmethod(workaround)
+    _workaround = staticmethod(dropping)
 
     def start(self) -> BackendInfo:
         lacking = [name for name in PASSES if not is_registered(name)]
@@ -149,6 +149,8 @@ class PaddlePasses(Backend):
             return Engine(dict, blocked=dict.fromkeys(case.outputs, reason), runnable=False)
         passes = _chosen_for_the_cpu(case)
         engine = build_engine(job, folder) if passes else None
+        if engine and case.trial:
+            return engine
         if not engine or _dumped(folder, "origin") == _dumped(folder, passes[-1]):
             raise DeclinedError(unproven or "no pass changed the program", excused=True)
         return Engine(engine.run, unproven=unproven)

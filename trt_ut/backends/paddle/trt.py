@@ -21,7 +21,7 @@ from ..base import WORKSPACE_BYTES, Backend, BackendInfo, DeclinedError, Engine,
 from ..packages import TRT_REMEDY, require
 from .calibration import TABLES, calibrate, read_ranges, unfit_range
 from .model import build_model, core
-from .passes import PASSES, unfused, workaround
+from .passes import PASSES, unfused
 from .predictor import (
     CANARY,
     Clones,
@@ -33,6 +33,7 @@ from .predictor import (
     new_config,
     set_profile,
 )
+from .workaround import apply_trial, workaround
 
 # TensorRT has neither type, so Paddle casts them at the engine's edge with a kernel of its own.
 _CAST_AT_EDGE = ("int64", "float64")
@@ -227,7 +228,7 @@ def _check_converted(case: Case, engines: int, outside: list[str]) -> None:
     helpers = {op.type for op in case.ops} - {case.ops[case.subject].type}
     own = [op for op in outside if op not in helpers]
     left = own or (outside if case.is_chain else [])
-    if engines and (not left or case.expected_nodes):
+    if engines and (not left or case.expected_nodes or case.trial):
         return
     nodes = (engines, len(outside) + len(case.feeds[0]) + len(case.outputs))
     if left:
@@ -279,6 +280,8 @@ def _config(job: Job, folder: Path) -> Any:
         config.enable_tuned_tensorrt_dynamic_shape(str(path), False)
     if case.dynamic and not value_ranges(case):
         set_profile(config, case)
+    if case.trial:
+        apply_trial(config, job, folder)
     return config
 
 

@@ -22,7 +22,6 @@ from ...base import BlockedError, DeclinedError
 from ...timing import TimingCache
 from ..model import paddle
 from .errors import explained
-from .passes import passes_for
 from .plain_driver import PlainDriver, engine_inputs
 from .reach import ConverterReach
 from .translation import Translation, operand_names
@@ -94,8 +93,8 @@ class Driver(PlainDriver):
             outputs={name: network.outputs[own] for name, own in outputs.items()},
         )
 
-    def _paddles_driver(self, translation: Translation) -> Any:
-        driver = super()._paddles_driver(translation)
+    def _paddles_driver(self, translation: Translation, config: Any) -> Any:
+        driver = super()._paddles_driver(translation, config)
         if self._in_place_of_build == self._read:
             driver.convert = partial(self._convert_op, driver.convert)
         return driver
@@ -109,7 +108,6 @@ class Driver(PlainDriver):
     def program(self, translation: Translation, folder: Path, noted: Conversion) -> Any:
         """The program with engine ops, from Paddle's public conversion."""
         config, self._in_place_of_build = self._config(translation.case), None
-        config.disable_passes = [*{*self.passes} - {*passes_for(translation.case)}]
         feeds = warm_up_feeds(translation.case)
         config.inputs = [self._input([feed[name] for feed in feeds]) for name in translation.inputs]
         try:

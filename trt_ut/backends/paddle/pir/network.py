@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 import tempfile
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from ....core.errors import UnavailableError
 from ....core.pir import pir_ops
 from ....core.saved import page_out
 from ....network.rtx import as_tensorrt_8
-from ...base import Backend, BackendInfo, DeclinedError, Engine, Job
+from ...base import Backend, BackendInfo, BlockedError, DeclinedError, Engine, Job
 from ...packages import RTX_REMEDY, require
 from ...screening import NO_ENGINE, evaluated, tensorrt_rtx
 from ...timing import TimingCache
@@ -25,6 +24,7 @@ from .engine import admitted, at_the_edges, build_engine
 from .marker import Marker
 from .source import PACKAGE, digest, is_source
 from .translation import Translation, check_translation
+from .workaround import workaround
 
 NO_MARKER = (
     "This Paddle has no marker pass, so each op with a converter was converted, "
@@ -39,13 +39,7 @@ class PirNetwork(Backend):
     _screens, _builds = True, False
     _shares_bugs_of: tuple[str, ...] = ("pir-trt",)
     _check_route = staticmethod(check_translation)
-
-    @staticmethod
-    def _workaround(passes: Sequence[str], op: str, outputs: Sequence[str]) -> str:
-        names = sorted(pir_ops(op))
-        # Paddle disables ops after its passes, of which one renames a convolution with a bias.
-        names += ["pd_op.fused_conv2d_add_act"] * ("pd_op.conv2d" in names)
-        return f"trt_config.disable_ops = {names!r}"
+    _workaround = staticmethod(workaround)
 
     def start(self) -> BackendInfo:
         rtx = tensorrt_rtx()
@@ -115,6 +109,8 @@ class PirNetwork(Backend):
 
     def _whole_program(self, job: Job) -> Translation:
         """For want of the marker pass: one in which each op has a converter."""
+        if job.case.trial and job.case.trial.splits:
+            raise BlockedError("only a Paddle built with TensorRT runs ops beside an engine")
         translation = self._translation(job)
         for op in translation.op_names:
             if not self._driver.has_converter(op):

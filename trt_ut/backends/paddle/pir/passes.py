@@ -13,11 +13,11 @@ from .translation import Translation
 PASSES = ("constant_folding_pass", "conv2d_add_fuse_pass")
 
 
-def passes_for(case: Case, available: Sequence[str] = PASSES) -> list[str]:
+def passes_for(case: Case) -> list[str]:
     """None if they would leave nothing to test."""
     if case.usage == "unfolded" or case.has_constant_result:
         return []
-    return [name for name in available if case.passes is None or name in case.passes]
+    return [name for name in PASSES if case.passes is None or name in case.passes]
 
 
 def run_passes(translation: Translation, names: Sequence[str]) -> None:

@@ -112,13 +112,14 @@ class PlainDriver:
             return values[name][end] if of_values else list(getattr(case.ranges[name], end)) or [1]
 
         vars(self._module)["get_value_shape_range_info"] = profile
+        config = self._config(case)
         with translation.editing() as pir:
-            if passes := passes_for(case, self.passes):
+            if passes := [name for name in self.passes if name not in config.disable_passes]:
                 run_passes(translation, passes)
             outputs = translation.outputs
             pir.set_insertion_point_to_block_end(translation.program.global_block())
             pir.cf_yield(outputs)
-            driver, group = self._paddles_driver(translation), _Group(translation.body)
+            driver, group = self._paddles_driver(translation, config), _Group(translation.body)
             order = [value.id for value in driver.find_graph_inputs_outputs(group)[1]]
             try:
                 driver.convert_subgraph_to_trt(translation.program, group)
@@ -130,15 +131,18 @@ class PlainDriver:
                 return stopped.result, {name: by_id[value.id] for name, value in pairs}
         raise BlockedError("Paddle's driver built no engine through TensorRT's builder")
 
-    def _paddles_driver(self, translation: Translation) -> Any:
-        config = self._config(translation.case)
+    def _paddles_driver(self, translation: Translation, config: Any) -> Any:
         return self._module.PaddleToTensorRTConverter(
             translation.program, translation.scope, config
         )
 
     def _config(self, case: Case) -> Any:
         mode = self._package.PrecisionMode[case.precision.upper()]
-        return self._package.TensorRTConfig(inputs=[], min_subgraph_size=1, precision_mode=mode)
+        config = self._package.TensorRTConfig(inputs=[], min_subgraph_size=1, precision_mode=mode)
+        config.disable_passes = [name for name in self.passes if name not in passes_for(case)]
+        if case.trial:
+            exec(case.trial.lines, {"trt_config": config})
+        return config
 
 
 def engine_inputs(translation: Translation) -> dict[str, str]:

@@ -69,7 +69,8 @@ class PirTrt(PirNetwork):
             translation.scope.var(name).get_tensor().set(array, place)
         program = self._driver.program(translation, folder, self._conversion)
         ops = [op.name() for op in program.global_block().ops]
-        if left := [op for op in ops if op.startswith("pd_op.") and op not in _ALLOWED_OUTSIDE]:
+        left = [op for op in ops if op.startswith("pd_op.") and op not in _ALLOWED_OUTSIDE]
+        if left and not job.case.trial:
             raise left_to_paddle(job, f"{left[0]} was left to Paddle")
         if _ALLOWED_OUTSIDE[0] not in ops:
             raise DeclinedError("a pass eliminated the op", excused=True)
