@@ -138,6 +138,7 @@ def test_an_op_that_a_pass_keeps_from_its_faulty_converter_is_not_named(check, t
     source = planted(tmp_path, "impls/math.py", "Operation.SUM", "Operation.SUB")
     _, (finding,) = check(with_a_bias(), "pir-network", *source)
     assert (named(finding), finding["source"]["function"]) == (["t3"], "add_converter")
+    assert "could not be tried here" in finding["culprit"]["no_workaround"]
 
 
 @pytest.mark.skipif(not SOURCE, reason="needs PADDLE_SOURCE, Paddle 3's source")
@@ -146,3 +147,4 @@ def test_a_fault_that_needs_a_fusion_names_the_pass(check, tmp_path):
     _, (finding,) = check(with_a_bias(), "pir-network", *source)
     assert (finding["op"], named(finding)) == ("conv2d_add_fuse_pass", ["t0", "t1"])
     assert finding["culprit"]["without"] == "pass"
+    assert finding["culprit"]["workaround"].endswith("disable_passes = ['conv2d_add_fuse_pass']")
