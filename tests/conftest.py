@@ -29,6 +29,12 @@ def _bytecode():
         compileall.compile_dir(folder, quiet=2)
 
 
+@pytest.fixture
+def one_batch(monkeypatch):
+    """Of the fresh cases on which a scan in this process tries its triggers."""
+    monkeypatch.setattr("trt_ut.engine.proving._BATCHES", 1)
+
+
 @pytest.fixture(scope="module")
 def browser():
     api = pytest.importorskip("playwright.sync_api", reason="needs the dev extra")

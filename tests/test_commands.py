@@ -85,28 +85,35 @@ def test_a_replay_with_nothing_judged_is_no_pass(tmp_path, file, code):
     assert cli("replay", CASES / file, ORT, cwd=tmp_path).returncode == code
 
 
-def test_real_paddle2onnx_bugs_are_one_small_finding_each_with_a_failing_script(tmp_path):
-    done = cli(
-        "--op=cumsum",
-        "--op=reduce_sum",
-        ORT,
-        "-j1",
-        "--no-known-bugs",
-        "--report=out",
-        cwd=tmp_path,
-    )
-    findings = results_in(tmp_path / "out")["findings"]
-    assert done.returncode == 1
+@pytest.fixture(scope="module")
+def real_bugs(tmp_path_factory):
+    """The report of a default scan of two ops that knows none of their bugs."""
+    folder, ops = tmp_path_factory.mktemp("real"), ["--op=cumsum", "--op=reduce_sum"]
+    assert cli(*ops, ORT, "-j1", "--no-known-bugs", "--report=.", cwd=folder).returncode == 1
+    return folder
+
+
+def test_a_scan_tries_its_triggers_on_fresh_cases_and_tells_two_bugs_apart(real_bugs):
+    results = results_in(real_bugs)
+    assert sum(results["ops"][0]["outcomes"].values()) > 200
+    findings = [each for each in results["findings"] if each["op"] == "cumsum"]
     # Wrong numbers with `reverse`, wrong numbers with `exclusive`, and infinities with either.
-    assert [each["others"] for each in findings if each["op"] == "cumsum"] == [[], [], []]
+    assert [each["others"] for each in findings] == [[], [], []]
+    numbers = [f for f in findings if isinstance(f["difference"]["worst"][0]["actual"], float)]
+    needs = sorted(f["trigger"]["statement"].split()[1] for f in numbers if f["count"] > 30)
+    assert needs == ["exclusive=True", "reverse=True"]
+
+
+def test_real_paddle2onnx_bugs_are_one_small_finding_each_with_a_failing_script(real_bugs):
+    findings = results_in(real_bugs)["findings"]
     for sign in ("needs reverse=True", "needs exclusive=True", "X.dtype=bool", "shape [1], not []"):
         (finding,) = [f for f in findings if sign in f["trigger"]["statement"] + f["summary"]]
-        case = load_case(tmp_path / "out" / finding["case"])
+        case = load_case(real_bugs / finding["case"])
         assert all(math.prod(span.max) <= 8 for span in case.ranges.values())
         hidden = "import runpy, sys; sys.modules['trt_ut'] = None\n"
         hidden += "runpy.run_path(sys.argv[1], run_name='__main__')"
         script = subprocess.run(
-            [sys.executable, "-c", hidden, tmp_path / "out" / finding["reproducer"]],
+            [sys.executable, "-c", hidden, real_bugs / finding["reproducer"]],
             capture_output=True,
             text=True,
         )

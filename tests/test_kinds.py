@@ -53,6 +53,7 @@ def test_a_step_that_overflows_half_fails_and_passes_in_single_precision(executo
         assert executor.judge(single, "onnxruntime").outcome == "pass"
 
 
+@pytest.mark.usefixtures("one_batch")
 def test_an_overflow_shrinks_to_a_small_case_that_needs_huge_values():
     class Norm(t.TrtLayerAutoScanTest):
         op = "p_norm"

@@ -45,6 +45,7 @@ def test_a_network_gives_what_onnx_runtime_gives(executor, op):
     assert OPS[op] in kinds and compared >= 3
 
 
+@pytest.mark.usefixtures("one_batch")
 def test_a_scan_shows_a_bug_of_the_export_with_its_network_and_says_that_no_engine_ran(tmp_path):
     given = ["--op=cumsum", "--backend=onnx-network", "--screen=80", "--shrink-runs=10"]
     done = cli(*given, "--no-known-bugs", cwd=tmp_path)

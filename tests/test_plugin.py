@@ -25,16 +25,16 @@ MODULE = """
 
 
 def run_pytest(folder, *arguments):
-    command = [sys.executable, "-m", "pytest", "-ra", *arguments]
+    """Where no bytecode is written, to rewrite the asserts of Hypothesis takes a second."""
+    command = [sys.executable, "-m", "pytest", "-ra", "--assert=plain", *arguments]
     return subprocess.run(command, cwd=folder, env=environment(), capture_output=True, text=True)
 
 
 def test_xdist_gives_one_report_junit_and_a_useful_failure(tmp_path):
     write_module(tmp_path, "mine", MODULE)
     (tmp_path / "pytest.ini").write_text("[pytest]\ntrt_backend = faulty\ntrt_examples = 3\n")
-    done = run_pytest(
-        tmp_path, "-n2", "--trt-report=out", "--junitxml=junit.xml", "--trt-seed=random"
-    )
+    options = ["--trt-report=out", "--junitxml=junit.xml", "--trt-seed=random"]
+    done = run_pytest(tmp_path, "-n2", "--assert=rewrite", *options)
     assert done.returncode == 1 and "1 failed, 1 passed, 1 skipped" in done.stdout
     assert "no case was judged" in done.stdout
     results = results_in(tmp_path / "out")
@@ -70,7 +70,8 @@ def test_in_an_unrelated_project_it_loads_and_changes_nothing(tmp_path):
         "    heavy = {'numpy', 'paddle', 'rich', 'msgspec', 'jinja2', 'psutil', 'onnxruntime'}\n"
         "    assert not heavy & set(sys.modules)\n"
     )
-    done = run_pytest(tmp_path, "-q", "-p", "no:cacheprovider", "-p", "no:hypothesispytest")
+    without = ["-p", "no:cacheprovider", "-p", "no:hypothesispytest"]
+    done = run_pytest(tmp_path, "-q", "--assert=rewrite", *without)
     assert done.returncode == 0 and "trt_ut" not in done.stdout
     assert {path.name for path in tmp_path.iterdir()} <= {"test_other.py", "__pycache__"}
 

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import built_in, chain, cli, results_in, unary_case
+from helpers import built_in, chain, unary_case
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -108,19 +108,6 @@ def test_a_few_failures_claim_nothing_that_chance_explains():
     trigger = fit(t.Trigger(), cases[:2], cases[2:], 2).trigger
     assert trigger.statement == "no condition is known; 2 failed so, and 23 passed"
     assert [*map(trigger, cases)] == [True] * 2 + [False] * 23
-
-
-def test_a_scan_tries_its_triggers_on_fresh_cases_and_tells_two_bugs_apart(tmp_path):
-    cli("--op=cumsum", "--backend=onnxruntime", "--no-known-bugs", "--report=.", cwd=tmp_path)
-    results = results_in(tmp_path)
-    assert sum(results["ops"][0]["outcomes"].values()) > 200
-    numbers = [
-        f for f in results["findings"] if isinstance(f["difference"]["worst"][0]["actual"], float)
-    ]
-    needs = sorted(
-        each["trigger"]["statement"].split()[1] for each in numbers if each["count"] > 30
-    )
-    assert needs == ["exclusive=True", "reverse=True"]
 
 
 def test_a_bug_of_shared_code_is_one_of_every_op():
