@@ -15,7 +15,7 @@ with tempfile.TemporaryDirectory() as cases:
     runs = [["commands", *["--paddle-source", source] * bool(source)], ["triggers"], ["page"]]
     if source:
         runs += [["screening", source, "--backend", "pir-trt" if gpu else "pir-network"]]
-        runs += [["seeded_faults", source], ["dialects", source]]
+        runs += [["seeded_faults", source], ["model_faults", source], ["dialects", source]]
     if source and gpu:
         runs += [["agreement", step, source, cases] for step in ("record", "compare")]
     elif gpu:

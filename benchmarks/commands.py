@@ -17,9 +17,10 @@ from pathlib import Path
 import numpy as np
 import psutil
 from buried import buried
+from faults import copy_converters
 
 from trt_ut import Case, OpConfig, load_case
-from trt_ut.backends.paddle.pir.source import MARKER, PACKAGE
+from trt_ut.backends.paddle.pir.source import PACKAGE
 from trt_ut.core.files import dump_case
 
 ROOT = Path(__file__).parents[1]
@@ -48,7 +49,15 @@ ROWS = {
     "check_case": (f"{CALL}check_case('{BUG}')", f"{CALL}check_case('buried.json')"),
     "scan_op": (f"{CALL}scan_op('gather_nd')", f"{CALL}scan_op('gather_nd',examples=1000)"),
 }
+NETWORK = "--backend pir-network -j 1 --paddle-source"
 WITH_SOURCE = {
+    # Beside each other, the first two give the memory that ResNet-50 takes over idle.
+    "model as .json": (f"model ops-2 {NETWORK} .", f"model json/resnet50 {NETWORK} ."),
+    "model with a planted fault": (
+        f"model json/resnet50 {NETWORK} wrong-pool",
+        f"model json/resnet50 {NETWORK} wrong-norm",
+    ),
+    "model of 200 and 2,000 ops": (f"model ops-200 {NETWORK} .", f"model ops-2000 {NETWORK} ."),
     "pull-request": (
         "pull-request HEAD --against HEAD --screen 25",
         "pull-request HEAD --against HEAD",
@@ -61,13 +70,26 @@ WITH_SOURCE = {
     "export --as paddle-test": tuple(f"export {each} --as paddle-test" for each in FINDINGS),
     "export --as script": tuple(f"export {each} --as script" for each in FINDINGS),
 }
+# By folder: a file of the converters, a right text in it, and a wrong one.
+PLANTED = {
+    "wrong-pool": ("impls/pooling.py", "PoolingType.MAX", "PoolingType.AVERAGE"),  # one op
+    "wrong-norm": ("impls/norm.py", "bias_np - mean_np", "bias_np + mean_np"),  # 53 ops
+}
+CHAIN = """
+import sys, paddle
+from paddle import nn
+for ops in (2, 200, 2000):
+    layers = [nn.Linear(64, 64) if n % 2 else nn.LayerNorm(64) for n in range(ops * 2 // 3)]
+    given = [paddle.static.InputSpec([None, 64], name="x")]
+    paddle.jit.save(nn.Sequential(*layers), f"{sys.argv[1]}/ops-{ops}/inference", given)
+"""
 
 
 def measure(arguments: str, folder: Path) -> str:
     words = arguments.split()
     command = [sys.executable, *["-m", "trt_ut"] * (words[0] not in ("-m", "-c")), *words]
     shutil.rmtree(folder / ".trt_ut_cache", ignore_errors=True)
-    start, peak = time.monotonic(), 0
+    start, peak, used = time.monotonic(), 0, sum(os.times()[2:4])
     process = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
     while process.poll() is None:
         with contextlib.suppress(psutil.Error):
@@ -75,7 +97,8 @@ def measure(arguments: str, folder: Path) -> str:
             peak = max(peak, sum(each.memory_info().rss for each in family))
         time.sleep(0.1)
     failed = f", exit {process.returncode}" * (process.returncode not in (0, 1))
-    return f"{time.monotonic() - start:.1f} s, {peak >> 20} MiB{failed}"
+    used = sum(os.times()[2:4]) - used
+    return f"{time.monotonic() - start:.1f} s, {used:.1f} s of CPU, {peak >> 20} MiB{failed}"
 
 
 def prepare(folder: Path, source: Path | None, *, model: bool) -> None:
@@ -88,14 +111,23 @@ def prepare(folder: Path, source: Path | None, *, model: bool) -> None:
         legacy = os.environ | {"FLAGS_enable_pir_api": "0"}
         subprocess.run(export, check=True, capture_output=True, env=legacy)
     if source:  # a checkout with a harmless edit to one converter
-        shutil.copytree(source / PACKAGE, folder / PACKAGE)
-        shutil.copytree((source / MARKER).parent, (folder / MARKER).parent)
+        copy_converters(source, folder)
         shutil.copytree(source / TESTS, folder / TESTS)
         git = ["git", "-C", folder, "-c", "user.name=trt_ut", "-c", "user.email=trt_ut@localhost"]
         for step in ("init", "add python paddle", "commit -m base"):
             subprocess.run([*git, *step.split()], check=True, capture_output=True)
         file = folder / PACKAGE / "impls/manipulation.py"
         file.write_text(file.read_text().replace("= input_rank + 1", "= 1 + input_rank"))
+
+
+def prepare_models(folder: Path, source: Path) -> None:
+    export = Path(__file__).with_name("export_models.py")
+    for command in ([export, folder / "json", "resnet50"], ["-c", CHAIN, folder]):
+        subprocess.run([sys.executable, *command], check=True, capture_output=True)
+    for name, (file, right, wrong) in PLANTED.items():
+        copy_converters(source, folder / name)
+        path = folder / name / PACKAGE / file
+        path.write_text(path.read_text().replace(right, wrong))
 
 
 def findings(folder: Path) -> dict[str, str]:
@@ -120,6 +152,8 @@ def main() -> None:
     rows = {name: row for name, row in rows.items() if name in (given.only or rows)}
     with tempfile.TemporaryDirectory() as name:
         prepare(folder := Path(name), given.paddle_source, model="model" in rows)
+        if any(name.startswith("model ") for name in rows):
+            prepare_models(folder, given.paddle_source)
         ids = findings(folder) if any(name.startswith("export") for name in rows) else {}
         for name, row in rows.items():
             cells = (f"{measure(each.format(**ids), folder)} |" for each in row)

@@ -1,11 +1,13 @@
-"""Small faults for Paddle 3's converters, as `seeded_faults.py` plants them."""
+"""Small faults for Paddle 3's converters, as the benchmarks plant them."""
 
 import ast
 import random
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from trt_ut.backends.paddle.pir.marker import MARKER
 from trt_ut.backends.paddle.pir.source import PACKAGE, Function
 
 OPPOSITES = {ast.Lt: ast.GtE, ast.Gt: ast.LtE, ast.Eq: ast.NotEq, ast.Add: ast.Sub}
@@ -51,16 +53,30 @@ def changes(node: ast.AST) -> Iterator[tuple[str, ast.expr, str]]:
         yield from changes(child)
 
 
+def faults_in(source: Path, chosen: list[Function]) -> dict[str, list[Fault]]:
+    """By kind."""
+    files = {function.file for function in chosen}
+    found = {file: [*changes(ast.parse((source / PACKAGE / file).read_bytes()))] for file in files}
+    by_kind: dict[str, list[Fault]] = {}
+    for function in chosen:
+        for kind, node, text in found[function.file]:
+            if node.lineno in function.body:
+                by_kind.setdefault(kind, []).append(Fault(kind, function, node, text))
+    return by_kind
+
+
 def draw_faults(
     source: Path, chosen: list[Function], count: int, rng: random.Random
 ) -> list[Fault]:
     """As many of each kind."""
-    by_kind: dict[str, list[Fault]] = {}
-    for function in chosen:
-        tree = ast.parse((source / PACKAGE / function.file).read_bytes())
-        for kind, node, text in changes(tree):
-            if node.lineno in function.body:
-                by_kind.setdefault(kind, []).append(Fault(kind, function, node, text))
+    by_kind = faults_in(source, chosen)
     each = -(-count // len(by_kind))
     drawn = [rng.sample(faults, min(each, len(faults))) for _, faults in sorted(by_kind.items())]
     return [fault for row in zip(*drawn, strict=False) for fault in row][:count]
+
+
+def copy_converters(source: Path, copy: Path) -> None:
+    """With the source of the marker pass."""
+    shutil.copytree(source / PACKAGE, copy / PACKAGE)
+    (copy / MARKER).parent.mkdir(parents=True)
+    shutil.copy(source / MARKER, copy / MARKER)

@@ -9,7 +9,6 @@ can change a result at all.
 import argparse
 import multiprocessing
 import random
-import shutil
 import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -17,10 +16,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from faults import Fault, draw_faults
+from faults import Fault, copy_converters, draw_faults
 
 from trt_ut.authoring.loading import suite_modules
-from trt_ut.backends.paddle.pir.source import MARKER, PACKAGE, functions, ops_using
+from trt_ut.backends.paddle.pir.source import PACKAGE, functions, ops_using
 from trt_ut.core.options import Options
 from trt_ut.core.pir import ops_reaching
 from trt_ut.core.results import OpReport
@@ -49,11 +48,8 @@ def gate(options: Options, ops: list[str]) -> list[OpReport]:
 
 def result_of(options: Options, fault: Fault, ops: list[str]) -> Counter[str]:
     with tempfile.TemporaryDirectory() as folder:
-        source, copy = Path(options.against), Path(folder)
-        shutil.copytree(source / PACKAGE, copy / PACKAGE)
-        (copy / MARKER).parent.mkdir(parents=True)
-        shutil.copy(source / MARKER, copy / MARKER)
-        fault.plant(copy)
+        copy_converters(Path(options.against), Path(folder))
+        fault.plant(Path(folder))
         reports = gate(settled(replace(options, paddle_source=folder)), ops)
     new = [each for each in reports[-1].findings if not each.known]
     changed = [op for report in reports for op in report.ops if op.networks_changed]

@@ -89,6 +89,8 @@ class OpsAlone:
     def _note(self, index: int, verdict: Verdict) -> None:
         if verdict.outcome is Outcome.PASS:
             self.passed += 1
+        elif verdict.outcome is Outcome.BLOCKED and verdict.screened and self._judge.builds:
+            return  # only the model's engine can tell
         elif (verdict.failed and not _overflows(verdict)) or verdict.outcome in LEFT_OUT:
             fault, ops = Fault(verdict, [index]), self._model.ops
             around = [[ops[i].type for i in side(index)] for side in (self._before, self._after)]
@@ -114,9 +116,10 @@ class OpsAlone:
             if len(ops) > 1 and trace is not None and self._is_cleared(fault, ops, trace):
                 self.passed += len(fault.ops)
                 continue
-            if fault.verdict.screened and self._judge.builds:
-                fault.verdict = replace(self._judge, screen=False)(fault.verdict.case)
-            if fault.verdict.failed or fault.verdict.outcome in LEFT_OUT:
+            first = fault.verdict
+            if first.screened and self._judge.builds:
+                fault.verdict = replace(self._judge, screen=False)(first.case)
+            if fault.verdict.failed if first.failed else fault.verdict.outcome in LEFT_OUT:
                 yield fault
 
     def _is_cleared(self, fault: Fault, ops: Sequence[int], trace: Trace) -> bool:
