@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import CASES, chain, cli, results_in, start
+from helpers import CASES, ROOT, chain, cli, results_in, start
 
 from trt_ut import OpConfig, Outcome, load_case
 from trt_ut.backends.paddle.pir.source import PACKAGE
@@ -148,3 +148,18 @@ def test_a_fault_that_needs_a_fusion_names_the_pass(check, tmp_path):
     assert (finding["op"], named(finding)) == ("conv2d_add_fuse_pass", ["t0", "t1"])
     assert finding["culprit"]["without"] == "pass"
     assert finding["culprit"]["workaround"].endswith("disable_passes = ['conv2d_add_fuse_pass']")
+
+
+@pytest.mark.skipif(not SOURCE, reason="needs PADDLE_SOURCE, Paddle 3's source")
+def test_what_fails_only_once_a_pass_is_dropped_is_not_named(check, monkeypatch):
+    """Unfolded, the bias of a fused convolution is no weight, and its converter fails."""
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    monkeypatch.setenv("PLANTED", '[["constant_folding_pass", [1, 3, 1, 1], "reversed"]]')
+    case = with_a_bias()
+    reshape = OpConfig("reshape2", {"X": ["flat"]}, {"Out": ["b"]}, {"shape": [1, 3, 1, 1]})
+    weights = {"w": case.weights["w"], "flat": case.weights["b"].ravel()}
+    case = replace(case, ops=[reshape, *case.ops[:2]], outputs=["t1"], weights=weights)
+    done, (finding,) = check(case, "planted", f"--paddle-source={SOURCE}", "--shrink-budget=0")
+    assert (finding["op"], named(finding)) == ("constant_folding_pass", ["b", "t1"])
+    assert "That is no finding" in done.stdout
+    assert "conv2d_add_fuse_pass" in finding["culprit"]["workaround"]

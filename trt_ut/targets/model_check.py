@@ -75,7 +75,11 @@ class ModelCheck:
                 verdict = replace(verdict, outcome=Outcome.SKIPPED, detail="rounding adds up")
                 adds_up = True
                 break
-            yield from self._settle(reduced, counted)
+            if self._is_side_effect(reduced.full_size):
+                self._note(_SIDE_EFFECT.format(" and ".join(self._avoiding.passes)))
+                self._avoid(reduced, [self._in_part[reduced.ops[-1]]])
+            else:
+                yield from self._settle(reduced, counted)
             verdict = yield from self._convertible()
         if self._culprits and self._in_part:
             self._culprits[-1].without = verdict.outcome
@@ -175,7 +179,11 @@ class ModelCheck:
         if not ops:
             return
         self._terminal.say(f"{self._label}: {found.outcome}, at fault: {culprit.name}")
-        last = ops[own - 1 :]  # of ops that fail only together, one is enough
+        self._avoid(reduced, ops[own - 1 :])  # of ops that fail only together, one is enough
+
+    def _avoid(self, reduced: Reduced, last: Sequence[int]) -> None:
+        """Go on without its pass or, if it has none, without these ops."""
+        culprit, found = reduced.culprit, reduced.verdict
         if culprit.passes:
             every = passes_of(self._judge) if self._model.passes is None else self._model.passes
             self._model = replace(self._model, passes=[p for p in every if p != culprit.passes[0]])
@@ -232,6 +240,12 @@ class ModelCheck:
         assert reduced
         return reduced
 
+    def _is_side_effect(self, verdict: Verdict) -> bool:
+        """Whether it fails so only for want of a pass that was dropped, unlike the model itself."""
+        if not self._avoiding.passes:
+            return False
+        return not self._judge(replace(verdict.case, passes=self._whole.passes)).ends_like(verdict)
+
     def _is_rounding(self, verdict: Verdict) -> bool:
         case, difference = verdict.case, verdict.difference
         values = difference is not None and difference.kind == "values"
@@ -268,6 +282,10 @@ class ModelCheck:
 
 
 _NO_FALLBACK = "This route has no fallback to Paddle, so the model cannot be deployed."
+_SIDE_EFFECT = (
+    "without {}, it fails in a way that it does not with all the passes. That is no finding, but "
+    "a workaround has to avoid it too."
+)
 _ROUNDING = (
     "the outputs are further off than rounding should leave them, but fp32 is right and no fewer "
     "than {} ops show it. That points at rounding that adds up, and not at a converter."
