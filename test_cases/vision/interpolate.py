@@ -70,6 +70,9 @@ class InterpolateTest(t.TrtLayerAutoScanTest):
         elif form == "SizeTensor":
             items = [t.constant(size, weight=weight and draw.flag()) for size in targets]
             arguments[form] = [replace(item, shape=()) if scalars else item for item in items]
+        if arguments and not (self.one_scale or PADDLE_2):
+            # On an empty input, Paddle 3's kernel returns before it has read a tensor of sizes.
+            draw.never_empty(batch)
         attributes, other = (overruled, 1) if arguments else (form, 0)
         scale = [factor + other for factor in scales] if "scale" in attributes else []
         out = [target.opt + other if "size" in attributes else -1 for target in targets]
