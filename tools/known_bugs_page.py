@@ -11,6 +11,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "known-bugs.md"
 TITLES = {
     "paddle-2.6": "Paddle-TRT and Paddle's rewriting passes",
     "paddle2onnx-1.3": "The ONNX route",
+    "paddle2onnx-2.1": "The ONNX route with Paddle2ONNX 2.1",
     "paddle-75ded06d": "Paddle 3's converters, at commit 75ded06d1c",
     "paddle-bfd31748": "Paddle 3's converters, at commit bfd31748",
 }

@@ -52,19 +52,22 @@ class Entry:
         finding.bug, finding.cause, finding.aside = self.bug, self.cause, self.aside
 
     def applies(self, backend: str, install: Versions) -> bool:
-        return backend in self.backends and all(
-            name in install and _within(install[name], wanted)
-            for name, wanted in self.versions.items()
-        )
+        known = self.versions.keys() <= install.keys()
+        return backend in self.backends and known and self.allows(install)
+
+    def allows(self, install: Versions) -> bool:
+        """Whether none of these versions rules it out."""
+        return _meets(install, self.versions)
 
     def made_for(self, install: Versions) -> bool:
         """Whether it speaks of this very install, so that a pass there proves it wrong."""
         if not self.seen_on:
             return not any(install.get(name) == _SOURCE_BUILD for name in self.versions)
-        return any(
-            all(_within(install[name], wanted) for name, wanted in seen.items() if name in install)
-            for seen in self.seen_on
-        )
+        return any(_meets(install, seen) for seen in self.seen_on)
+
+
+def _meets(install: Versions, wanted: Versions) -> bool:
+    return all(_within(install[name], each) for name, each in wanted.items() if name in install)
 
 
 def _within(version: str, wanted: str) -> bool:

@@ -108,7 +108,8 @@ class Known:
 
     @property
     def too_wide(self) -> bool:
-        return self.trusted and self.passing_rank is not None and not self.fixed
+        passes = self.passing_rank is not None and not self.entry.flaky
+        return self.trusted and passes and not self.fixed
 
     def status(self, drawn: Sequence[Case]) -> KnownBugStatus:
         entry, status = self.entry, "reproduced" if self.ranks else "not-run"

@@ -13,6 +13,7 @@ from ..authoring.installed import import_paddle, is_paddle_3
 from ..authoring.loading import classes_of, suite_classes
 from ..authoring.mistakes import users_code
 from ..authoring.strategies import Draw
+from ..backends.onnx.export import installed_converter
 from ..backends.paddle.reference import dialect
 from ..backends.registry import AUTO, automatic_backends
 from ..bugs.entry import Entry
@@ -121,10 +122,12 @@ class GraphTarget(Target):
             for name in options.backend
             for each in (automatic_backends(versions, options) if name == AUTO else [name])
         }
+        converter = installed_converter()
 
         def is_known_bug(step: Case) -> bool:
             entries = [] if options.no_known_bugs else built_in_entries(step.op.type)
-            return any(backends.intersection(each.backends) and each.when(step) for each in entries)
+            own = (e for e in entries if backends.intersection(e.backends) and e.allows(converter))
+            return any(each.when(step) for each in own)
 
         drawn = templates(options.seed, self.pir, tuple(options.graph_modules))
         kept, place, spell = self._kept, number * self._of + self._number, dialect(self.pir).spell

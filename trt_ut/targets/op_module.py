@@ -44,6 +44,8 @@ R = TypeVar("R")
 # Their builds time hundreds of kernels on the card, so two at once take longer than two in turn.
 _CARD_BOUND = re.compile(r"conv|^(pd_op\.)?(matmul|bmm|einsum|rnn)|^mul")
 _UNFOLDED = 3  # one case in so many, as a model has once any of its ops stays outside TensorRT
+# A seed draws alike on every install. Bugs of Paddle2ONNX 2 cover whole ops, so they steer no draw.
+_STEERING = {"paddle2onnx": "1.3.1"}
 NEEDS_PADDLE_3 = "a module of a PIR op needs Paddle 3, which this install lacks"
 
 
@@ -117,6 +119,7 @@ class OpTarget(Target):
         """On any backend that runs such a case, whichever are scanned. Screens have many more."""
         usage = kind.twist in USAGES
         bugs = (each for each in self.known_bugs if not usage or MAIN_BACKEND in each.backends)
+        bugs = (each for each in bugs if each.allows(_STEERING))
         return any(each.when(case) for each in bugs if not all(map(screens, each.backends)))
 
     def known_bugs_of(self, name: str) -> Sequence[Entry]:

@@ -47,12 +47,18 @@ paddle2onnx = Package("paddle2onnx", CPU_REMEDY)
 extension = _Extension("paddle2onnx.paddle2onnx_cpp2py_export", CPU_REMEDY)
 
 
+def installed_converter() -> dict[str, str]:
+    """Its version, if it is installed. Nothing is imported."""
+    try:
+        return {"paddle2onnx": version("paddle2onnx")}
+    except PackageNotFoundError:
+        return {}
+
+
 def converter_version() -> dict[str, str]:
     """Loads the converter."""
-    try:
-        found = version("paddle2onnx")
-    except PackageNotFoundError:
-        raise UnavailableError(f"paddle2onnx is not installed. {CPU_REMEDY}") from None
+    if not (found := installed_converter().get("paddle2onnx")):
+        raise UnavailableError(f"paddle2onnx is not installed. {CPU_REMEDY}")
     if takes_pir() and paddle.__version__.startswith("2."):
         needs = f"Paddle2ONNX {found} needs Paddle 3, and this is Paddle {paddle.__version__}"
         raise UnavailableError(f"{needs}. Run: pip install paddle2onnx==1.3.1")
