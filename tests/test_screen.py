@@ -112,6 +112,7 @@ def test_a_finding_is_shrunk_on_networks_and_its_entry_then_explains_them(checko
         ('"SUM", attrs["bias"]', '"POW", 0.5', 18, 11, "gives NaN or infinity"),
     ],
 )
+@pytest.mark.usefixtures("one_batch")
 def test_the_line_at_fault_is_named_with_its_helper(checkout, old, new, line, inner, reason):
     checkout.edit(old, new)
     checkout.scan("--shrink-runs=15")
@@ -124,6 +125,7 @@ def test_the_line_at_fault_is_named_with_its_helper(checkout, old, new, line, in
     assert (line, inner, "apply") in told
 
 
+@pytest.mark.usefixtures("one_batch")
 def test_a_failure_that_its_engine_does_not_show_is_counted_and_is_no_finding(checkout):
     checkout.edit(*NEGATIVE_BIAS)
     done = checkout.scan(engine="forgiving")
