@@ -63,3 +63,6 @@ def test_a_constant_that_half_spoils_makes_no_jump(tmp_path):
     depths = results_in(tmp_path / "trt-ut-report")["ops"][0]["depths"]
     assert [each["ops"] for each in depths] == [1, 2, 5, 6]
     assert all(1e-5 < each["error"] < 2e-3 for each in depths)
+    pytest.importorskip("tensorrt_rtx")
+    done = cli("model", tmp_path, "--backend=onnx-network", "--precision=fp16", cwd=tmp_path)
+    assert (done.returncode, results_in(tmp_path / "trt-ut-report")["ops"][0]["depths"]) == (0, [])

@@ -175,6 +175,21 @@ BOTH, BRANCH = ("fp32 pass", "fp16 pass"), "the true branch of op 3"
             "net has 1 fault on onnxruntime",
             ["gelu at op 4, op 9 write this part"],
         ),
+        (
+            model(fault(ops=["gelu"], passes=["a_pass"], workaround="config.delete_pass()")),
+            "net has 1 fault on onnxruntime",
+            ["a_pass apply its workaround, with which the whole model passed"],
+        ),
+        (
+            model(fault(ops=["gelu"], no_workaround="dropping it could not be tried here: no GPU")),
+            "net has 1 fault on onnxruntime",
+            ["gelu dropping it could not be tried here, so write this part"],
+        ),
+        (
+            model(cells=["fp16 skipped"], workaround="ops_run_float = ['exp']"),
+            "net is wrong in fp16, through no converter's fault",
+            ["Keep some ops in fp32"],
+        ),
     ],
 )
 def test_the_opening_says_no_more_than_was_shown(results, headline, steps):

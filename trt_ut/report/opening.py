@@ -54,6 +54,7 @@ def opening_of(results: Results, new: Sequence[Line]) -> Opening | None:
 _REACH = "With --input or --shape, give inputs that reach {}."
 _NO_VERDICT = "This is no pass. Mend what kept the model from being judged, and run it again."
 _IN_FLOAT = "Keep some ops in fp32, with the workaround below."
+_REWRITE = "write this part of the model with other ops, or report the bug with its script."
 _OLD_FAULTS = "It still has the faults that are listed below. See to those before you deploy it."
 
 
@@ -109,5 +110,7 @@ def _remedy(finding: Finding) -> str:
     if culprit and culprit.span:
         return "the search was cut short. Run again with more --shrink-runs or time."
     if culprit and culprit.workaround:
-        return "apply its workaround."
-    return "write this part of the model with other ops, or report the bug with its script."
+        return "apply its workaround, with which the whole model passed."
+    if culprit and culprit.no_workaround:
+        return f"{culprit.no_workaround.partition(': ')[0]}, so {_REWRITE}"
+    return _REWRITE

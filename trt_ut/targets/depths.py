@@ -21,8 +21,11 @@ _OF_SIZES = {
 
 
 def measure_depths(scan: BackendScan, case: Case) -> None:
-    """One more build, which also fetches the tensors of `points_of`."""
-    if not (points := points_of(case)):
+    """One more build, which also fetches the tensors of `points_of`.
+
+    A network is not rounded as its engine would be, so its errors would flatter fp16.
+    """
+    if not scan.judge.builds or not (points := points_of(case)):
         return
     tensors = list(dict.fromkeys([*points, *case.wiring.fetched]))
     opened = cut(replace(case, feeds=case.feeds[:1]), range(len(case.ops)), tensors, {})
