@@ -52,7 +52,7 @@ def test_a_long_model_gets_eight_points_that_end_at_its_output():
     assert points[-1].name == "t80"
 
 
-def test_a_constant_that_half_spoils_makes_no_jump(tmp_path):
+def test_a_constant_that_half_spoils_makes_no_jump(tmp_path, monkeypatch):
     """`d` is a difference of two close constants, so it is all rounding, and tiny beside `b`."""
     text = "a sin x; b tanh a; c sin w; d elementwise_sub w c; e elementwise_add b d; y tanh e"
     case = program(text, w=np.full(40, 2**-5, np.float32))
@@ -63,6 +63,6 @@ def test_a_constant_that_half_spoils_makes_no_jump(tmp_path):
     depths = results_in(tmp_path / "trt-ut-report")["ops"][0]["depths"]
     assert [each["ops"] for each in depths] == [1, 2, 5, 6]
     assert all(1e-5 < each["error"] < 2e-3 for each in depths)
-    pytest.importorskip("tensorrt_rtx")
-    done = cli("model", tmp_path, "--backend=onnx-network", "--precision=fp16", cwd=tmp_path)
+    monkeypatch.setattr("trt_ut.engine.judge.Judge.builds", False)  # as on pir-network
+    done = cli("model", tmp_path, "--backend=onnxruntime", "--precision=fp16", cwd=tmp_path)
     assert (done.returncode, results_in(tmp_path / "trt-ut-report")["ops"][0]["depths"]) == (0, [])

@@ -82,7 +82,7 @@ def test_a_model_with_two_faults_can_be_read_and_followed(visit, two_faults, siz
     expect(graph.locator("g.weight text")).to_have_text(["w", "weight"])
     expect(graph.locator("path.weight")).to_have_count(2)
     bars = page.locator(".depths .bar div").evaluate_all("all => all.map(e => e.offsetWidth)")
-    assert len(bars) == 8 and min(bars) > 2
+    assert len(bars) == 8 and 0 < 2 * bars[0] < bars[1]  # the sum lies between the first two
 
 
 def test_a_filter_that_a_link_sets_can_be_cleared(visit, two_faults):

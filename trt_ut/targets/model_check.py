@@ -92,8 +92,8 @@ class ModelCheck:
         if self._culprits and not verdict.failed:
             self._work_around(suspects)
         if self._model.precision == "fp16" and first.comparisons:
-            self._step("the error by depth")
-            measure_depths(self._scan, first.case)  # last, as an interrupt then loses no verdict
+            self._step("the error by depth")  # last, as an interrupt then loses no verdict
+            measure_depths(self._scan, first.case if self._refused else self._whole)
 
     def _each_alone(self) -> Iterator[Judged]:
         """Where that is cheap, it finds every op that is refused or faulty by itself."""
