@@ -67,6 +67,7 @@ def test_a_fault_in_a_branch_in_a_loop_is_named_at_its_place(tmp_path):
     (finding,) = results_in(tmp_path / "trt-ut-report")["findings"]
     assert (done.returncode, finding["op"]) == (1, "pd_op.softmax")
     assert "op 0 in the true branch of op 18 in the body of op 15, output %36" in done.stdout
+    assert "the rest of the model" not in done.stdout
 
 
 @both_forms

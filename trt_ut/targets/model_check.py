@@ -187,7 +187,8 @@ class ModelCheck:
         if culprit.passes:
             every = passes_of(self._judge) if self._model.passes is None else self._model.passes
             self._model = replace(self._model, passes=[p for p in every if p != culprit.passes[0]])
-            self._avoiding.passes.append(culprit.passes[0])
+            if culprit.passes[0] not in self._avoiding.passes:
+                self._avoiding.passes.append(culprit.passes[0])
         else:
             self._leave_out(last)
             in_half = self._workarounds().can_keep_in_float and self._fails_in_half_alone(found)

@@ -61,6 +61,8 @@ class PartCheck:
         """Give the scan what there is so far. Of several plots by depth, it keeps the longest."""
         scan, own, part = self.scan, self._own, self.part
         while self._filed:
+            if part:  # how it fares without the culprit says nothing of the model
+                self._filed[0].culprit.without = None
             with contextlib.suppress(HaltedError):
                 scan.culprits.file(self._filed.pop(0))
         scan.notes += [f"{part}, {note}" if part else note for note in own.notes]
