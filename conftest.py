@@ -14,7 +14,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 @functools.cache
 def _why_no_gpu():
     if not visible_gpus():
-        return "needs an NVIDIA GPU, and nvidia-smi shows none"
+        return "needs an NVIDIA GPU, and the driver shows none"
     if not any(importlib.metadata.distributions(name="paddlepaddle-gpu")):
         return "needs paddlepaddle-gpu: install the trt extra"
     return None

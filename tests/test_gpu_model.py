@@ -1,16 +1,19 @@
 """`model` on real TensorRT, and the lines of configuration that it prints."""
 
 import json
+import os
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from buried import buried
 from helpers import CASES, chain, deployed, results_in, saved_with_feeds, start, trt_ut
+from trt_ut.test_cases.versions import PADDLE_2
 
 from trt_ut import OpConfig, load_case
 
 pytestmark = pytest.mark.gpu
+SOURCE = os.environ.get("PADDLE_SOURCE")
 
 
 def check(case, folder, *arguments):
@@ -93,3 +96,9 @@ def test_a_model_that_overflows_passes_with_its_ops_in_fp32(tmp_path):
     (op,) = check(overflowing(), tmp_path, "--backend=paddle-trt")["ops"]
     assert "disable_tensorrt_half_ops" in op["workaround"]
     assert assert_mends(op["workaround"], "fp16", tmp_path) == {"tensorrt_engine"}
+
+
+@pytest.mark.skipif(PADDLE_2 or not SOURCE, reason="needs Paddle 3, and PADDLE_SOURCE, its source")
+def test_paddle_3_is_told_which_ops_to_run_in_float(tmp_path):
+    (op,) = check(overflowing(), tmp_path, "--backend=pir-trt", f"--paddle-source={SOURCE}")["ops"]
+    assert op["workaround"] == "trt_config.ops_run_float = ['pd_op.conv2d']"

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from trt_ut.bugs.entry import Entry, Source
-from trt_ut.bugs.store import built_in_folder, read_store
+from trt_ut.bugs.store import built_in_folder, ops_of, read_store
 
 PAGE = Path(__file__).parents[1] / "docs" / "known-bugs.md"
 TITLES = {
@@ -45,7 +45,9 @@ def table(store: str, entries: list[Entry]) -> list[str]:
     lines = ["| bug | in | outcome | cause |", "| --- | --- | --- | --- |"]
     for name, group in itertools.groupby(entries, lambda entry: entry.bug):
         own = list(group)
-        ops = ", ".join(sorted({entry.op for entry in own})).replace("*", "every op")
+        ops = ", ".join(sorted({op for entry in own for op in ops_of(entry)})).replace(
+            "*", "every op"
+        )
         outcomes = ", ".join(sorted({entry.signature.outcome for entry in own}))
         link, cause = f"[{name}](../known_bugs/{store}/{name})", own[0].cause
         lines.append("| " + " | ".join([link, ops, outcomes, cause.replace("|", "\\|")]) + " |")

@@ -45,6 +45,7 @@ class ModelCheck:
         self._kept = list(range(len(model.ops)))  # the ops that are left to judge
         self._in_part = self._kept  # those of the last part that was judged
         self._refused: dict[int, str] = {}  # with the reason
+        self._blocked = False  # whether some of those are only beyond this machine
         self._culprits: list[Culprit] = []
 
     def run(self) -> Iterator[Judged]:
@@ -165,6 +166,7 @@ class ModelCheck:
         culprit.alike = [place for i in ops[own:] if (place := self._model.ops[i].place)]
         if not found.failed:
             self._refused |= dict.fromkeys(ops, reduced.full_size.detail)
+            self._blocked |= found.outcome is Outcome.BLOCKED
             self._leave_out(ops)
             if self._judge.cannot_deploy(found):
                 found.unwanted, found.detail = True, f"{found.detail.rstrip('.')}. {_NO_FALLBACK}"
@@ -269,6 +271,7 @@ class ModelCheck:
         left = "; ".join(f"{count} {op} ({why})" for (op, why), count in counts.most_common())
         judged = " Each stretch between them is judged on traced inputs." * bool(self._in_part)
         label = "Left outside" if self._kind._falls_back() else "Not converted"
+        label += ", or not to be judged here" * self._blocked
         return f"{told} {label}: {left}.{judged}"
 
     def _progress(self, ops: Collection[int]) -> Callable[[int], None]:
