@@ -80,9 +80,11 @@ def read(
     )
 
 
-def refuse_fatal_layers(trt: Any, network: Any, stacks: Sequence[tuple[CodeLine, ...]]) -> None:
+def refuse_fatal_layers(
+    trt: Any, network: Any, stacks: Sequence[tuple[CodeLine, ...]], first: int = 0
+) -> None:
     """TensorRT dies when it works out the shape of a transpose that has a negative axis."""
-    for index in range(network.num_layers):
+    for index in range(first, network.num_layers):
         if trt.ILayer.type.fget(layer := network.get_layer(index)) == trt.LayerType.SHUFFLE:
             layer.__class__ = trt.IShuffleLayer
             if min(_plain(layer.first_transpose) + _plain(layer.second_transpose)) < 0:

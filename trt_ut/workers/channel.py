@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import io
 import os
 import pickle
@@ -13,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.paddle.limits import trim_heap
 from ..core.program import Array
 from ..core.saved import page_out
 
@@ -46,7 +46,7 @@ def receive(connection: Connection) -> Any:
 def _give_back(second: int) -> None:
     """Once a second. While a process waits, another needs the memory that this one has freed."""
     page_out()
-    getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
+    trim_heap()
 
 
 def _reduced(array: Array) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import math
 import resource
 from collections.abc import Iterator, Mapping, Sequence
@@ -45,6 +46,11 @@ def run_within_limit(case: Case, predictor: Predictor, feeds: Sequence[Arrays]) 
         if (total := total + sum(a.size for a in outputs[-1].values())) > _MAX_OUTPUT_ELEMENTS:
             raise FieldError("feeds", "their outputs together are over the limit of 2^28 elements")
     return outputs
+
+
+def trim_heap() -> None:
+    """The C library keeps freed memory, and after a model's tensors that is most of a process's."""
+    getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
 
 
 def check_shapes(shapes: Mapping[str, Sequence[int]]) -> None:

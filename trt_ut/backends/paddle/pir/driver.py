@@ -101,8 +101,8 @@ class Driver(PlainDriver):
 
     def _convert_op(self, convert: Callable[..., T], *given: Any) -> T:
         """The driver next asks TensorRT for the shapes of what the converter has made."""
-        made = convert(*given)
-        refuse_fatal_layers(self._trt, self._network, self.reach.stacks)
+        first, made = self._network.num_layers, convert(*given)
+        refuse_fatal_layers(self._trt, self._network, self.reach.stacks, first)
         return made
 
     def program(self, translation: Translation, folder: Path, noted: Conversion) -> Any:

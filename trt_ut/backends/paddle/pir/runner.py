@@ -9,6 +9,7 @@ import numpy as np
 
 from ....core.case import Arrays
 from ....core.program import Array
+from ..limits import trim_heap
 from ..model import paddle
 from ..steps import child_scope
 
@@ -35,9 +36,12 @@ class Runner(contextlib.ExitStack):
         return [np.array(tensor) for tensor in executor.run(list(feed), False)._move_to_list()]
 
     def _start(self, program: Any) -> None:
-        if len(self._executors) == _KEPT or sum(self._held.values()) > _KEPT_BYTES:
+        large = sum(self._held.values()) > _KEPT_BYTES
+        if large or len(self._executors) == _KEPT:
             self.close()
             self._held.clear()
+        if large:
+            trim_heap()
         if not self._executors:
             self.enter_context(paddle.pir_utils.IrGuard())
             self._scope = self.enter_context(child_scope())
