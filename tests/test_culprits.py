@@ -1,5 +1,6 @@
 """What `model` names as being at fault: every faulty op, and no other."""
 
+import importlib
 import os
 import shutil
 from dataclasses import replace
@@ -163,3 +164,17 @@ def test_what_fails_only_once_a_pass_is_dropped_is_not_named(check, monkeypatch)
     assert (finding["op"], named(finding)) == ("constant_folding_pass", ["b", "t1"])
     assert "That is no finding" in done.stdout
     assert "conv2d_add_fuse_pass" in finding["culprit"]["workaround"]
+
+
+@pytest.mark.parametrize(("engine", "found"), [("", [["t0"]]), ("forgiving", [])])
+def test_an_op_whose_network_fails_is_named_if_its_engine_does(
+    check, tmp_path, monkeypatch, engine, found
+):
+    screen = importlib.import_module("test_screen")  # which skips without the rtx extra
+    (checkout := screen.Checkout(tmp_path)).edit(*screen.NEGATIVE_BIAS)
+    monkeypatch.setenv("FAULTY_LOG", str(checkout.log))
+    monkeypatch.setenv("FAULTY_ENGINE", engine)
+    case = chain(ROW, ("scale", {"scale": 2.0, "bias": -1.0}))
+    done, findings = check(case, "faulty-network", "--paddle-source=head", "--shrink-budget=0")
+    assert [*map(named, findings)] == found
+    assert ("0 of 1 ops pass, 1 fails" in done.stdout) == bool(found)

@@ -220,3 +220,13 @@ def test_a_mig_device_is_a_gpu_of_its_own_size(visible, processes):
 )
 def test_tensorrts_version_as_paddle_splits_it(number, version):
     assert _tensorrt_version(number // 1000, number % 1000 // 100, number % 100) == version
+
+
+def test_arrays_of_any_layout_cross_to_a_worker_and_back(executor):
+    large = np.random.default_rng(0).random((300, 200), np.float32)
+    arrays = [large, large.T, large[::2], large > 0.5, np.broadcast_to(large[0], (500, 200))]
+    arrays += [large.astype(np.float16), large[:0], np.array(1.5)]
+    back = executor.pool("reference").call("apply", list, ([*arrays, large],), timeout=60).value
+    for sent, got in zip(arrays, back, strict=False):
+        np.testing.assert_array_equal(got, sent, strict=True)
+    assert back[0] is back[-1] and all(each.flags.writeable for each in back)
