@@ -40,7 +40,7 @@ def finding_text(finding: Finding, folder: Path | None, *, entry: bool = False) 
         "at fault": culprit_text(f),
         "where": where_text(f),
         "known as": f.cause,
-        "to avoid": f.culprit.workaround or f.culprit.no_workaround if f.culprit else "",
+        "to avoid": _workaround_text(f),
         "without": without_text(f),
         "trigger": f.trigger.statement if f.trigger else "",
         "base": ": ".join(filter(None, (f.base.outcome, f.base.detail))) if f.base else "",
@@ -236,3 +236,11 @@ def failure_text(report: OpReport, folder: Path | None) -> str:
 def printable(text: str) -> str:
     """Text from a case or a log, without the control characters that would drive a terminal."""
     return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+
+
+def _workaround_text(finding: Finding) -> str:
+    if not (culprit := finding.culprit):
+        return ""
+    return culprit.workaround or (
+        culprit.no_workaround and f"no workaround: {culprit.no_workaround}"
+    )
