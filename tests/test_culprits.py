@@ -12,7 +12,9 @@ from helpers import CASES, ROOT, chain, cli, results_in, start
 from trt_ut import OpConfig, Outcome, load_case
 from trt_ut.backends.paddle.pir.source import PACKAGE
 from trt_ut.core.graph import results_at
+from trt_ut.core.verdict import Verdict
 from trt_ut.targets.alone import walk
+from trt_ut.triage.reduce import Reducer
 
 SOURCE = os.environ.get("PADDLE_SOURCE")
 ROW = np.linspace(-1, 1, 80, dtype=np.float32).reshape(2, 40)
@@ -178,3 +180,18 @@ def test_an_op_whose_network_fails_is_named_if_its_engine_does(
     done, findings = check(case, "faulty-network", "--paddle-source=head", "--shrink-budget=0")
     assert [*map(named, findings)] == found
     assert ("0 of 1 ops pass, 1 fails" in done.stdout) == bool(found)
+
+
+def test_an_op_that_fails_only_alone_is_not_blamed_for_what_it_needs_others_for(executor):
+    """As an addition is, whose faulty converter a faulty fusion replaces."""
+
+    def judge(case):
+        outcomes = {"sin cos": Outcome.MISMATCH, "cos": Outcome.BUILD_ERROR}
+        return Verdict(case, outcomes.get(" ".join(op.type for op in case.ops), Outcome.PASS))
+
+    verdict = judge(chain(ROW, ("sin", {}), ("cos", {})))
+    culprits = [
+        Reducer(verdict, judge, executor.trace, (), 60).run(each_alone=each).culprit.ops
+        for each in (False, True)
+    ]
+    assert culprits == [["sin", "cos"], ["cos"]]

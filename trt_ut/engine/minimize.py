@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from ..backends.registry import backend_class
 from ..core.case import Case
 from ..core.options import DEFAULT_SHRINK_RUNS
 from ..core.verdict import Verdict
@@ -42,7 +43,11 @@ def minimize(
         return judge(part) if verdict.failed else judge.roughly(part)
 
     passes = passes_of(judge) if verdict.failed else ()
-    reduced = Reducer(verdict, attempt, executor.trace, passes, runs).run(one_feed=target.model)
+    # Such a model's ops were each judged alone. One that failed is still here only because a pass
+    # keeps it from its converter.
+    walked = target.model and (not judge.builds or backend_class(judge.backend)._quick)
+    reducer = Reducer(verdict, attempt, executor.trace, passes, runs)
+    reduced = reducer.run(one_feed=target.model, each_alone=not walked)
     drawn_for_it = candidate.choices is not None and not case.graph
     if drawn_for_it and case.subject in reduced.ops and not reduced.culprit.passes:
         return None  # its choices shrink it better

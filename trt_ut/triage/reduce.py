@@ -66,8 +66,11 @@ class Reducer:
         self._trace: Trace = dict(case.trace)
         self._verdicts, self._runs = {self._part: verdict}, runs
 
-    def run(self, *, one_feed: bool = False) -> Reduced:
-        """`one_feed` makes each later run quicker, and leaves no evidence about the others."""
+    def run(self, *, one_feed: bool = False, each_alone: bool = True) -> Reduced:
+        """`one_feed` makes each later run quicker, and leaves no evidence about the others.
+
+        With `each_alone`, an op that fails alone takes the blame, in whatever way it fails.
+        """
         finished = False
         with contextlib.suppress(_RunsSpentError, HaltedError):
             self._take(self._part._replace(pattern=""))
@@ -79,7 +82,8 @@ class Reducer:
                 self._bisect()
                 while self._drop_ops() or self._drop_outputs():
                     pass
-                self._try_each_alone()
+                if each_alone:
+                    self._try_each_alone()
             if not self._part.pattern:
                 self._drop_passes()
             finished = True
