@@ -27,6 +27,13 @@ def differs(executor, case, actual):
     return expectation.compare({"y": actual})[0]
 
 
+def test_a_masked_element_of_a_softmax_may_be_zero_where_paddle_floors_it(executor):
+    case = unary_case("softmax", [0.0, -1e4], axis=-1)
+    assert executor.prepare(case).expected[0]["y"][1] > 1e-28
+    assert not differs(executor, case, [1.0, 0.0])
+    assert differs(executor, case, [1.0, 1e-26])
+
+
 def test_cancellation_raises_no_alarm_but_a_dropped_term_does(executor):
     case = unary_case("reduce_sum", [1000.0, 0.25, -1000.0], dim=[0])
     assert differs(executor, case, 0.2501) is None

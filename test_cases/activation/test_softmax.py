@@ -25,11 +25,6 @@ class TestSoftmax(PointwiseTest):
     large_cases = True
     huge_cases = True
     infinite_cases = True
-    tolerances = {
-        "fp32": t.Tolerance(
-            1e-5, 2e-28, "Paddle's CPU kernel floors the exponent at -64, which gives 1.6e-28"
-        )
-    }
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         ones, dtype = draw.choice(0, 0, 1, 1, 2), draw.choice(*self.dtypes)

@@ -40,7 +40,6 @@ _GATED = frozenset({"gelu", "hard_swish", "mish"})
 _MONOTONE = frozenset("reduce_all reduce_any reduce_max reduce_mean reduce_min reduce_sum".split())
 _COMBINING = _MONOTONE | {"reduce_prod"} | ACCUMULATING - {"elementwise_add"}
 _TERM_SLOTS = ("X", "Y", "Updates", "Value", "Operands", "Inputs")
-_SOFTMAX_FLOOR = 2e-23  # Paddle's kernel floors the exponent at -64, which gives 1.6e-28
 
 
 class UnstableShapeError(Exception):
@@ -157,8 +156,7 @@ class _Carrier:
         x = np.abs(next(iter(inputs.values()), 0)).max(initial=0)
         one = min(float(x), 1.0) if op.type in _GATED else 1.0
         (sizes,) = magnitudes(alone, [inputs], [results], lambda _: run, one)
-        floor = _SOFTMAX_FLOOR * (op.type == "softmax")
-        sizes = {name: np.maximum(sizes[name], size + floor) for name, size in floats.items()}
+        sizes = {name: np.maximum(sizes[name], size) for name, size in floats.items()}
         return sizes, sizes
 
     def _with_errors(self, runs: list[Array], size: Array, *, exactly: bool = False) -> list[Array]:

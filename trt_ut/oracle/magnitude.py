@@ -43,6 +43,8 @@ TANH_BASED: dict[str, Callable[[Array, Array], Array]] = {
     "sigmoid": lambda x, out: np.ones(out.shape),
     **dict.fromkeys(("silu", "swish"), lambda x, out: np.minimum(np.abs(x), 2)),
 }
+# Paddle's CPU kernel floors the exponent at -64, and so gives 1.6e-28 for a masked element.
+_SOFTMAX_FLOOR = 2e-23
 # The small one is for periodic functions, which the others carry past a whole period.
 _NUDGES = (2.0**-10, 2.0**-10, 2.0**-10, 2.0**-16)
 
@@ -89,7 +91,7 @@ def magnitudes(
         for feed, outputs, size in zip(feeds, expected, sizes, strict=True):
             if not any(each.size for each in size.values()):
                 continue
-            floor = one * bool(types & CANCELLING_AT_ONE)
+            floor = one * bool(types & CANCELLING_AT_ONE) + _SOFTMAX_FLOOR * ("softmax" in types)
             if types & BLENDING:
                 floor = max(floor, _largest(feed))
             for array in size.values() if floor else ():
