@@ -7,7 +7,7 @@ import os
 import shutil
 
 import pytest
-from helpers import FAULTY, ROOT, cli, results_in
+from helpers import FAULTY, ROOT, cli, results_in, start
 
 import trt_ut
 
@@ -27,6 +27,13 @@ def _bytecode():
     """Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile these anew."""
     for folder in (*trt_ut.__path__, ROOT / "test_cases", FAULTY):
         compileall.compile_dir(folder, quiet=2)
+
+
+@pytest.fixture(scope="module")
+def executor():
+    """With the reference alone. A module that needs backends has its own."""
+    with start() as running:
+        yield running
 
 
 @pytest.fixture

@@ -4,18 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import start, unary_case
+from helpers import unary_case
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from trt_ut import Case, OpConfig, Tolerance
 from trt_ut.oracle.compare import Expectation
-
-
-@pytest.fixture(scope="module")
-def executor():
-    with start() as executor:
-        yield executor
 
 
 def differs(executor, case, actual):

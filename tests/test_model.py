@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import CASES, chain, cli, damaged_copy, results_in, start
+from helpers import CASES, chain, cli, damaged_copy, results_in
 
 from trt_ut import OpConfig, UsageError, load_case
 from trt_ut.core.inference_yml import stated_beside
@@ -19,12 +19,6 @@ ENCODER = CASES.parent / "models" / "encoder"
 ROW = np.linspace(-1, 1, 80, dtype=np.float32).reshape(2, 40)
 SMOOTH = [("sin", {}), ("scale", {"scale": 1.5, "bias": 0.25}), ("leaky_relu", {"alpha": 0.5})]
 REVERSED_SUM = ("cumsum", {"axis": 1, "reverse": True})
-
-
-@pytest.fixture(scope="module")
-def executor():
-    with start() as running:
-        yield running
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import CASES, cli, environment, results_in, start
+from helpers import CASES, cli, environment, results_in
 from trt_ut.test_cases.versions import PADDLE_2
 
 from trt_ut import UsageError
@@ -15,12 +15,6 @@ FLOW = CASES.parent / "models" / "flow"
 NEW = pytest.param("new", marks=pytest.mark.skipif(PADDLE_2, reason="needs Paddle 3"))
 both_forms = pytest.mark.parametrize("form", [NEW, "old"])
 BACKENDS = {"new": "--backend=faulty-pir", "old": "--backend=onnxruntime"}
-
-
-@pytest.fixture(scope="module")
-def executor():
-    with start() as running:
-        yield running
 
 
 def followed(executor, form, name, feeds=None):

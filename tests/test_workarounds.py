@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import CASES, chain, cli, deployed, results_in, saved_with_feeds, start
+from helpers import CASES, chain, cli, deployed, results_in, saved_with_feeds
 
 from trt_ut import load_case
 from trt_ut.backends.base import Change
@@ -13,12 +13,6 @@ from trt_ut.backends.paddle.pir.workaround import workaround
 
 ROW = np.linspace(0.25, 1, 16, dtype=np.float32).reshape(2, 8)
 UP, DOWN = ("scale", {"scale": 1e5}), ("scale", {"scale": 1e-5})
-
-
-@pytest.fixture(scope="module")
-def executor():
-    with start() as running:
-        yield running
 
 
 @pytest.fixture

@@ -15,26 +15,17 @@ import sys
 import time
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 
-from trt_ut import Backend, BackendInfo, Case, DeclinedError, Engine, OpConfig
-from trt_ut.backends.onnx.runtime import OnnxRuntime
-from trt_ut.backends.paddle.model import build_model, core, widen
-from trt_ut.backends.paddle.pir.importer import read_pir_model
+from trt_ut import Backend, BackendInfo, DeclinedError, Engine
+from trt_ut.backends.paddle.model import widen
 from trt_ut.backends.paddle.pir.reach import ConverterReach
 from trt_ut.backends.paddle.pir.source import PACKAGE, digest
-from trt_ut.backends.paddle.pir.translation import Translation, TranslationError, check_translation
-from trt_ut.backends.paddle.pir.workaround import workaround
 from trt_ut.backends.paddle.predictor import Clones, native_predictor
-from trt_ut.backends.paddle.reference import Reference
 from trt_ut.backends.paddle.trt import CANARY, PaddleTrt
 from trt_ut.backends.screening import evaluated, tensorrt_rtx
 from trt_ut.core.case import PRECISIONS, USAGES
-from trt_ut.core.files import dump_case, parse_case
-from trt_ut.core.pir import pir_ops
-from trt_ut.core.saved import ModelFiles
 from trt_ut.network.data import NetworkError, UnsupportedError
 from trt_ut.network.logger import logger
 from trt_ut.network.read import read
@@ -285,130 +276,3 @@ class FaultyTrt(PaddleTrt):
         if not os.environ.get("FAULTY_SWAPS") or job.case is CANARY:
             return engine
         return replace(engine, run=lambda feed: {k: a + 1 for k, a in engine.run(feed).items()})
-
-
-def check_each_feed(job):
-    native = native_predictor(job.case, job.single, gpu=False)
-    for feed in map(widen, job.case.feeds):
-        check_translation(job, feed, native.run(feed))
-
-
-class PirNative(Backend):
-    """The real translator and native Paddle. It declines a case that lacks its op's PIR name."""
-
-    def start(self):
-        return BackendInfo({}, precisions=("fp32",), device_inputs=True)
-
-    def build(self, job, folder):
-        translation = Translation(job, single=True)
-        names = set(translation.op_names)
-        if not names & pir_ops(job.case.op.type):
-            raise DeclinedError(f"it became {sorted(names)}")
-        check_each_feed(job)
-        return Engine(lambda feed: translation.run(widen(feed)))
-
-
-class FaultyOp(OnnxRuntime):
-    """The real ONNX route, with each tanh and each approximate gelu 1% too large."""
-
-    def build(self, job, folder):
-        ops = []
-        for op in job.case.ops:
-            ops.append(op)
-            if op.type == "tanh" or op.attrs.get("approximate"):
-                (name,) = op.outputs["Out"]
-                ops[-1] = replace(op, outputs={"Out": [f"{name}.right"]})
-                ops.append(OpConfig("scale", {"X": [f"{name}.right"]}, op.outputs, {"scale": 1.01}))
-        model, _ = build_model(replace(job.case, ops=ops), single=True)
-        return super().build(replace(job, single=model), folder)
-
-
-class FaultySlowOp(FaultyOp):
-    """As on a GPU, a model's ops are not each judged alone."""
-
-    _quick = False
-
-
-class FaultyFallback(OnnxRuntime):
-    """The real ONNX route, which claims as Paddle-TRT does that Paddle runs what it declines."""
-
-    route = ()
-
-
-class FaultyHalf(Backend):
-    """A chain in NumPy that takes Paddle 3's settings. In fp16 its tensors are stored in half.
-
-    Its tanh is 10% too large, and in half so is its sin. Its cos is wrong whatever the settings.
-    """
-
-    _workaround = staticmethod(workaround)
-
-    def start(self):
-        return BackendInfo({})
-
-    def build(self, job, folder):
-        case, config = job.case, SimpleNamespace(disable_ops=[], ops_run_float=[])
-        exec(case.trial.lines if case.trial else "", {"trt_config": config})
-
-        def run(feed):
-            tensors = dict(feed)
-            for op in case.ops:
-                x, native = tensors[op.input_names[0]], f"pd_op.{op.type}" in config.disable_ops
-                single = native or f"pd_op.{op.type}" in config.ops_run_float
-                half = case.precision == "fp16" and not single
-                x = x.astype(np.float16 if half else np.float32).astype(np.float32)
-                y = x * op.attrs["scale"] if op.type == "scale" else getattr(np, op.type)(x)
-                wrong = {"tanh": not native, "sin": half, "cos": True}.get(op.type, False)
-                y = y * np.float32(1 + wrong / 10)
-                tensors[op.output_names[0]] = y.astype(np.float16 if half else np.float32)
-            return {name: tensors[name].astype(np.float32) for name in case.outputs}
-
-        return Engine(run)
-
-
-class FaultyPir(Backend):
-    """Native Paddle on a whole PIR program. With FAULTY_SWAPS, each softmax takes axis 1."""
-
-    _of_source = True
-
-    def start(self):
-        return BackendInfo({}, takes_pir=True)
-
-    def build(self, job, folder):
-        translation = Translation(job, single=True)
-        for op in translation.body if os.environ.get("FAULTY_SWAPS") else ():
-            if op.name() == "pd_op.softmax":
-                op.set_int_attr("axis", 1)
-        return in_single(translation, job)
-
-
-class PirSaved(Backend):
-    """Translates a case, saves it as Paddle 3 does, and runs the case that is read from that."""
-
-    def start(self):
-        return BackendInfo({}, precisions=("fp32",), device_inputs=True)
-
-    def build(self, job, folder):
-        case = job.case
-        try:
-            check_each_feed(job)
-        except TranslationError as error:
-            raise DeclinedError(str(error), excused=True) from None
-        files = ModelFiles(folder / "model.json", Path(job.single.write(folder)[1]))
-        program = Translation(job, single=True).program
-        core.serialize_pir_program(program, str(files.program))
-        model = read_pir_model(files if case.weights else replace(files, params=None))
-        feeds = [widen(feed) for feed in case.feeds]
-        saved = Case(model.ops, model.outputs, feeds, model.weights, profile=case.ranges)
-        prepared = Reference(gpu=False).prepare(parse_case(dump_case(saved)))
-        if not prepared.job:
-            raise DeclinedError(prepared.detail, excused=True)
-        return in_single(Translation(prepared.job, single=True), job)
-
-
-def in_single(translation, job):
-    def run(feed):
-        arrays = zip(job.case.outputs, translation.run(widen(feed)).values(), strict=True)
-        return {name: array.astype(job.output_dtypes[name]) for name, array in arrays}
-
-    return Engine(run)

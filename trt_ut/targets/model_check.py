@@ -19,6 +19,7 @@ from ..core.wiring import GIVEN
 from ..engine.backend_scan import BackendScan
 from ..engine.events import Judged
 from ..engine.minimize import minimize, passes_of
+from ..execute.executor import CANNOT_RUN
 from ..generate.candidates import Candidate
 from ..report.terminal import Terminal
 from ..triage.reduce import Reduced, culprit_of
@@ -53,10 +54,7 @@ class ModelCheck:
             yield from self._each_alone()
         first = verdict = yield from self._convertible()
         if verdict.outcome is Outcome.INVALID:
-            raise UsageError(
-                f"native Paddle cannot run the model on these inputs: {verdict.detail}. "
-                "Give others with --shape or --input."
-            )
+            raise UsageError(CANNOT_RUN.format(verdict.detail))
         if verdict.outcome is not Outcome.SKIPPED or verdict.built:
             self._note(self._conversion(verdict))
         if verdict.overflow:

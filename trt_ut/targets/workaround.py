@@ -31,8 +31,8 @@ class Workarounds:
     @property
     def can_keep_in_float(self) -> bool:
         """A network does not show what half's range and rounding do in an engine."""
-        lines = self._lines(Change(in_float=[0]))
-        return self.model.precision == "fp16" and self.whole and self.judge.builds and bool(lines)
+        of_an_engine = self.model.precision == "fp16" and self.whole and self.judge.builds
+        return of_an_engine and bool(self._lines(Change(in_float=[0])))
 
     def around(self, faults: Change, suspects: Sequence[int]) -> Workaround:
         """`faults.in_float` fail in fp16 alone. `suspects` are ops that may overflow."""
