@@ -54,5 +54,6 @@ else:
 exec(lines, {"config": config, "paddle": paddle})
 actual, ops = results(config)
 for wanted, got in zip(expected, actual, strict=True):
+    assert got.shape == wanted.shape, (got.shape, wanted.shape)
     np.testing.assert_allclose(got, wanted, atol=0.01 * np.abs(wanted).max())
 print(json.dumps(ops))

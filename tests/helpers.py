@@ -31,11 +31,12 @@ from trt_ut.workers.machine import Share
 
 ROOT = Path(__file__).parents[1]
 CASES = ROOT / "tests" / "data" / "cases"
+PACKAGES = os.pathsep.join(filter(None, [str(FAULTY), os.environ.get("PYTHONPATH")]))
 
 
 def environment(**variables):
-    """The environment of a run that can use the faulty backends."""
-    return {**os.environ, "PYTHONPATH": str(FAULTY), **variables}
+    """The environment of a run that can use the faulty backends, and the packages of this one."""
+    return {**os.environ, "PYTHONPATH": PACKAGES, **variables}
 
 
 def other_install(folder, **variables):

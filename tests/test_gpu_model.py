@@ -7,13 +7,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from buried import buried
-from helpers import CASES, chain, deployed, results_in, saved_with_feeds, start, trt_ut
+from helpers import CASES, ROOT, chain, deployed, results_in, saved_with_feeds, start, trt_ut
 from trt_ut.test_cases.versions import PADDLE_2
 
 from trt_ut import OpConfig, load_case
 
 pytestmark = pytest.mark.gpu
 SOURCE = os.environ.get("PADDLE_SOURCE")
+
+
+def stored(name):
+    """A case of the tests, or the pinned case of a listed bug."""
+    (path,) = [*CASES.glob(f"*/{name}.json"), *ROOT.glob(f"known_bugs/paddle-2.6/*/{name}.json")]
+    return load_case(path)
 
 
 def check(case, folder, *arguments):
@@ -66,10 +72,13 @@ def test_a_planted_bug_is_named_and_its_op_is_left_to_paddle_if_that_has_kernels
         ("nhwc_conv_bias", "trt_support_nhwc_pass"),
         ("two_casts_shared_middle", "identity_op_clean_pass"),
         ("folded_scalar_rank", "constant_folding_pass"),
+        ("conv_bn_fuse_pass-shared-variance", "conv_bn_fuse_pass"),
+        ("conv_elementwise_add_fuse_pass-one-bias", "conv_elementwise_add_fuse_pass"),
+        ("shuffle_channel_detect_pass-last-shape", "shuffle_channel_detect_pass"),
     ],
 )
 def test_the_workaround_for_a_pass_mends_a_plain_script(tmp_path, name, at_fault):
-    case = load_case(CASES / "graphs" / f"{name}.json")
+    case = stored(name)
     (finding,) = check(case, tmp_path, "--backend=paddle-trt")["findings"]
     assert at_fault in finding["culprit"]["workaround"]
     assert assert_mends(finding["culprit"]["workaround"], case.precision, tmp_path)

@@ -1,13 +1,12 @@
 """The ONNX routes with Paddle2ONNX 2. Without it the file is skipped, and alone it then exits 5."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import CASES, ROOT, chain, cli, environment, results_in, start, unary_case
+from helpers import CASES, ROOT, chain, cli, results_in, start, unary_case
 
 from trt_ut import load_case
 from trt_ut.backends.onnx.export import takes_pir
@@ -19,7 +18,6 @@ if not takes_pir():
 
 ORT = "--backend=onnxruntime"
 STORE = ROOT / "known_bugs" / "paddle2onnx-2.1"
-ENVIRONMENT = environment(PYTHONPATH=os.environ.get("PYTHONPATH", ""))
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +51,7 @@ def test_a_refusal_and_an_error_give_their_cause_and_cost_no_worker(executor):
 @pytest.mark.parametrize("name", ["encoder", "encoder_pir"])
 def test_a_saved_model_is_checked_by_default_on_onnxruntime(tmp_path, name):
     model = CASES.parent / "models" / name
-    done = cli("model", model, "--shape=ids=2,20", cwd=tmp_path, env=ENVIRONMENT)
+    done = cli("model", model, "--shape=ids=2,20", cwd=tmp_path)
     assert done.returncode == 0, done.stdout
     results = results_in(tmp_path / "trt-ut-report")
     assert (results["backends"], results["versions"]["paddle2onnx"][0]) == (["onnxruntime"], "2")
@@ -61,7 +59,7 @@ def test_a_saved_model_is_checked_by_default_on_onnxruntime(tmp_path, name):
 
 def test_a_scan_takes_this_releases_own_bugs(tmp_path):
     ops = "--op=leaky_relu", "--op=pd_op.linear_interp", "--examples=5"
-    done = cli(*ops, ORT, "-j1", cwd=tmp_path, env=ENVIRONMENT)
+    done = cli(*ops, ORT, "-j1", cwd=tmp_path)
     assert done.returncode == 0, done.stdout
     named = {each["bug"] for each in results_in(tmp_path / "trt-ut-report")["findings"]}
     assert named == {"double-attribute", "double-scale"}
@@ -71,7 +69,7 @@ def test_a_scan_takes_this_releases_own_bugs(tmp_path):
 def test_a_finding_is_named_and_its_script_fails_without_trt_ut(tmp_path, op):
     entries = read_store(STORE / "double-attribute", Source.LISTED)
     entry = next(each for each in entries if (each.op, each.signature.kind) == (op, "finite"))
-    assert cli("reduce", entry.path, ORT, "--report=out", cwd=tmp_path, env=ENVIRONMENT).returncode
+    assert cli("reduce", entry.path, ORT, "--report=out", cwd=tmp_path).returncode
     (finding,) = results_in(tmp_path / "out")["findings"]
     assert finding["bug"] == "double-attribute"
     hidden = "import runpy, sys; sys.modules['trt_ut'] = None; runpy.run_path(sys.argv[1])"
