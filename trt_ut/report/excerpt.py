@@ -72,7 +72,8 @@ class Excerpt:
             return self._import(value.module, name)
         if isinstance(value, ModuleType) and _package(value.__name__) not in self._copied:
             return self._import(value.__name__, name)
-        if inspect.isclass(value) or inspect.isfunction(inspect.unwrap(value)):
+        defined = inspect.isclass(value) or inspect.isfunction(inspect.unwrap(value))
+        if defined and not _is_internal(value.__module__):
             if _package(value.__module__) not in self._copied:
                 return self._import(f"{value.__module__}.{value.__name__}", name)
             module = sys.modules[value.__module__]
@@ -124,6 +125,11 @@ class Excerpt:
 
 def _is_ours(module: ModuleType) -> bool:
     return _package(module.__name__) == "trt_ut"
+
+
+def _is_internal(module: str) -> bool:
+    """Python's own, whose names are imported from the public module that offers them."""
+    return module.startswith("_") and module in sys.stdlib_module_names
 
 
 def _package(module: str) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ....core.case import Arrays
+from ....core.errors import UnavailableError
 from ....core.program import Array
 from ...base import Engine, Job
 from ...packages import PIR_REMEDY, require
@@ -28,7 +29,11 @@ def build_engine(job: Job, folder: Path) -> Engine:
     if not package.is_dir():
         raise SystemExit(f"Not run: {package} is missing. Set PADDLE_SOURCE to Paddle 3's source.")
     translation = Translation(job, single=False)
-    plan, outputs = PlainDriver(require("tensorrt", PIR_REMEDY), package).engine(translation)
+    try:
+        driver = PlainDriver(require("tensorrt", PIR_REMEDY), package)
+    except UnavailableError as error:
+        raise SystemExit(f"Not run: {error}") from None
+    plan, outputs = driver.engine(translation)
     return loaded_engine(plan, outputs, translation, job, folder)
 
 

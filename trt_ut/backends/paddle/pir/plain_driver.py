@@ -56,7 +56,10 @@ class PlainDriver:
         self._in_place_of_build: Callable[[Any], Any] | None = None
         trt.init_libnvinfer_plugins(self._logger, "")
         # One builder serves every case, so TensorRT keeps its kernel library loaded.
-        self._builder = builder = trt.Builder(self._logger)
+        try:
+            self._builder = builder = trt.Builder(self._logger)
+        except TypeError:  # which is how its bindings say that they made none
+            raise UnavailableError("TensorRT made no builder. It needs an NVIDIA GPU.") from None
         hooks = {
             "create_network": self._create_network,
             "create_optimization_profile": self._create_profile,
