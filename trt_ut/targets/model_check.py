@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from dataclasses import replace
 
-from ..backends.base import Change
 from ..backends.registry import backend_class
 from ..core.case import Case
 from ..core.errors import UsageError
@@ -35,7 +34,6 @@ class ModelCheck:
     def __init__(
         self, scan: BackendScan, model: Case, runs: int | None, terminal: Terminal, *, whole: bool
     ) -> None:
-        self._is_whole, self._avoiding = whole, Change()
         self._scan, self._runs, self._terminal = scan, runs, terminal
         self._whole = self._model = model  # the second without the passes at fault
         self._judge, self._executor, self._backend = scan.judge, scan.judge.executor, scan.backend
@@ -48,6 +46,7 @@ class ModelCheck:
         self._refused: dict[int, str] = {}  # with the reason
         self._blocked = False  # whether some of those are only beyond this machine
         self._culprits: list[Culprit] = []
+        self._ways = Workarounds(model, self._judge, whole, self._refused, self._step, self._note)
 
     def run(self) -> Iterator[Judged]:
         if self._kind._screens or self._kind._quick:
@@ -75,7 +74,7 @@ class ModelCheck:
                 adds_up = True
                 break
             if self._is_side_effect(reduced.full_size):
-                self._note(_SIDE_EFFECT.format(" and ".join(self._avoiding.passes)))
+                self._note(_SIDE_EFFECT.format(" and ".join(self._ways.faults.passes)))
                 self._avoid(reduced, [self._in_part[reduced.ops[-1]]])
             else:
                 yield from self._settle(reduced, counted)
@@ -83,13 +82,15 @@ class ModelCheck:
         if self._culprits and self._in_part:
             self._culprits[-1].without = verdict.outcome
         if not self._culprits and (suspects or adds_up):
-            verdict = self._in_half(verdict, suspects)
+            verdict, self._scan.workaround = self._ways.in_half(verdict, suspects)
         if verdict.failed:
             self._note(f"it still fails without these {len(self._culprits)} faults.")
         elif self._in_part or (self._kind._falls_back() and not self._culprits):
             yield Judged(self._backend, verdict)  # else each op has been counted
         if self._culprits and not verdict.failed:
-            self._work_around(suspects)
+            found = self._ways.around_faults(suspects)
+            for culprit in self._culprits:
+                culprit.workaround, culprit.no_workaround = found
         if self._model.precision == "fp16" and first.comparisons:
             self._step("the error by depth")  # last, as an interrupt then loses no verdict
             measure_depths(self._scan, first.case if self._refused else self._whole)
@@ -183,54 +184,17 @@ class ModelCheck:
 
     def _avoid(self, reduced: Reduced, last: Sequence[int]) -> None:
         """Go on without its pass or, if it has none, without these ops."""
-        culprit, found = reduced.culprit, reduced.verdict
+        culprit = reduced.culprit
         if culprit.passes:
             every = passes_of(self._judge) if self._model.passes is None else self._model.passes
             self._model = replace(self._model, passes=[p for p in every if p != culprit.passes[0]])
-            if culprit.passes[0] not in self._avoiding.passes:
-                self._avoiding.passes.append(culprit.passes[0])
+            self._ways.avoid_pass(culprit.passes[0])
         else:
             self._leave_out(last)
-            in_half = self._workarounds().can_keep_in_float and self._fails_in_half_alone(found)
-            (self._avoiding.in_float if in_half else self._avoiding.outside).extend(last)
+            self._ways.avoid_ops(last, reduced.verdict)
 
     def _leave_out(self, ops: Collection[int]) -> None:
         self._kept = sorted(set(self._kept).difference(ops))
-
-    def _fails_in_half_alone(self, verdict: Verdict) -> bool:
-        case = verdict.case
-        return case.precision == "fp16" and not self._judge(replace(case, precision="fp32")).failed
-
-    def _workarounds(self) -> Workarounds:
-        return Workarounds(
-            self._whole, self._judge, self._is_whole, bool(self._refused), self._step
-        )
-
-    def _work_around(self, suspects: Sequence[int]) -> None:
-        """One configuration for all the faults, since the model has to pass with it."""
-        found = self._workarounds().around(self._avoiding, suspects)
-        for culprit in self._culprits:
-            culprit.workaround, culprit.no_workaround = found
-
-    def _in_half(self, verdict: Verdict, suspects: Sequence[int]) -> Verdict:
-        """Of a model with no fault, that overflow or rounding has kept from being judged."""
-        ways = self._workarounds()
-        if not ways.can_keep_in_float:
-            if suspects:
-                self._note("what depends on it went unjudged: keep its op in fp32.")
-            return verdict
-        as_it_is = ways.tried(Change()) if suspects else None
-        if as_it_is and as_it_is.outcome is Outcome.PASS:
-            self._note("the engine's results are right all the same, on these inputs.")
-            return as_it_is
-        if as_it_is and not as_it_is.failed:
-            return verdict
-        lines, why_none = ways.in_float(suspects, Change())
-        self._note(
-            "it passes with some ops in fp32, and not as it is." if lines else f"{why_none}."
-        )
-        self._scan.workaround = lines
-        return replace(verdict, outcome=Outcome.SKIPPED, detail="it is wrong in fp16 alone")
 
     def _minimize(self, verdict: Verdict, runs: float | None) -> Reduced:
         def watch(case: Case) -> None:
@@ -243,14 +207,14 @@ class ModelCheck:
 
     def _is_side_effect(self, verdict: Verdict) -> bool:
         """Whether it fails so only for want of a pass that was dropped, unlike the model itself."""
-        if not self._avoiding.passes:
+        if not self._ways.faults.passes:
             return False
         return not self._judge(replace(verdict.case, passes=self._whole.passes)).ends_like(verdict)
 
     def _is_rounding(self, verdict: Verdict) -> bool:
         case, difference = verdict.case, verdict.difference
         values = difference is not None and difference.kind == "values"
-        return values and len(case.ops) > _FEW_OPS and self._fails_in_half_alone(verdict)
+        return values and len(case.ops) > _FEW_OPS and self._ways.fails_in_half_alone(verdict)
 
     def _conversion(self, verdict: Verdict) -> str:
         model, total, engines = self._model, len(self._model.ops), verdict.engines
