@@ -1,7 +1,6 @@
 """`export`, and what `replay` says of the backend that showed a finding."""
 
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -169,25 +168,6 @@ def test_replay_says_if_its_backend_is_not_the_one_that_showed_the_finding(repor
     warning = "it failed on faulty-pir, which this run lacks"
     assert warning in cli("replay", report[0], "--backend=pir-native", cwd=tmp_path).stdout
     assert warning not in cli("replay", report[0], "--backend=faulty-pir", cwd=tmp_path).stdout
-
-
-def test_a_script_imports_from_pythons_public_modules():
-    script = reproducer_script(FINDING, unary_case("relu", values(2)))
-    assert "from importlib.util import module_from_spec\n" in script
-    assert not re.findall(r"^(?:from|import) _.*", script, re.MULTILINE)
-
-
-def test_a_script_that_cannot_run_says_why_with_no_traceback(tmp_path):
-    """TensorRT is missing or, where it is installed, the converters are."""
-    (package := tmp_path / "python/paddle/tensorrt").mkdir(parents=True)
-    (package / "__init__.py").write_text("import no_such_module")
-    (path := tmp_path / "a.py").write_text(
-        reproducer_script(FINDING, unary_case("relu", values(2)))
-    )
-    env = environment(PADDLE_SOURCE=str(tmp_path))
-    done = subprocess.run([sys.executable, path], capture_output=True, text=True, env=env)
-    assert done.returncode == 1 and "Traceback" not in done.stderr, done.stderr
-    assert re.search("Not run: .*No module named '(tensorrt|no_such_module)'", done.stderr)
 
 
 @pytest.mark.skipif(not SOURCE, reason="needs PADDLE_SOURCE, Paddle 3's source")

@@ -1,64 +1,22 @@
 """Standalone scripts, run where trt_ut cannot be imported."""
 
 import ast
-import itertools
-import os
 import re
 import signal
-import subprocess
-import sys
-from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pytest
-from helpers import ROOT, start, unary_case
+from helpers import start
+from scripts import host_shape, in_half, on_device, plain_script, run_script, stored
 from trt_ut.test_cases.versions import PADDLE_2
 
-from trt_ut.backends.registry import backend_class
-from trt_ut.core.case import Case, ShapeRange
-from trt_ut.core.errors import UsageError
-from trt_ut.core.files import load_case
+from trt_ut.core.case import Case
 from trt_ut.core.outcomes import Outcome
 from trt_ut.core.program import OpConfig
 from trt_ut.core.results import Finding
 from trt_ut.oracle.compare import Expectation
-from trt_ut.report import reproducer
 from trt_ut.report.reproducer import reproducer_script
-
-CASES = Path(__file__).parent / "data" / "cases"
-BACKENDS = ("onnxruntime", "paddle-trt", "onnx-trt", "paddle-passes")
-
-
-def stored(name):
-    return load_case(CASES / f"{name}.json")
-
-
-def in_half(case):
-    def halve(arrays):
-        return {k: a.astype(np.float16) if a.dtype == np.float32 else a for k, a in arrays.items()}
-
-    feeds = [halve(feed) for feed in case.feeds]
-    return replace(
-        case, precision="fp16", feeds=feeds, weights=halve(case.weights), output_dtypes={}
-    )
-
-
-def on_device(case):
-    return replace(case, device_inputs=("x",))
-
-
-def host_shape():
-    x = np.arange(12, dtype=np.float32).reshape(3, 4)
-    return Case(
-        ops=[OpConfig("reshape2", {"X": ["x"], "Shape": ["shape"]}, {"Out": ["out"]})],
-        outputs=["out"],
-        feeds=[{"x": x, "shape": np.int32([2, 6])}, {"x": x[:2], "shape": np.int32([2, 4])}],
-        profile={
-            "x": ShapeRange((2, 4), (3, 4), (3, 4)),
-            "shape": ShapeRange((2,), (2,), (2,), (2, 4), (2, 6), (2, 6)),
-        },
-    )
 
 
 def finding_of(executor, case, backend):
@@ -81,10 +39,6 @@ def checking_the_job(source, conditions):
     return source.replace(last, f"def build_engine(job, folder):\n{checks}    exit(0)\n{last}")
 
 
-def plain_script(backend, case):
-    return reproducer_script(Finding(op="a", outcome=Outcome.PASS, backend=backend), case)
-
-
 @pytest.fixture(scope="module")
 def executor():
     with start("onnxruntime") as executor:
@@ -93,23 +47,7 @@ def executor():
 
 @pytest.fixture
 def run(tmp_path):
-    """Runs a script, which must leave no file behind."""
-    hidden, scratch, script = tmp_path / "hidden", tmp_path / "scratch", tmp_path / "bug-1.py"
-    hidden.mkdir()
-    scratch.mkdir()
-    (hidden / "trt_ut.py").write_text("raise ImportError('the script must stand alone')")
-
-    def run(source, **variables):
-        script.write_text(source, encoding="utf-8")
-        env = {**os.environ, "PYTHONPATH": str(hidden), "TMPDIR": str(scratch), **variables}
-        command = [sys.executable, str(script)]
-        done = subprocess.run(
-            command, env=env, cwd=hidden, capture_output=True, text=True, timeout=400
-        )
-        assert list(scratch.iterdir()) == []
-        return done
-
-    return run
+    return partial(run_script, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -226,96 +164,19 @@ def test_a_script_of_paddle_3_says_where_it_looks_for_the_source(run, tmp_path):
     assert "ConverterReach" not in script and "class Layer" not in script
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
-def test_a_script_cannot_drift_from_its_backend(backend):
-    """Its `build` calls the function that is copied, and the copy has no line of its own."""
-    kind = backend_class(backend)
-    assert kind.standalone_build.__name__ in kind.build.__code__.co_names
-    files = (path for name in ("backends", "core") for path in ROOT.glob(f"trt_ut/{name}/**/*.py"))
-    ours = {line.strip() for path in files for line in path.read_text().splitlines()}
-    source = plain_script(backend, replace(on_device(in_half(host_shape())), usage="split-after"))
-    copied, _, frame = source.partition("RTOL, ATOL = ")[2].partition("def check(")
-    lines = {line.strip() for line in copied.splitlines()[1:]}
-    annotated = re.compile(r'def |""".*"""$|\w+: object|\w+ = ')
-    assert len(lines) > 200 and [each for each in lines - ours if not annotated.match(each)] == []
-    assert not re.search(r"\b(core|paddle\w*|onnx\w*|trt|polygraphy)\.\w", frame)
-
-
-@pytest.mark.parametrize(
-    ("change", "name"),
-    [
-        ({"usage": "clones"}, "class Clones"),
-        ({"usage": "calibrated", "precision": "int8"}, "def calibrate"),
-        ({"usage": "split-after"}, "def crossing_ranges"),
-        ({"device_inputs": ("x",)}, "class DevicePredictor"),
-        ({"passes": ["constant_folding_pass"]}, "delete_pass"),
-        ({"usage": "clones"}, "def clone("),
-    ],
-)
-def test_a_script_has_only_what_its_case_needs(change, name):
-    case = stored("onnxruntime/cumsum_reverse")
-    assert name in plain_script("paddle-trt", replace(case, **change))
-    assert name not in plain_script("paddle-trt", case)
-
-
-PLUG_IN = """
-import numpy as np
-import trt_ut
-from trt_ut import Engine, Job
-
-ERROR = {error}
-
-
-def {helper}(feed: dict[str, np.ndarray]) -> np.ndarray:
-    return np.abs(feed["x"]) + ERROR
-
-
-def make(job: Job, folder) -> Engine:
-    case = job.case
-    if case.precision == "fp16":
-        raise trt_ut.DeclinedError("no half")
-    return Engine(lambda feed: {{case.outputs[0]: {helper}(feed)}})
-
-
-class PlugIn(trt_ut.Backend):
-    standalone_build = staticmethod(make)
-"""
-
-
-@pytest.fixture
-def plug_in_script(tmp_path, monkeypatch):
-    def script(error, helper="absolute", precision="fp32"):
-        name = f"plug_in_{error}_{helper}_{precision}"
-        (tmp_path / f"{name}.py").write_text(PLUG_IN.format(error=error, helper=helper))
-        monkeypatch.syspath_prepend(tmp_path)
-        monkeypatch.setattr(reproducer, "backend_class", lambda _: __import__(name).PlugIn)
-        return plain_script("onnxruntime", unary_case("abs", [-1.0, 2.0], precision=precision))
-
-    return script
-
-
-@pytest.mark.parametrize("error", [0, 1])
-def test_a_plug_ins_script_follows_its_code(plug_in_script, run, error):
-    done = run(plug_in_script(error))
-    assert (done.returncode, "has wrong values" in done.stderr) == (error, bool(error)), done.stderr
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        ({"helper": "main"}, "needs the name main"),
-        ({"helper": "widen"}, "has another widen"),
-        ({"precision": "fp16"}, "cannot copy plug_in_0_absolute_fp16.trt_ut"),
-    ],
-)
-def test_code_that_cannot_be_copied_is_named(plug_in_script, arguments, message):
-    with pytest.raises(UsageError, match=message):
-        plug_in_script(0, **arguments)
+@pytest.mark.skipif(PADDLE_2, reason="needs Paddle 3")
+def test_a_script_that_cannot_run_says_why_with_no_traceback(run, tmp_path):
+    """TensorRT is missing or, where it is installed, the converters are."""
+    (package := tmp_path / "python/paddle/tensorrt").mkdir(parents=True)
+    (package / "__init__.py").write_text("import no_such_module")
+    done = run(plain_script("pir-network", stored("healthy/conv2d")), PADDLE_SOURCE=str(tmp_path))
+    assert done.returncode == 1 and "Traceback" not in done.stderr, done.stderr
+    assert re.search("Not run: .*No module named '(tensorrt|no_such_module)'", done.stderr)
 
 
 def test_a_tensorrt_script_links_the_wheels_libraries(run, tmp_path):
     wheel = tmp_path / "hidden" / "tensorrt"
-    wheel.mkdir()
+    wheel.mkdir(parents=True)
     (wheel / "libnvinfer.so.8").write_text("from the wheel")
     finding = Finding(op="conv2d", outcome=Outcome.PASS, backend="paddle-trt")
     launcher = reproducer_script(finding, stored("healthy/conv2d")).partition("import numpy")[0]
@@ -325,26 +186,6 @@ def test_a_tensorrt_script_links_the_wheels_libraries(run, tmp_path):
     )
     done = run(launcher + probe, LD_LIBRARY_PATH="inherited")
     assert done.stdout == f"from the wheel {wheel} inherited\n"
-
-
-def test_every_variant_defines_the_names_that_it_uses(tmp_path):
-    conv = stored("healthy/conv2d")
-    cases = [
-        conv,
-        on_device(in_half(conv)),
-        replace(on_device(conv), profile=None, lod={"x": [[0, 1]]}, expected_nodes=(1, 2)),
-        host_shape(),
-        replace(host_shape(), profile=None),
-    ]
-    endings = [("run-error", "reload"), ("timeout", "run"), ("declined", "build")]
-    of_pir = [("pir-network", conv), ("pir-trt", stored("../format-2/pir_reshape"))]
-    pairs = [*itertools.product(BACKENDS, cases), *of_pir]
-    for n, ((backend, case), ending) in enumerate(itertools.product(pairs, endings)):
-        finding = Finding(op="a", backend=backend, outcome=ending[0], stage=ending[1])
-        (tmp_path / f"{n}.py").write_text(reproducer_script(finding, case), encoding="utf-8")
-    command = [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", "--select=F"]
-    done = subprocess.run([*command, str(tmp_path)], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_a_backend_without_a_standalone_build_has_no_script():

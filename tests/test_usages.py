@@ -11,8 +11,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import ROOT, built_in, start, unary_case
+from scripts import host_shape, in_half, stored
 from test_kinds import first_cases, sample
-from test_reproducer import checking_the_job, finding_of, host_shape, in_half, run, stored  # noqa: F401
+from test_reproducer import checking_the_job, finding_of, run  # noqa: F401
 from test_scan import scale_module, scan
 
 import trt_ut as t
