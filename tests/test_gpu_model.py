@@ -30,6 +30,10 @@ def check(case, folder, *arguments):
     return results_in(folder / "trt-ut-report")
 
 
+def lacks_kernels(results):
+    return any("kernels do not work" in note for note in results["notes"])
+
+
 def assert_mends(lines, precision, folder):
     """Returns the ops of the optimized program."""
     assert deployed("", precision, folder).returncode != 0
@@ -55,7 +59,7 @@ def test_a_planted_bug_is_named_and_its_op_is_left_to_paddle_if_that_has_kernels
     culprit = finding["culprit"]
     assert (finding["op"], finding["outcome"]) == (case.op.type, outcome)
     assert finding["cause"] and culprit["without"] == "pass"
-    if any("kernels do not work" in note for note in results["notes"]):
+    if lacks_kernels(results):
         assert not culprit["workaround"]
         assert f"be tried here: {case.op.type} runs outside the engine" in culprit["no_workaround"]
     else:
@@ -68,10 +72,7 @@ def test_a_planted_bug_is_named_and_its_op_is_left_to_paddle_if_that_has_kernels
     [
         ("conv_add_row_bias", "conv_elementwise_add_fuse_pass"),
         ("conv_bn_shared_filter", "conv_bn_fuse_pass"),
-        ("layer_norm_after_reshape", "split_layernorm_to_math_ops_pass"),
-        ("nhwc_conv_bias", "trt_support_nhwc_pass"),
         ("two_casts_shared_middle", "identity_op_clean_pass"),
-        ("folded_scalar_rank", "constant_folding_pass"),
         ("conv_bn_fuse_pass-shared-variance", "conv_bn_fuse_pass"),
         ("conv_elementwise_add_fuse_pass-one-bias", "conv_elementwise_add_fuse_pass"),
         ("shuffle_channel_detect_pass-last-shape", "shuffle_channel_detect_pass"),
@@ -82,6 +83,34 @@ def test_the_workaround_for_a_pass_mends_a_plain_script(tmp_path, name, at_fault
     (finding,) = check(case, tmp_path, "--backend=paddle-trt")["findings"]
     assert at_fault in finding["culprit"]["workaround"]
     assert assert_mends(finding["culprit"]["workaround"], case.precision, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "tried"),
+    [
+        ("layer_norm_after_reshape", "dropping split_layernorm_to_math_ops_pass"),
+        ("folded_scalar_rank", "leaving 1 op (concat) to Paddle"),
+    ],
+)
+def test_a_workaround_that_needs_paddles_kernels_is_given_if_they_work(tmp_path, name, tried):
+    case = stored(name)
+    results = check(case, tmp_path, "--backend=paddle-trt")
+    (finding,) = results["findings"]
+    culprit = finding["culprit"]
+    if lacks_kernels(results):
+        assert not culprit["workaround"]
+        assert culprit["no_workaround"].startswith(f"{tried} could not be tried here")
+        assert "kernels do not work" in culprit["no_workaround"]
+    else:
+        assert assert_mends(culprit["workaround"], case.precision, tmp_path)
+
+
+def test_a_pass_that_the_model_cannot_do_without_gives_no_workaround(tmp_path):
+    """The convolution needs the pass, which moves the bias to NCHW even outside the engine."""
+    (finding,) = check(stored("nhwc_conv_bias"), tmp_path, "--backend=paddle-trt")["findings"]
+    assert "moves an elementwise_add to NCHW" in finding["cause"]
+    assert not finding["culprit"]["workaround"]
+    assert "Paddle collected no shape range" in finding["culprit"]["no_workaround"]
 
 
 def overflowing():

@@ -219,6 +219,9 @@ def _first_predictor(job: Job, folder: Path) -> Predictor:
         missing = _NO_RANGE.search(str(error))
         if not missing or missing[1] in job.case.feeds[0]:
             raise
+        if job.case.trial and job.case.trial.splits:
+            reason = f"an engine reads {missing[1]}, for which Paddle collected no shape range"
+            raise DeclinedError(reason) from None
         makers = (op.type for op in job.case.ops if missing[1] in op.output_names)
         left = next(makers, "an op that a pass made")
         raise DeclinedError(f"{left} was left to Paddle") from None
