@@ -32,11 +32,17 @@ def finding_of(executor, case, backend):
     )
 
 
+def without_a_gpu(source):
+    """The script, going on to its build on any machine."""
+    return source.replace("if not has_gpu():", "if False:")
+
+
 def checking_the_job(source, conditions):
     """The script with its build replaced, so that it exits 0 if these hold of the job."""
     checks = "".join(f"    assert {condition}\n" for condition in conditions)
     last = 'print("Reported:"'
-    return source.replace(last, f"def build_engine(job, folder):\n{checks}    exit(0)\n{last}")
+    build = f"def build_engine(job, folder):\n{checks}    exit(0)\n"
+    return without_a_gpu(source).replace(last, build + last)
 
 
 @pytest.fixture(scope="module")
@@ -159,7 +165,7 @@ def test_a_script_of_pir_ops_builds_the_same_program_as_the_scan(executor, run):
 
 def test_a_script_of_paddle_3_says_where_it_looks_for_the_source(run, tmp_path):
     script = plain_script("pir-trt", stored("healthy/conv2d"))
-    done = run(script, PADDLE_SOURCE=str(tmp_path))
+    done = run(without_a_gpu(script), PADDLE_SOURCE=str(tmp_path))
     assert done.stderr.splitlines()[-1].startswith(f"Not run: {tmp_path}/python/paddle/tensorrt")
     assert "ConverterReach" not in script and "class Layer" not in script
 
@@ -172,6 +178,12 @@ def test_a_script_that_cannot_run_says_why_with_no_traceback(run, tmp_path):
     done = run(plain_script("pir-network", stored("healthy/conv2d")), PADDLE_SOURCE=str(tmp_path))
     assert done.returncode == 1 and "Traceback" not in done.stderr, done.stderr
     assert re.search("Not run: .*No module named '(tensorrt|no_such_module)'", done.stderr)
+
+
+def test_a_script_that_lacks_a_gpu_says_so_and_does_not_seem_to_reproduce(run):
+    done = run(plain_script("paddle-trt", stored("healthy/conv2d")), CUDA_VISIBLE_DEVICES="")
+    assert done.returncode == 1 and "Traceback" not in done.stderr, done.stderr
+    assert done.stderr.splitlines()[-1] == "Not run: NVIDIA's driver is missing, or shows no GPU."
 
 
 def test_a_tensorrt_script_links_the_wheels_libraries(run, tmp_path):

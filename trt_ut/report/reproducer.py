@@ -30,7 +30,7 @@ from ..oracle.tolerances import allowance, tolerance_of
 from ..workers.environment import SWITCHES, link_libraries
 from .excerpt import Excerpt, excerpt
 
-_NAMES_OF_THE_FRAME = "ATOL CASE Data FEEDS FINDING RTOL TENSORS WEIGHTS check main".split()
+_NAMES_OF_THE_FRAME = "ATOL CASE Data FEEDS FINDING RTOL TENSORS WEIGHTS check has_gpu main".split()
 
 
 def reproducer_script(finding: Finding, case: Case) -> str | None:

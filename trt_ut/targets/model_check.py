@@ -32,9 +32,17 @@ _FEW_OPS = 6  # an fp16 mismatch that needs more, and that fp32 lacks, is roundi
 
 class ModelCheck:
     def __init__(
-        self, scan: BackendScan, model: Case, runs: int | None, terminal: Terminal, *, whole: bool
+        self,
+        scan: BackendScan,
+        model: Case,
+        runs: int | None,
+        terminal: Terminal,
+        keep: Callable[[Reduced], None],
+        *,
+        whole: bool,
     ) -> None:
-        self._scan, self._runs, self._terminal = scan, runs, terminal
+        """`keep` takes each fault that is to become a finding."""
+        self._scan, self._runs, self._terminal, self._keep = scan, runs, terminal, keep
         self._whole = self._model = model  # the second without the passes at fault
         self._judge, self._executor, self._backend = scan.judge, scan.judge.executor, scan.backend
         self._kind, self._label = (
@@ -169,10 +177,10 @@ class ModelCheck:
             self._leave_out(ops)
             if self._judge.cannot_deploy(found):
                 found.unwanted, found.detail = True, f"{found.detail.rstrip('.')}. {_NO_FALLBACK}"
-                self._scan.culprits.file(reduced)
+                self._keep(reduced)
                 yield Judged(self._backend, counted)
             return
-        self._scan.culprits.file(reduced)
+        self._keep(reduced)
         yield Judged(self._backend, counted)
         if self._culprits:
             self._culprits[-1].without = found.outcome

@@ -7,7 +7,6 @@ import copy
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import cast
 
 from ..backends.base import BackendInfo
 from ..core.case import Case
@@ -15,7 +14,6 @@ from ..core.outcomes import Outcome
 from ..core.pir import pir_ops
 from ..core.verdict import Verdict
 from ..engine.backend_scan import BackendScan
-from ..engine.culprits import Culprits
 from ..engine.events import Judged
 from ..generate.candidates import Candidate
 from ..report.terminal import Terminal
@@ -44,18 +42,15 @@ class PartCheck:
 
     def __post_init__(self) -> None:
         self._own = copy.copy(self.scan)
-        self._own.notes, self._own.depths, self._own.culprits = [], [], cast(Culprits, self)
+        self._own.notes, self._own.depths = [], []
 
     def run(self, terminal: Terminal) -> None:
         backend = self.scan.judge.executor.info(self.scan.backend)
         case = replace(self.case, usage=usage_of(self.case, backend, whole=not self.part))
-        terminal = terminal.about(self.part)
-        for event in ModelCheck(self._own, case, self.runs, terminal, whole=not self.part).run():
+        terminal, whole = terminal.about(self.part), not self.part
+        check = ModelCheck(self._own, case, self.runs, terminal, self._filed.append, whole=whole)
+        for event in check.run():
             self._events.append(event)
-
-    def file(self, reduced: Reduced) -> None:
-        """In place of the scan's `Culprits.file`."""
-        self._filed.append(reduced)
 
     def hand_over(self) -> Iterator[Judged]:
         """Give the scan what there is so far. Of several plots by depth, it keeps the longest."""
