@@ -13,7 +13,7 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from trt_ut.authoring.loading import suite_classes
+from trt_ut.authoring.loading import suite_classes, suite_modules
 from trt_ut.bugs.baseline import accept, read_baseline
 from trt_ut.core.options import Options
 from trt_ut.core.results import OpReport
@@ -21,22 +21,24 @@ from trt_ut.engine.events import Judged
 from trt_ut.engine.scan import scan
 from trt_ut.execute.executor import Executor
 from trt_ut.report.recorder import record
-from trt_ut.targets.choose import chosen_ops, chosen_targets
+from trt_ut.targets import op_module
+from trt_ut.targets.choose import chosen_ops
 from trt_ut.triage.causes import joined
 
 executor_of = cache(Executor)
 
 
-def scanned(executor, options, watch=None):
-    (target,) = chosen_targets(options, [])
+def scanned(executor, op, options, watch=None):
+    """Of that op's own module: as `--op`, a name may stand for several, or for another."""
+    (target,) = op_module.load(suite_modules()[op], options)
     return record(scan(target, executor, options), OpReport(), watch)
 
 
 def measure(options, seeds, op):
     """The findings by seed, and what became of the covered cases."""
-    executor, options, covered = executor_of(options), replace(options, op=(op,)), Counter()
+    executor, covered = executor_of(options), Counter()
     with tempfile.TemporaryDirectory() as folder:
-        first = scanned(executor, options)
+        first = scanned(executor, op, options)
         for finding in first.findings:
             accept(Path(folder), finding, first.cases[finding.id], {}, "")
             print(f"{op} {finding.signature.form}: {finding.trigger.statement}", flush=True)
@@ -50,7 +52,7 @@ def measure(options, seeds, op):
 
         for seed in seeds:  # new findings are counted, and need no shrinking
             fresh = replace(options, seed=seed, baseline=folder, shrink_budget=0)
-            found.append([f for f in scanned(executor, fresh, watch).findings if not f.known])
+            found.append([f for f in scanned(executor, op, fresh, watch).findings if not f.known])
             for each in found[-1]:
                 print(f"  NEW on {seed}: {op} {each.signature.form}, {each.count} cases")
     covered["alike"] -= len(entries) * len(seeds)  # the pinned cases are not fresh
