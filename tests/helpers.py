@@ -169,6 +169,11 @@ def saved_with_feeds(case, folder, executor):
     return [*arguments, f"--precision={case.precision}"]
 
 
+def check_model(*arguments, cwd, command=cli):
+    """Runs `model`, and gives the process and its results."""
+    return command("model", *arguments, cwd=cwd), results_in(cwd / "trt-ut-report")
+
+
 def deployed(lines, mode, folder):
     """Pastes a workaround into a plain script, which runs the model that was saved there."""
     command = [sys.executable, ROOT / "tests" / "deploy.py", lines, mode]

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import CASES, ROOT, chain, cli, results_in, start
+from helpers import CASES, ROOT, chain, check_model, start
 
 from trt_ut import OpConfig, Outcome, load_case
 from trt_ut.backends.paddle.pir.source import PACKAGE
@@ -34,8 +34,8 @@ def check(executor, tmp_path):
     def check(case, backend, *arguments):
         (folder := tmp_path / "net").mkdir()
         executor.prepare(case, magnitudes=False).job.model.write(folder)
-        done = cli("model", folder, "--backend", backend, *arguments, cwd=tmp_path)
-        return done, results_in(tmp_path / "trt-ut-report")["findings"]
+        done, results = check_model(folder, "--backend", backend, *arguments, cwd=tmp_path)
+        return done, results["findings"]
 
     return check
 

@@ -7,7 +7,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from buried import buried
-from helpers import CASES, ROOT, chain, deployed, results_in, saved_with_feeds, start, trt_ut
+from helpers import (
+    CASES,
+    ROOT,
+    chain,
+    check_model,
+    deployed,
+    saved_with_feeds,
+    start,
+    trt_ut,
+)
 from trt_ut.test_cases.versions import PADDLE_2
 
 from trt_ut import OpConfig, load_case
@@ -16,7 +25,7 @@ pytestmark = pytest.mark.gpu
 SOURCE = os.environ.get("PADDLE_SOURCE")
 
 
-def stored(name):
+def case_named(name):
     """A case of the tests, or the pinned case of a listed bug."""
     (path,) = [*CASES.glob(f"*/{name}.json"), *ROOT.glob(f"known_bugs/paddle-2.6/*/{name}.json")]
     return load_case(path)
@@ -25,9 +34,9 @@ def stored(name):
 def check(case, folder, *arguments):
     with start() as executor:
         model = saved_with_feeds(case, folder, executor)
-    done = trt_ut("model", *model, "--shrink-budget=0", *arguments, cwd=folder)
+    done, results = check_model(*model, "--shrink-budget=0", *arguments, cwd=folder, command=trt_ut)
     print(done.stdout)
-    return results_in(folder / "trt-ut-report")
+    return results
 
 
 def lacks_kernels(results):
@@ -79,7 +88,7 @@ def test_a_planted_bug_is_named_and_its_op_is_left_to_paddle_if_that_has_kernels
     ],
 )
 def test_the_workaround_for_a_pass_mends_a_plain_script(tmp_path, name, at_fault):
-    case = stored(name)
+    case = case_named(name)
     (finding,) = check(case, tmp_path, "--backend=paddle-trt")["findings"]
     assert at_fault in finding["culprit"]["workaround"]
     assert assert_mends(finding["culprit"]["workaround"], case.precision, tmp_path)
@@ -93,7 +102,7 @@ def test_the_workaround_for_a_pass_mends_a_plain_script(tmp_path, name, at_fault
     ],
 )
 def test_a_workaround_that_needs_paddles_kernels_is_given_if_they_work(tmp_path, name, tried):
-    case = stored(name)
+    case = case_named(name)
     results = check(case, tmp_path, "--backend=paddle-trt")
     (finding,) = results["findings"]
     culprit = finding["culprit"]
@@ -107,7 +116,7 @@ def test_a_workaround_that_needs_paddles_kernels_is_given_if_they_work(tmp_path,
 
 def test_a_pass_that_the_model_cannot_do_without_gives_no_workaround(tmp_path):
     """The convolution needs the pass, which moves the bias to NCHW even outside the engine."""
-    (finding,) = check(stored("nhwc_conv_bias"), tmp_path, "--backend=paddle-trt")["findings"]
+    (finding,) = check(case_named("nhwc_conv_bias"), tmp_path, "--backend=paddle-trt")["findings"]
     assert "moves an elementwise_add to NCHW" in finding["cause"]
     assert not finding["culprit"]["workaround"]
     assert "Paddle collected no shape range" in finding["culprit"]["no_workaround"]

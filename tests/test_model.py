@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import CASES, chain, cli, damaged_copy, results_in
+from helpers import CASES, chain, check_model, cli, damaged_copy, results_in
 
 from trt_ut import OpConfig, UsageError, load_case
 from trt_ut.core.inference_yml import stated_beside
@@ -37,8 +37,7 @@ def encoder(executor):
 
 
 def check(folder, *arguments, backend="onnxruntime", cwd=None):
-    done = cli("model", folder, "--backend", backend, *arguments, cwd=cwd or folder.parent)
-    return done, results_in((cwd or folder.parent) / "trt-ut-report")
+    return check_model(folder, "--backend", backend, *arguments, cwd=cwd or folder.parent)
 
 
 def test_a_sound_model_passes_and_its_ops_are_kept_as_a_suite(tmp_path):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import CASES, chain, cli, deployed, results_in, saved_with_feeds
+from helpers import CASES, chain, check_model, deployed, saved_with_feeds
 
 from trt_ut import load_case
 from trt_ut.backends.base import Change
@@ -19,8 +19,7 @@ UP, DOWN = ("scale", {"scale": 1e5}), ("scale", {"scale": 1e-5})
 def check(executor, tmp_path):
     def check(case, backend="faulty-half"):
         model = saved_with_feeds(case, tmp_path, executor)
-        done = cli("model", *model, f"--backend={backend}", "--shrink-budget=0", cwd=tmp_path)
-        return done, results_in(tmp_path / "trt-ut-report")
+        return check_model(*model, f"--backend={backend}", "--shrink-budget=0", cwd=tmp_path)
 
     return check
 
