@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from ...core.case import Arrays
 from ..base import Backend, BackendInfo, DeclinedError, Engine, Job
 from ..packages import Package, require
+from ..paddle.limits import run_with_room
 from ..paddle.model import widen
 from .export import ABORT, REFUSAL, converter_version, export, paddle_names, takes_pir
 
@@ -106,4 +108,4 @@ class OnnxRuntime(Backend):
         )
 
     def build(self, job: Job, folder: Path) -> Engine:
-        return build_engine(job, folder)
+        return Engine(partial(run_with_room, job.case, build_engine(job, folder).run))

@@ -6,12 +6,13 @@ import contextlib
 import ctypes
 import math
 import resource
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
 import psutil
 
+from ...core.blocks import every_op
 from ...core.case import Arrays, Case
 from ...core.schema import MAX_ELEMENTS, FieldError, check_size
 from .model import inferred
@@ -19,6 +20,8 @@ from .predictor import Predictor
 
 _MAX_OUTPUT_ELEMENTS = 4 * MAX_ELEMENTS  # of all feeds together
 _WIDEST_ELEMENT = 8
+_SPARE_TENSORS = 7  # a backend takes several steps for one op
+_UNFOLDED_COPIES = 256  # a convolution may copy its input for each element of its window
 _this_process = cache(psutil.Process)
 
 
@@ -61,18 +64,39 @@ def check_shapes(shapes: Mapping[str, Sequence[int]]) -> None:
 
 @contextlib.contextmanager
 def room_for(tensors: int) -> Iterator[None]:
-    """Far past the limit, an allocation fails at once instead of filling the machine's memory."""
+    """For the reference, where a want of memory means that the case is too large."""
+    with _memory_limit(tensors) as tightened:
+        try:
+            yield
+        except Exception as error:
+            if not isinstance(error, MemoryError) and "alloc" not in str(error).lower():
+                raise
+            if not tightened:
+                raise MemoryError from None
+            raise FieldError(
+                "ops", "what they compute is over the limit of 2^26 elements"
+            ) from None
+
+
+def run_with_room(case: Case, run: Callable[[Arrays], Arrays], feed: Arrays) -> Arrays:
+    """For a backend, which a wrong bound can make count to 2^31 in a case of four elements."""
+    computed = sum(len(op.output_names) for op in every_op(case.ops))
+    unfolded = _UNFOLDED_COPIES * sum(array.size for array in feed.values()) // MAX_ELEMENTS
+    with _memory_limit(computed + unfolded + _SPARE_TENSORS):
+        return run(feed)
+
+
+@contextlib.contextmanager
+def _memory_limit(tensors: int) -> Iterator[bool]:
+    """Past room for so many of the largest tensors, an allocation fails at once.
+
+    Yields false if the process's own limit is lower already.
+    """
     before = resource.getrlimit(resource.RLIMIT_DATA)
     room = _this_process().memory_info().data + tensors * MAX_ELEMENTS * _WIDEST_ELEMENT
     tightened = before[0] == resource.RLIM_INFINITY or room < before[0]
     resource.setrlimit(resource.RLIMIT_DATA, (room if tightened else before[0], before[1]))
     try:
-        yield
-    except Exception as error:
-        if not isinstance(error, MemoryError) and "alloc" not in str(error).lower():
-            raise
-        if not tightened:
-            raise MemoryError from None
-        raise FieldError("ops", "what they compute is over the limit of 2^26 elements") from None
+        yield tightened
     finally:
         resource.setrlimit(resource.RLIMIT_DATA, before)
