@@ -56,11 +56,23 @@ def test_a_ranking_that_names_a_rejected_draw_is_set_aside():
 
 SOURCE = """
     import os
+    import time
+    from pathlib import Path
+
+    def wait_until_another_process_has_a():
+        # Left alone, each process may happen to keep its own ops.
+        for _ in range(600):
+            lines = Path("draws.log").read_text().splitlines()
+            if {line for line in lines if line.startswith("a")} != {f"a {os.getpid()}"}:
+                return
+            time.sleep(0.1)
 
     class Base(t.TrtLayerAutoScanTest):
         def sample_program(self, draw):
             with open("draws.log", "a") as log:
                 print(self.op, os.getpid(), file=log)
+            if self.op == "b" and Path("hand-over").exists():
+                wait_until_another_process_has_a()
             x = draw(t.tensors(rank=(1, 3), dtypes="float32"))
             op = t.OpConfig("scale", {"X": ["x"]}, {"Out": ["y"]}, {"scale": 2.0, "bias": 0.0})
             return t.ProgramConfig([op], {"x": x}, ["y"])
@@ -73,6 +85,8 @@ SOURCE = """
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_a_process_draws_a_pool_once_at_most_and_not_one_that_another_has_ranked(tmp_path, jobs):
     module = write_module(tmp_path, "six", SOURCE)
+    if jobs == "2":
+        (tmp_path / "hand-over").touch()
     arguments = ["--backend=faulty", "--time-budget=1h", "--examples=48", "--report=out"]
     assert trt_ut(module, *arguments, "-j", jobs, cwd=tmp_path).returncode == 0
     draws = Counter((tmp_path / "draws.log").read_text().splitlines()).values()  # by op and process
