@@ -89,6 +89,13 @@ def test_a_sigmoid_made_of_an_approximate_tanh_passes_and_a_coarser_one_does_not
         assert differs(executor, case, np.float32(exact + 2e-5 * gate)).kind == "values"
 
 
+def test_tan_near_a_pole_may_err_as_if_its_input_were_rounded(executor):
+    """The pole is 0.0002 from the input. TensorRT gave the tangent of a number 0.0006 away."""
+    case = unary_case("tan", [-8713.207, 1.0])
+    assert differs(executor, case, [-1304.0658, 1.5574077]) is None
+    assert differs(executor, case, [-1304.0658, 1.5575]).worst[0].index == [1]
+
+
 def test_a_jump_earns_no_allowance(executor):
     case = unary_case("floor", [1.0, 3.0], precision="fp16")
     assert differs(executor, case, [0.0, 2.0]).wrong == 2

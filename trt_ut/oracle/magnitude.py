@@ -35,10 +35,13 @@ BLENDING = frozenset(
 )
 # They subtract a mean, whose rounding error is then divided by the deviation, however small.
 CENTRING = frozenset("group_norm instance_norm layer_norm".split())
-# TensorRT makes these of the GPU's approximate tanh, whose relative error reaches fp32's rtol. Each
-# maps the input and the output to twice the size of the tanh term. A sigmoid is 1/2 + tanh / 2. As
-# a gate it multiplies that error by x, but the error dies away faster than x grows.
-TANH_BASED: dict[str, Callable[[Array, Array], Array]] = {
+# Each maps an op's input and output to a size, in fp32.
+FORMULAS: dict[str, Callable[[Array, Array], Array]] = {
+    # How strongly it follows its input. A nudge can step over a pole, and so miss that.
+    "tan": lambda x, out: np.abs(x) * (1 + out**2),
+    # TensorRT makes these of the GPU's approximate tanh, whose relative error reaches fp32's rtol,
+    # so the size is twice the tanh term. A sigmoid is 1/2 + tanh / 2. As a gate it multiplies that
+    # error by x, but the error dies away faster than x grows.
     **dict.fromkeys(("tanh", "stanh"), lambda x, out: 2 * np.abs(out)),
     "sigmoid": lambda x, out: np.ones(out.shape),
     **dict.fromkeys(("silu", "swish"), lambda x, out: np.minimum(np.abs(x), 2)),
@@ -97,7 +100,7 @@ def magnitudes(
             for array in size.values() if floor else ():
                 np.maximum(array, floor, out=array)
             if case.precision == "fp32":  # half's own rounding is far coarser
-                _raise_to(size, _tanh_terms(case, {**case.weights, **feed, **outputs}))
+                _raise_to(size, _by_formula(case, {**case.weights, **feed, **outputs}))
             if case.op.type in CENTRING:
                 _raise_to(size, {case.op.outputs["Y"][0]: _centring(case, feed)})
             if case.op.type == "p_norm":
@@ -139,13 +142,13 @@ def largest_values(groups: Sequence[Arrays]) -> dict[str, float]:
     return found
 
 
-def _tanh_terms(case: Case, arrays: Arrays) -> Arrays:
+def _by_formula(case: Case, arrays: Arrays) -> Arrays:
     found = {}
     for op in case.ops:
-        if op.type in TANH_BASED and (out := op.outputs["Out"][0]) in arrays:
+        if op.type in FORMULAS and (out := op.outputs["Out"][0]) in arrays:
             # An input that another op computes is not at hand, and may be of any size.
             x = arrays.get(op.inputs["X"][0], np.full(arrays[out].shape, np.inf))
-            found[out] = np.asarray(TANH_BASED[op.type](x, arrays[out]))
+            found[out] = np.asarray(FORMULAS[op.type](x, arrays[out]))
     return found
 
 
