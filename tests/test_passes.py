@@ -20,6 +20,7 @@ from trt_ut.core.features import features_of
 from trt_ut.core.files import dump_case
 from trt_ut.core.verdict import Verdict
 from trt_ut.triage.attribution import attribute
+from trt_ut.oracle.compare import Expectation
 from trt_ut.triage.reduce import Reducer
 
 GRAPHS = CASES / "graphs"
@@ -169,14 +170,17 @@ def test_any_op_of_a_chain_that_stays_outside_the_engine_declines_it():
         _check_converted(case, 1, ["relu"])
 
 
-def test_no_pass_is_blamed_for_a_mismatch_if_the_values_are_blocked_without_it():
+@pytest.mark.parametrize(("wrong", "blamed"), [([2.0], []), ([], ["b"])])
+def test_with_the_values_blocked_without_it_a_pass_is_blamed_only_for_a_shape(wrong, blamed):
     def judge(case):
         if case.passes is None or "b" in case.passes:
-            return Verdict(case, Outcome.MISMATCH, stage="run")
+            expectation = Expectation(case, 0, {"y": np.float32([1.0])}, {}, {"y": "float32"})
+            difference, _ = expectation.compare({"y": np.float32(wrong)})
+            return Verdict(case, Outcome.MISMATCH, stage="run", difference=difference)
         return Verdict(case, Outcome.BLOCKED, stage="reload")
 
     reduced = Reducer(judge(unary_case("relu", [1.0])), judge, lambda *_: {}, "abc", 60).run()
-    assert reduced.culprit.passes == [] and list(reduced.verdict.case.passes) == ["b"]
+    assert reduced.culprit.passes == blamed and list(reduced.verdict.case.passes) == ["b"]
 
 
 @pytest.mark.parametrize(

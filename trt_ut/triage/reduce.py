@@ -155,11 +155,14 @@ class Reducer:
     def _is_sound(self, without: Verdict, name: str) -> bool:
         """A converter may need a pass in order to take an op at all, which is no fault of the pass.
 
-        A card that blocks the values still shows that the build went well, or the runs too.
+        A card that blocks the values still shows that the build went well, or the runs too, with
+        the right shapes and dtypes.
         """
         if without.outcome is Outcome.DECLINED:
             return without.excused or name == self._case.pattern
-        stage, of_values = self._original.stage, self._original.outcome is Outcome.MISMATCH
+        stage, difference = self._original.stage, self._original.difference
+        of_form = difference and difference.kind in ("missing", "shape", "dtype")
+        of_values = self._original.outcome is Outcome.MISMATCH and not of_form
         further = stage == "build" or (stage, without.stage, of_values) == ("run", "reload", False)
         return without.outcome is Outcome.PASS or (without.outcome is Outcome.BLOCKED and further)
 
