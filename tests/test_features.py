@@ -32,6 +32,14 @@ def test_an_attribute_named_mode_is_kept_apart_from_static_or_dynamic(features):
     assert features(dynamic)["attr:mode"] == "reflect"
 
 
+def test_a_weight_is_new_only_to_the_ops_after_the_one_that_writes_to_it():
+    steps = [("abs", "w", "before"), ("assign", "x", "w"), ("scale", "w", "y"), ("exp", "y", "z")]
+    ops = [t.OpConfig(op, {"X": [read]}, {"Out": [written]}) for op, read, written in steps]
+    case = unary_case("abs", [1.0])
+    case = replace(case, ops=ops, outputs=["before", "z"], weights={"w": case.feeds[0]["x"]})
+    assert [each for each in features_of(case) if "new-weight" in each] == ["scale:X.new-weight"]
+
+
 @pytest.mark.parametrize("name", ["mode", "values", "order"])
 def test_a_finding_names_the_attribute_that_it_needs_whatever_its_name(name):
     failing, passing = (unary_case("pad3d", [1.0], **{name: value}) for value in ("bad", "good"))

@@ -19,8 +19,8 @@ from trt_ut.bugs.store import built_in_entries
 from trt_ut.core.features import features_of
 from trt_ut.core.files import dump_case
 from trt_ut.core.verdict import Verdict
-from trt_ut.triage.attribution import attribute
 from trt_ut.oracle.compare import Expectation
+from trt_ut.triage.attribution import attribute
 from trt_ut.triage.reduce import Reducer
 
 GRAPHS = CASES / "graphs"

@@ -38,6 +38,7 @@ class Aspect(Enum):
     VALUES = "values"
     SHARED = "shared"  # true if an input of a chain's op is read elsewhere too, or fetched
     OVERWRITTEN = "overwritten"  # true if a later op writes to its name
+    NEW_WEIGHT = "new-weight"  # true if it is a weight that an earlier op has written to
     SETTING = "setting"  # it belongs to neither, but to the whole case
     RELATION = "relation"  # true or false, and worked out only when a trigger asks
     # These follow from the others.
@@ -204,6 +205,8 @@ def _input_facts(case: Case, index: int, prefix: str) -> dict[Feature, Any]:
             aspects[Aspect.SHARED] = True
         if case.is_chain and any(map(case.wiring.is_overwritten, tensors)):
             aspects[Aspect.OVERWRITTEN] = True
+        if any(each.writer != GIVEN and each.name in case.weights for each in tensors):
+            aspects[Aspect.NEW_WEIGHT] = True
         facts |= {Feature.of(prefix + slot, a): v for a, v in aspects.items() if v is not None}
     return facts
 
