@@ -111,6 +111,7 @@ def test_a_few_failures_claim_nothing_that_chance_explains():
 
 
 def test_a_bug_of_shared_code_is_one_of_every_op():
-    (entry,) = built_in_entries("an_op_of_next_year")
+    shared = built_in_entries("an_op_of_next_year")
+    (entry,) = [each for each in shared if each.when(unary_case("new", np.ones(1, "float16")))]
     assert entry.bug == "half-outputs" and entry in built_in_entries("relu")
-    assert entry.when(unary_case("new", np.ones(1, "float16"))) and not entry.when(ROLL)
+    assert not any(each.when(ROLL) for each in shared)
