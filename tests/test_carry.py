@@ -42,6 +42,16 @@ def test_an_error_that_a_later_op_magnifies_is_allowed_for(executor):
     assert not accepts(executor, chain([1.0, 2.0], *steps), lambda a: a + 12)
 
 
+def test_a_softmax_may_be_off_by_the_rounding_of_a_product_before_it(executor):
+    """The factor is TensorRT's, from an attention with these scores."""
+    scores = [6672.504, -418.4225]
+    case = chain(scores, ("scale", {"scale": 8**-0.5}), ("softmax", {"axis": -1}))
+    assert accepts(executor, case, lambda a: a * np.float32(1.0000863))
+    assert not accepts(executor, case, lambda a: a * np.float32(1.001))
+    exact = chain(scores, ("relu", {}), ("softmax", {"axis": -1}))
+    assert not accepts(executor, exact, lambda a: a * np.float32(1.0000863))
+
+
 @pytest.mark.parametrize("jump", [("floor", {}), ("cast", {"in_dtype": 5, "out_dtype": 2})])
 def test_only_the_elements_at_a_jump_go_unjudged_and_are_counted(executor, jump):
     case = chain([4.0, 2.0, 7.0], ("sqrt", {}), jump)

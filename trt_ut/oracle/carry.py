@@ -24,6 +24,9 @@ Step = Callable[[int, Arrays], Arrays]  # runs the op of that index
 _RUNS = 8  # in pairs of opposite errors, so that one of a pair crosses a jump that is near
 _QUICK_RUNS = 3
 _SAFETY = 2.0
+# TensorRT fuses a product into a softmax's numerator without rounding it, but not into the sum.
+# A result is then off by the exponential of that rounding, up to this share of the input.
+_ULP = 2.0**-23
 # They move or pick values, or make whole numbers, and so add no error but that of storing them.
 _EXACT = frozenset(
     """abs assign assign_value cast ceil concat elementwise_max elementwise_min expand_as_v2
@@ -105,6 +108,10 @@ class _Carrier:
                 runs[-2] = other_picks(op, x[0], np.abs(x - x[0]).max(0), result)
             if result.dtype.kind != "f" and len(runs) > 1 and op.type in _COMBINING:
                 runs[-2:] = _whole_ends(op, run, inputs, name, result)
+            if op.type == "softmax" and others and not self._half:
+                x = exact[op.inputs["X"][0]]
+                ulps = np.nan_to_num(result * np.abs(x) * _ULP / (self._tolerance.rtol or 1))
+                typical[name] = np.maximum(typical[name], ulps)
             if name in typical:
                 runs = self._with_errors(runs, typical[name])
             found[tensor] = runs = self.stored(name, runs, typical.get(name))
