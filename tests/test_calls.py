@@ -145,11 +145,13 @@ def test_a_mistake_in_a_call_is_named(op, program, said):
 
 
 @needs_paddle_3
-def test_a_call_that_kills_paddle_is_named(tmp_path):
+def test_a_call_that_kills_paddle_is_named_and_the_finished_ops_are_kept(tmp_path):
     unbind = SOFTMAX.replace("nn.functional.softmax", "unbind").replace("softmax", "unbind")
-    done = trt_ut("sample", write_module(tmp_path, "mine", unbind), cwd=tmp_path)
+    paths = write_module(tmp_path, "first", SOFTMAX), write_module(tmp_path, "mine", unbind)
+    done = trt_ut(*paths, PIR, "--examples=2", "--report=.", "-j1", cwd=tmp_path)
     assert done.returncode == 2 and "test_mine.py:7: with input float" in done.stderr
     assert "Paddle dies of SIGABRT" in done.stderr
+    assert [op["op"] for op in results_in(tmp_path)["ops"]] == ["pd_op.softmax"]
 
 
 def test_a_backend_without_pir_skips_such_a_module_and_paddle_stays_unimported(tmp_path):
