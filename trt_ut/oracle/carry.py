@@ -96,6 +96,9 @@ class _Carrier:
         typical, worst = self._own_sizes(op, run, exact, results)
         worst = {name: a for name, a in worst.items() if Tensor(name, index) in wiring.fetched}
         others = list(self._other_runs(op, run, inputs, results))
+        if op.type == "softmax" and others and not self._half:
+            ulp = np.abs(exact[op.inputs["X"][0]]) * _ULP / (self._tolerance.rtol or 1)
+            typical = {name: np.fmax(size, results[name] * ulp) for name, size in typical.items()}
         sources = {tensor.writer for tensor in wiring.reads[index].values()}
         if _has_any_order(op, results) or (sources & self._unordered and op.type != "shape"):
             self._unordered.add(index)
@@ -108,10 +111,6 @@ class _Carrier:
                 runs[-2] = other_picks(op, x[0], np.abs(x - x[0]).max(0), result)
             if result.dtype.kind != "f" and len(runs) > 1 and op.type in _COMBINING:
                 runs[-2:] = _whole_ends(op, run, inputs, name, result)
-            if op.type == "softmax" and others and not self._half:
-                x = exact[op.inputs["X"][0]]
-                ulps = np.nan_to_num(result * np.abs(x) * _ULP / (self._tolerance.rtol or 1))
-                typical[name] = np.maximum(typical[name], ulps)
             if name in typical:
                 runs = self._with_errors(runs, typical[name])
             found[tensor] = runs = self.stored(name, runs, typical.get(name))
