@@ -3,17 +3,33 @@
 import json
 import random
 import shutil
+from dataclasses import replace
 
 import pytest
-from helpers import CASES, ROOT, built_in, cli, environment, results_in, start, trt_ut, write_module
+from helpers import (
+    CASES,
+    ROOT,
+    built_in,
+    cli,
+    environment,
+    results_in,
+    start,
+    trt_ut,
+    unary_case,
+    write_module,
+)
 from test_gate import MODULE
 from test_scan import known_bug, scale_module, scan
 
 import trt_ut as t
 from trt_ut.bugs.baseline import read_baseline
 from trt_ut.bugs.fitting import fit
+from trt_ut.bugs.matching import Known, KnownBugs
+from trt_ut.bugs.store import built_in_entries
 from trt_ut.core.features import features_of
+from trt_ut.core.outcomes import CORRUPT_MEMORY, Outcome, Signature
 from trt_ut.core.results import decode, encode
+from trt_ut.core.verdict import Verdict
 from trt_ut.report.verdict import op_status
 from trt_ut.workers.logs import first_error, without_particulars
 
@@ -75,6 +91,19 @@ def test_an_entry_of_corrupt_memory_covers_any_failure_of_its_cases(tmp_path):
     assert "during run: free(): invalid next" in (tmp_path / "out" / "results.json").read_text()
     cli("baseline", "accept", "out", cwd=tmp_path)
     assert cli(*SCAN, cwd=tmp_path, env=swapped(values="run", build="heap")).returncode == 0
+
+
+def test_the_pinned_case_of_corrupt_memory_is_not_shown_as_another_bug():
+    case = unary_case("scale", [1.0], scale=1.0, bias=0.0)
+    crash = Verdict(case, Outcome.CRASH, stage="build", error="SIGSEGV during build")
+    listed = replace(built_in_entries("groupnorm_act_pass")[0], when=bool)
+    any_crash, corrupting = (
+        Known(replace(listed, signature=Signature(Outcome.CRASH, error=error)), None, trusted=True)
+        for error in (None, CORRUPT_MEMORY)
+    )
+    known = KnownBugs([any_crash, corrupting])
+    assert known.explaining(crash, pinned_by=corrupting) is corrupting
+    assert known.explaining(crash) is any_crash
 
 
 def test_a_fixed_entry_is_news_and_prune_removes_it_alone(folder):

@@ -107,6 +107,10 @@ class Known:
         return stated._replace(kind=kind, stage="reload" if "and reloading" in note else "run")
 
     @property
+    def corrupts(self) -> bool:
+        return self.entry.signature.error == CORRUPT_MEMORY
+
+    @property
     def too_wide(self) -> bool:
         passes = self.passing_rank is not None and not self.entry.flaky
         return self.trusted and passes and not self.fixed
@@ -131,7 +135,7 @@ class KnownBugs(list[Known]):
         """A pinned case is its entry's whatever the trigger, unless it fails in another way."""
         if not verdict.failed:
             return None
-        if pinned_by and pinned_by.fails_like(verdict):
+        if pinned_by and (pinned_by.corrupts or pinned_by.fails_like(verdict)):
             return pinned_by
         outcomes = _ERRORS if verdict.screened and verdict.outcome in _ERRORS else [verdict.outcome]
         alike = (known for known in self if known.entry.signature.outcome in outcomes)
@@ -142,7 +146,7 @@ class KnownBugs(list[Known]):
 
     def _explaining_by_corruption(self, verdict: Verdict, pinned_by: Known | None) -> Known | None:
         """A listed write out of bounds fails in any way, and need not be noticed in every run."""
-        corrupting = [known for known in self if known.entry.signature.error == CORRUPT_MEMORY]
+        corrupting = [known for known in self if known.corrupts]
         suspects = self if corrupting and verdict.error == CORRUPT_MEMORY else corrupting
         return next((k for k in suspects if k is pinned_by or k.entry.when(verdict.case)), None)
 
