@@ -58,6 +58,17 @@ def test_a_fault_costs_one_case(executor, fault, outcome, stage, detail):
     assert (healthy.outcome, healthy.comparisons) == ("pass", 2)
 
 
+def test_a_crash_names_its_own_innermost_functions_and_keeps_its_stored_signature(executor):
+    verdict = executor.judge(case_with("traced"), "faulty")
+    stack = ["SkipGroupnormActPluginDynamic::enqueue", "TensorRTEngine::Enqueue"]
+    assert verdict.detail == "SIGFPE during run: in {}, under {}".format(*stack)
+    signal_line, *frames = verdict.log.splitlines()
+    assert "Erroneous arithmetic operation" in signal_line
+    assert frames[:2] == [f"  in {name}" for name in stack]
+    assert frames[-1] == "  in AnalysisPredictor::ZeroCopyRun"
+    assert verdict.error == "SIGFPE during run: FatalError: _ is detected by the operating system."
+
+
 def test_a_missing_precision_is_skipped_and_a_rejected_case_invalid(executor):
     skipped = executor.judge(replace(case_with("none"), precision="int8"), "faulty")
     assert (skipped.outcome, skipped.detail) == ("skipped", "faulty has no int8")

@@ -36,9 +36,11 @@ FAULTS = [
     "decline", "block", "overwrite", "once", "slow", "hang-later", "failed-build",
     "failed-build-locked", "segfault-later", "no-library", "stale", "at-times", "corrupt", "heap",
     "nan", "nan-at-first-sight", "first-feed", "slightly", "then-nan", "then-shape", "wordy",
+    "traced",
 ]  # fmt: skip
 
-
+# What Paddle 2.6.2 wrote as a plugin crashed, in a worker that had outlived two failed builds.
+SURVIVOR_CRASH = Path(__file__).parents[1] / "data" / "survivor-crash.txt"
 WORDY = (
     "[ONNXRuntimeError] : 1 : FAIL : Non-zero status code returned while running Mul node. "
     f"Name:'Mul.0' Status Message: /src/ops.h:583 void Append({'int64_t, ' * 80}) "
@@ -124,6 +126,9 @@ class Faulty(Backend):
                 print("free(): invalid next size (fast)", file=sys.stderr)
             if fault in ("abort", "no-library", "heap"):
                 os.abort()
+            if fault == "traced":
+                print(SURVIVOR_CRASH.read_text(), file=sys.stderr)
+                os.kill(os.getpid(), signal.SIGFPE)
             if fault == "run":
                 raise ValueError("cannot run this")
             if fault == "wordy":

@@ -22,6 +22,7 @@ from ..workers.logs import (
     headline,
     heap_complaint,
     shortened,
+    stack_of,
     without_particulars,
 )
 from ..workers.process import Reply
@@ -93,6 +94,8 @@ def classify(
         verdict.error = (
             CORRUPT_MEMORY if heap else without_particulars(ending + cause[:ERROR_LENGTH])
         )
+        if cause.startswith("FatalError: ") and (stack := stack_of(reply.log)):
+            cause = "in " + ", under ".join(stack[:2])  # Paddle's own words only name the signal
         return conclude(Outcome.CRASH, ending + cause)
     if execution.error:
         outcome = Outcome.RUN_ERROR if execution.built else Outcome.BUILD_ERROR

@@ -10,9 +10,12 @@ _ERROR = re.compile(r"^[EF]\d{4} |error|\[E\]|\[!\]|fatal|assert|terminate|what\
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*m")
 _HEADLINE = re.compile(r"\((\w+)\) \S|\w+Error: (?!In user code)\S|\[ERROR\]")
 _NOISE = re.compile(
-    r"^(-+|Error Message Summary:|C\+\+ Traceback.*|[IW]\d{4} .*"
+    r"^(-+|Error Message Summary:|C\+\+ Traceback.*|[IW]\d{4} .*|  \[(Time|Signal)Info: .*"
     r"|\[Paddle2ONNX\] (Start parsing|Use opset_version).*)$"
 )
+_STACK = re.compile(r"^C\+\+ Traceback.*\n-+\n((?:\d+ .*\n)+)", re.M)
+# A worker that outlived a failed build serves on top of that build's frames.
+_OUTLIVED = re.compile(r"::FreezeNetwork\(\)\n(?=.*Predictor)")
 MAX_LINES = 60
 _PARTICULARS = [
     (re.compile(pattern), stand_in)
@@ -43,9 +46,20 @@ def _lines(text: str) -> list[str]:
     return [line for line in lines if line.strip() and not _NOISE.match(line)]
 
 
+def stack_of(log: str) -> list[str]:
+    """The functions that Paddle lists as it dies of a signal, from the innermost."""
+    frames = _OUTLIVED.split("".join(_STACK.findall(log)[-1:]))[-1]
+    while (plainer := re.sub(r"<[^<>\n]*>", "", frames)) != frames:
+        frames = plainer
+    without_arguments = re.sub(r"(?<!operator)\(.*", "", frames)
+    names = (line.split()[-1] for line in reversed(without_arguments.splitlines()))
+    return ["::".join(name.split("::")[-2:]) for name in names]
+
+
 def error_lines(log: str) -> str:
     """The log without repeats and chatter, cut in the middle if it is long."""
-    lines = list(dict.fromkeys(_GLOG_PREFIX.sub("[error] ", line) for line in _lines(log)))
+    lines = [_GLOG_PREFIX.sub("[error] ", line) for line in _lines(_STACK.sub("", log))]
+    lines = list(dict.fromkeys([*lines, *(f"  in {name}" for name in stack_of(log))]))
     if len(lines) > MAX_LINES:
         lines[MAX_LINES // 2 : -MAX_LINES // 2] = ["..."]
     return "\n".join(lines)
