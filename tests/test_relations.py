@@ -51,6 +51,7 @@ def test_terms_name_parts_and_other_ops_go_by_their_type():
     case = chain([1.0], ("scale", {"scale": 2.0}), ("relu", {}), ("scale", {"scale": 3.0}))
     assert holds("both == 6", case, {"both": "scale * last", "last": "op.scale + 1"})
     assert holds("has(relu) and not has(gelu)", case)
+    assert holds("len([relu.inputs[:].rank, op.inputs[:].rank]) == 2", case)
     assert not holds("loop > 0", case, {"loop": "loop + 1"})
 
 

@@ -247,8 +247,6 @@ class _Scope:
             return getattr(case, name)
         if name == "op":
             return _Ops([case.subject])
-        if name == "inputs":
-            return _Slot([*map(case.operand, case.wiring.reads[case.subject].values())])
         try:
             return self._of_op(case.subject, name)
         except KeyError:
@@ -258,6 +256,8 @@ class _Scope:
 
     def _of_op(self, index: int, name: str) -> Any:
         case, op = self.case, self.case.ops[index]
+        if name == "inputs":
+            return _Slot([*map(case.operand, case.wiring.reads[index].values())])
         if name in op.attrs:
             return _data(op.attrs[name])
         if names := op.inputs.get(name):
