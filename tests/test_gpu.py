@@ -13,6 +13,7 @@ from helpers import (
     results_in,
     start,
     trt_ut,
+    unary_case,
     write_module,
 )
 
@@ -54,6 +55,15 @@ def test_stored_graphs_replay_to_their_noted_outcomes(executor):
     paths = sorted((CASES / "graphs").glob("*.json"))
     outcomes = [executor.judge(load_case(path), "paddle-trt").outcome for path in paths]
     assert outcomes == [noted_outcome(path) for path in paths]
+
+
+def test_what_a_pass_leaves_of_a_program_is_run(executor):
+    rightly = unary_case("dropout", [1.0], is_test=True, dropout_implementation="upscale_in_train")
+    verdict = executor.judge(rightly, "paddle-trt")
+    assert (verdict.outcome, verdict.detail) == ("declined", "a pass eliminated the op")
+    assert verdict.comparisons
+    # The pass deletes this attention, whose scale it finds unfit, and puts nothing in its place.
+    assert executor.judge(load_case(CASES / "gpu" / "deleted_attention.json"), "paddle-trt").failed
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

@@ -170,6 +170,10 @@ def test_any_op_of_a_chain_that_stays_outside_the_engine_declines_it():
         _check_converted(case, 1, ["relu"])
 
 
+def test_a_program_with_no_op_left_is_not_declined_before_it_has_run():
+    assert _check_converted(load_case(GRAPHS / "matmul_add_relu.json"), 0, []) is None
+
+
 @pytest.mark.parametrize(("wrong", "blamed"), [([2.0], []), ([], ["b"])])
 def test_with_the_values_blocked_without_it_a_pass_is_blamed_only_for_a_shape(wrong, blamed):
     def judge(case):

@@ -15,12 +15,14 @@ from ..core.program import Array
 from ..core.results import Converter
 
 WORKSPACE_BYTES = 64 << 20  # what TensorRT may use while it builds and runs
+#: What is left of such a program is still run, since a pass may have removed too much.
+ELIMINATED = "a pass eliminated the op"
 
 
 class DeclinedError(Exception):
     """The backend does not take this case.
 
-    `excused` means that the converter had no say, as when a pass removed the op, so that
+    `excused` means that the converter had no say, as when a helper op was left to Paddle, so that
     `must_convert` does not apply.
     """
 

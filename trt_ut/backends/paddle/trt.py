@@ -17,7 +17,7 @@ import numpy as np
 from ...core.case import QUANTIZERS, USAGES, Arrays, Case
 from ...core.errors import UnavailableError
 from ...core.host_tensors import value_ranges
-from ..base import WORKSPACE_BYTES, Backend, BackendInfo, DeclinedError, Engine, Job
+from ..base import ELIMINATED, WORKSPACE_BYTES, Backend, BackendInfo, DeclinedError, Engine, Job
 from ..packages import TRT_REMEDY, require
 from .calibration import TABLES, calibrate, read_ranges, unfit_range
 from .model import build_model, core
@@ -72,7 +72,10 @@ def build_engine(job: Job, folder: Path, lacks_kernels: bool = True) -> Engine:
     outside = [op for op in ops if op not in ("feed", "fetch", "tensorrt_engine")]
     # Each tensor that crosses has a copy outside, and an engine for its other copy.
     outside = [*(Counter(outside) - Counter(assign=len(job.crossing))).elements()]
-    _check_converted(case, max(engines - len(job.crossing), 0), outside)
+    own_engines, nodes = max(engines - len(job.crossing), 0), (engines, len(ops) - engines)
+    _check_converted(case, own_engines, outside)
+    if not own_engines:
+        return Engine(predictor.run, nodes=nodes, unproven=ELIMINATED, outside=outside)
     if case.usage == "calibrated":
         calibrate(predictor, case, _NO_KERNEL if lacks_kernels else None)
         predictor = Predictor(_config(job, folder), case)
@@ -80,7 +83,6 @@ def build_engine(job: Job, folder: Path, lacks_kernels: bool = True) -> Engine:
             raise RuntimeError("calibration left no table from which Paddle builds an engine")
     if case.device_inputs:
         predictor = DevicePredictor(_config(job, folder), case)  # loads the engine just saved
-    nodes = (engines, len(ops) - engines)
     if case.usage == "clones":
         return Engine(Clones(predictor, case).run, nodes=nodes, outside=outside)
 
@@ -183,7 +185,7 @@ class PaddleTrt(Backend):
             folder /= TABLES
         if job.largest and (unfit := unfit_range(read_ranges(folder), job)):
             engine.blocked = dict.fromkeys(case.outputs, unfit)
-        engine.unproven = unfused(job, folder)
+        engine.unproven = engine.unproven or unfused(job, folder)
         if self._fault:
             self._block(engine, job, _paddle_plugins(folder))
         return engine
@@ -231,12 +233,9 @@ def _check_converted(case: Case, engines: int, outside: list[str]) -> None:
     helpers = {op.type for op in case.ops} - {case.ops[case.subject].type}
     own = [op for op in outside if op not in helpers]
     left = own or (outside if case.is_chain else [])
-    if engines and (not left or case.expected_nodes or case.trial):
-        return
-    nodes = (engines, len(outside) + len(case.feeds[0]) + len(case.outputs))
-    if left:
+    if left and not (engines and (case.expected_nodes or case.trial)):
+        nodes = (engines, len(outside) + len(case.feeds[0]) + len(case.outputs))
         raise DeclinedError(f"{left[0]} was left to Paddle", excused=not own, nodes=nodes)
-    raise DeclinedError("a pass eliminated the op", excused=True, nodes=nodes)
 
 
 def _declining(run: Callable[[Arrays], Arrays]) -> Callable[[Arrays], Arrays]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ....core.errors import UnavailableError
-from ...base import BackendInfo, DeclinedError, Engine, Job
+from ...base import ELIMINATED, BackendInfo, Engine, Job
 from ...gpus import visible_gpus
 from ...packages import PIR_REMEDY, has_weak_typing, require
 from ...timing import TimingCache
@@ -72,7 +72,6 @@ class PirTrt(PirNetwork):
         left = [op for op in ops if op.startswith("pd_op.") and op not in _ALLOWED_OUTSIDE]
         if left and not job.case.trial:
             raise left_to_paddle(job, f"{left[0]} was left to Paddle")
-        if _ALLOWED_OUTSIDE[0] not in ops:
-            raise DeclinedError("a pass eliminated the op", excused=True)
         executor = self._paddle.static.Executor(place)
-        return Engine(lambda feed: translation.run(feed, program, executor))
+        unproven = "" if _ALLOWED_OUTSIDE[0] in ops else ELIMINATED
+        return Engine(lambda feed: translation.run(feed, program, executor), unproven=unproven)
