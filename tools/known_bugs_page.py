@@ -2,9 +2,10 @@
 
 import itertools
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
-from trt_ut.bugs.entry import Entry, Source
+from trt_ut.bugs.entry import EVERY_OP, Entry, Source
 from trt_ut.bugs.store import built_in_folder, ops_of, read_store
 
 PAGE = Path(__file__).parents[1] / "docs" / "known-bugs.md"
@@ -41,13 +42,17 @@ def page() -> str:
     return "\n".join(lines)
 
 
+def places(entry: Entry) -> Sequence[str]:
+    if (ops := ops_of(entry)) != [EVERY_OP]:
+        return ops
+    return ["graphs" if entry.pinned_case().graph else "every op"]
+
+
 def table(store: str, entries: list[Entry]) -> list[str]:
     lines = ["| bug | in | outcome | cause |", "| --- | --- | --- | --- |"]
     for name, group in itertools.groupby(entries, lambda entry: entry.bug):
         own = list(group)
-        ops = ", ".join(sorted({op for entry in own for op in ops_of(entry)})).replace(
-            "*", "every op"
-        )
+        ops = ", ".join(sorted({place for entry in own for place in places(entry)}))
         outcomes = ", ".join(sorted({entry.signature.outcome for entry in own}))
         link, cause = f"[{name}](../known_bugs/{store}/{name})", own[0].cause
         lines.append("| " + " | ".join([link, ops, outcomes, cause.replace("|", "\\|")]) + " |")

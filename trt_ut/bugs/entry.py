@@ -17,7 +17,7 @@ from ..core.results import Aside, Finding
 from .upgrade import upgrade_entry
 
 Versions = Mapping[str, str]
-EVERY_OP = "*"  # of a bug in code that all converters share
+EVERY_OP = "*"  # of a bug in code that all converters share, or in any graph
 NOT_OF_THE_INSTALL = ("trt_ut", "numpy")  # versions that say nothing of what is under test
 _SOURCE_BUILD = "0.0.0"
 
