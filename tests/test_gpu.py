@@ -61,7 +61,7 @@ def test_what_a_pass_leaves_of_a_program_is_run(executor):
     rightly = unary_case("dropout", [1.0], is_test=True, dropout_implementation="upscale_in_train")
     verdict = executor.judge(rightly, "paddle-trt")
     assert (verdict.outcome, verdict.detail) == ("declined", "a pass eliminated the op")
-    assert verdict.comparisons
+    assert verdict.comparisons and not verdict.built
     # The pass deletes this attention, whose scale it finds unfit, and puts nothing in its place.
     assert executor.judge(load_case(CASES / "gpu" / "deleted_attention.json"), "paddle-trt").failed
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from ..backends.base import BackendInfo
+from ..backends.base import ELIMINATED, BackendInfo
 from ..backends.paddle.reference import Prepared
 from ..backends.registry import WHO_TAKES_PIR, pir_refusal
 from ..core.case import USAGES, Arrays, Case
@@ -116,7 +116,7 @@ def classify(
     if execution.blocked:
         return conclude(Outcome.BLOCKED, next(iter(execution.blocked.values())))
     if execution.unproven:
-        verdict.excused = True
+        verdict.excused, verdict.built = True, verdict.built and execution.unproven != ELIMINATED
         return conclude(Outcome.DECLINED, execution.unproven)
     own = verdict.case.subject_outputs
     if not own:
