@@ -109,6 +109,13 @@ def test_a_hand_written_graph_is_filed_under_the_op_at_fault(tmp_path, visit):
     assert page.locator(".graph .fault text").all_text_contents() == ["tanh"]
 
 
+def test_a_replay_that_is_cut_short_blames_no_op(tmp_path):
+    (tmp_path / "g.json").write_text(dump_case(chain([0.5, -1.0, 2.0], *TANH_IN_THE_MIDDLE)))
+    arguments = "replay", "g.json", "--backend=faulty-op"
+    assert "at fault: tanh\n" in cli(*arguments, cwd=tmp_path).stdout
+    assert "at fault: not known" in cli(*arguments, "--shrink-runs=1", cwd=tmp_path).stdout
+
+
 def test_a_chain_in_a_module_gets_the_trigger_of_the_op_at_fault(tmp_path):
     source = """
     class TestLinear(t.TrtLayerAutoScanTest):

@@ -80,8 +80,9 @@ def _show(
     )
     where = f" on {name}" if len(report.ops) > 1 else ""
     terminal.say(f"{target.path}: {outcome}{where}" + (f": {detail}" if detail else ""))
-    if verdict.culprit:
-        terminal.say(f"    at fault: {verdict.culprit.name}")
+    if culprit := verdict.culprit:
+        what = "not known, as the reduction was cut short" if culprit.span else culprit.name
+        terminal.say(f"    at fault: {what}")
     for line in verdict.log.splitlines()[:4] if outcome is Outcome.CRASH else ():
         terminal.say(f"    {line}")
     if name == report.ops[-1].backend:

@@ -56,7 +56,8 @@ def classify(
     execution: Execution = reply.value or Execution(error=error)
     stage, _, feed = reply.stage.partition(" ")
     verdict = Verdict(prepared.case, Outcome.PASS, stage=stage, feed=int(feed or 0))
-    verdict.built, verdict.nodes = stage in ("run", "reload") or execution.built, execution.nodes
+    ran = stage in ("run", "reload") or execution.built
+    verdict.built, verdict.nodes = ran and execution.unproven != ELIMINATED, execution.nodes
     verdict.screened, verdict.conversion = screened, execution.conversion
     if screened and execution.built:
         verdict.built, verdict.stage = False, "run"
@@ -116,7 +117,7 @@ def classify(
     if execution.blocked:
         return conclude(Outcome.BLOCKED, next(iter(execution.blocked.values())))
     if execution.unproven:
-        verdict.excused, verdict.built = True, verdict.built and execution.unproven != ELIMINATED
+        verdict.excused = True
         return conclude(Outcome.DECLINED, execution.unproven)
     own = verdict.case.subject_outputs
     if not own:
