@@ -6,7 +6,7 @@ import sys
 from dataclasses import replace
 
 import numpy as np
-from helpers import CASES
+from helpers import CASES, chain
 
 from trt_ut.core.case import Case, ShapeRange
 from trt_ut.core.files import load_case
@@ -47,6 +47,14 @@ def host_shape():
             "shape": ShapeRange((2,), (2,), (2,), (2, 4), (2, 6), (2, 6)),
         },
     )
+
+
+def counting_far():
+    """Four elements, whose export counts to 2^31."""
+    bounds = {"axes": [0], "starts": [2**31 - 1], "ends": [-8], "steps": [-1]}
+    step = ("set_value", {**bounds, "dtype": 5, "decrease_axes": [], "none_axes": []})
+    case = chain([1.0, 2.0, 3.0, 4.0], step, weights={"value": np.ones(4, np.float32)})
+    return replace(case, ops=[replace(case.op, inputs={"Input": ["x"], "ValueTensor": ["value"]})])
 
 
 def plain_script(backend, case):

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import CASES, chain, cli, results_in, start, unary_case
+from helpers import CASES, cli, results_in, start, unary_case
+from scripts import counting_far
 from test_scan import known_bug, scale_module, scan
 
 import trt_ut as t
@@ -90,11 +91,7 @@ def test_a_size_that_only_the_values_tell_is_limited_too(executor, times):
 
 
 def test_an_export_that_counts_to_2_to_the_31_fails_without_filling_the_memory(executor):
-    bounds = {"axes": [0], "starts": [2**31 - 1], "ends": [-8], "steps": [-1]}
-    step = ("set_value", {**bounds, "dtype": 5, "decrease_axes": [], "none_axes": []})
-    case = chain([1.0, 2.0, 3.0, 4.0], step, weights={"value": np.ones(4, np.float32)})
-    op = replace(case.op, inputs={"Input": ["x"], "ValueTensor": ["value"]})
-    found = judged(executor, replace(case, ops=[op]))
+    found = judged(executor, counting_far())
     assert found.outcome == "run-error" and "alloc" in found.detail
     assert judged(executor, t.load_case(HEALTHY)).outcome == "pass"
 

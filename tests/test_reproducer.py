@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pytest
 from helpers import start
-from scripts import host_shape, in_half, on_device, plain_script, run_script, stored
+from scripts import counting_far, host_shape, in_half, on_device, plain_script, run_script, stored
 from trt_ut.test_cases.versions import PADDLE_2
 
 from trt_ut.core.case import Case
@@ -73,6 +73,12 @@ def test_a_script_fails_as_its_finding_says(executor, run, name, outcome, messag
     done = run(reproducer_script(finding, case))
     assert done.returncode == 1
     assert message in done.stderr
+
+
+def test_a_script_has_the_memory_limit_of_the_scan(executor, run):
+    case = counting_far()
+    done = run(reproducer_script(finding_of(executor, case, "onnxruntime"), case))
+    assert done.returncode == 1 and "Failed to allocate memory" in done.stderr
 
 
 def test_a_crash_ends_the_script_with_its_signal(run):

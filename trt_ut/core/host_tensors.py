@@ -4,7 +4,7 @@ import numpy as np
 
 from .case import Case
 
-MAX_ELEMENTS = 9
+_MOST_VALUES = 9
 
 
 def value_ranges(case: Case) -> dict[str, dict[str, list[int]]]:
@@ -22,7 +22,7 @@ def value_ranges(case: Case) -> dict[str, dict[str, list[int]]]:
             first is not None
             and first.dtype in ("int32", "int64")
             and first.ndim <= 1
-            and 0 < first.size <= MAX_ELEMENTS
+            and 0 < first.size <= _MOST_VALUES
             and span.min == span.max
         ):
             seen = np.stack([feed[name].ravel() for feed in case.feeds]).astype(np.int32)

@@ -39,7 +39,7 @@ def build_engine(job: Job, folder: Path) -> Engine:
             for name, array in zip(names.values(), arrays, strict=True)
         }
 
-    return Engine(run)
+    return Engine(partial(run_with_room, case, run))
 
 
 def _session(model: bytes) -> Any:
@@ -108,4 +108,4 @@ class OnnxRuntime(Backend):
         )
 
     def build(self, job: Job, folder: Path) -> Engine:
-        return Engine(partial(run_with_room, job.case, build_engine(job, folder).run))
+        return build_engine(job, folder)

@@ -8,11 +8,9 @@ import math
 import resource
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from pathlib import Path
 
-import psutil
-
-from ...core.blocks import every_op
+from ...core.blocks import every_op, has_flow
 from ...core.case import Arrays, Case
 from ...core.schema import MAX_ELEMENTS, FieldError, check_size
 from .model import inferred
@@ -22,7 +20,6 @@ _MAX_OUTPUT_ELEMENTS = 4 * MAX_ELEMENTS  # of all feeds together
 _WIDEST_ELEMENT = 8
 _SPARE_TENSORS = 7  # a backend takes several steps for one op
 _UNFOLDED_COPIES = 256  # a convolution may copy its input for each element of its window
-_this_process = cache(psutil.Process)
 
 
 def check_inferred_sizes(case: Case) -> None:
@@ -80,7 +77,10 @@ def room_for(tensors: int) -> Iterator[None]:
 
 def run_with_room(case: Case, run: Callable[[Arrays], Arrays], feed: Arrays) -> Arrays:
     """For a backend, which a wrong bound can make count to 2^31 in a case of four elements."""
-    computed = sum(len(op.output_names) for op in every_op(case.ops))
+    ops = case.ops
+    if has_flow(case.ops):
+        ops = [*every_op(ops)]
+    computed = sum(len(op.output_names) for op in ops)
     unfolded = _UNFOLDED_COPIES * sum(array.size for array in feed.values()) // MAX_ELEMENTS
     with _memory_limit(computed + unfolded + _SPARE_TENSORS):
         return run(feed)
@@ -93,7 +93,8 @@ def _memory_limit(tensors: int) -> Iterator[bool]:
     Yields false if the process's own limit is lower already.
     """
     before = resource.getrlimit(resource.RLIMIT_DATA)
-    room = _this_process().memory_info().data + tensors * MAX_ELEMENTS * _WIDEST_ELEMENT
+    pages = int(Path("/proc/self/statm").read_text().split()[5])  # a script cannot count on psutil
+    room = pages * resource.getpagesize() + tensors * MAX_ELEMENTS * _WIDEST_ELEMENT
     tightened = before[0] == resource.RLIM_INFINITY or room < before[0]
     resource.setrlimit(resource.RLIMIT_DATA, (room if tightened else before[0], before[1]))
     try:
