@@ -10,7 +10,7 @@ from helpers import start, unary_case
 from test_scan import known_bug, scale_module, scan
 
 import trt_ut as t
-from trt_ut.backends.base import ELIMINATED, BackendInfo
+from trt_ut.backends.base import BackendInfo
 from trt_ut.bugs.baseline import accept
 from trt_ut.bugs.history import History
 from trt_ut.core.files import dump_case, parse_case
@@ -155,7 +155,7 @@ def test_a_later_output_is_not_hidden_by_the_wrong_values_of_the_first(executor)
 @pytest.mark.parametrize(("value", "outcome"), [(1, "declined"), (5, "mismatch")])
 def test_an_eliminated_program_is_compared_and_counts_as_no_engine(executor, value, outcome):
     prepared, outputs = executor.prepare(unary_case("relu", [1.0])), {"y": np.float32([value])}
-    execution = Execution(built=True, outputs=[outputs], inputs_after=[{}], unproven=ELIMINATED)
+    execution = Execution(built=True, outputs=[outputs], inputs_after=[{}], eliminated=True)
     verdict = classify(prepared, Reply(execution, stage="run 0"), BackendInfo({}), 1)
     assert (verdict.outcome, verdict.engines) == (outcome, 0)
 

@@ -15,8 +15,6 @@ from ..core.program import Array
 from ..core.results import Converter
 
 WORKSPACE_BYTES = 64 << 20  # what TensorRT may use while it builds and runs
-#: What is left of such a program is still run, since a pass may have removed too much.
-ELIMINATED = "a pass eliminated the op"
 
 
 class DeclinedError(Exception):
@@ -118,6 +116,7 @@ class Engine:
     nodes: tuple[int, int] | None = None  # engines, and other ops with feed and fetch
     close: Callable[[], object] = tuple
     unproven: str = ""  # if given, why right outputs would be no pass
+    eliminated: bool = False  # by a pass, which may have removed too much, so the rest still runs
     wears_out: bool = False  # whether its worker should be replaced afterwards
     outside: Sequence[str] = ()  # the types of the ops that Paddle runs beside the engines
 

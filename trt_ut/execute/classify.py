@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from ..backends.base import ELIMINATED, BackendInfo
+from ..backends.base import BackendInfo
 from ..backends.paddle.reference import Prepared
 from ..backends.registry import WHO_TAKES_PIR, pir_refusal
 from ..core.case import USAGES, Arrays, Case
@@ -57,7 +57,7 @@ def classify(
     stage, _, feed = reply.stage.partition(" ")
     verdict = Verdict(prepared.case, Outcome.PASS, stage=stage, feed=int(feed or 0))
     ran = stage in ("run", "reload") or execution.built
-    verdict.built, verdict.nodes = ran and execution.unproven != ELIMINATED, execution.nodes
+    verdict.built, verdict.nodes = ran and not execution.eliminated, execution.nodes
     verdict.screened, verdict.conversion = screened, execution.conversion
     if screened and execution.built:
         verdict.built, verdict.stage = False, "run"
@@ -116,9 +116,9 @@ def classify(
         return conclude(Outcome.MISMATCH, verdict.detail)
     if execution.blocked:
         return conclude(Outcome.BLOCKED, next(iter(execution.blocked.values())))
-    if execution.unproven:
+    if execution.eliminated or execution.unproven:
         verdict.excused = True
-        return conclude(Outcome.DECLINED, execution.unproven)
+        return conclude(Outcome.DECLINED, execution.unproven or "a pass eliminated the op")
     own = verdict.case.subject_outputs
     if not own:
         return conclude(Outcome.SKIPPED, "no fetched output depends on the op under test")

@@ -47,6 +47,7 @@ class Execution:
     excused: bool = False
     error: str | None = None
     unproven: str = ""
+    eliminated: bool = False
     wears_out: bool = False
     lacking: str | None = None  # what this install would need in order to judge the job
     conversion: Conversion = field(default_factory=Conversion)
@@ -124,7 +125,8 @@ class _BackendService:
         if known and known == result.conversion.digest:
             return
         result.built, result.blocked, result.nodes = True, engine.blocked, engine.nodes
-        result.unproven, result.wears_out = engine.unproven, engine.wears_out
+        result.unproven, result.eliminated = engine.unproven, engine.eliminated
+        result.wears_out = engine.wears_out
         try:
             # What a converter returns after a refusal is broken, and can fill the memory.
             if not engine.runnable or (self._refusal and re.search(self._refusal, end_of_log())):

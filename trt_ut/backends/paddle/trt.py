@@ -17,7 +17,7 @@ import numpy as np
 from ...core.case import QUANTIZERS, USAGES, Arrays, Case
 from ...core.errors import UnavailableError
 from ...core.host_tensors import value_ranges
-from ..base import ELIMINATED, WORKSPACE_BYTES, Backend, BackendInfo, DeclinedError, Engine, Job
+from ..base import WORKSPACE_BYTES, Backend, BackendInfo, DeclinedError, Engine, Job
 from ..packages import TRT_REMEDY, require
 from .calibration import TABLES, calibrate, read_ranges, unfit_range
 from .model import build_model, core
@@ -75,7 +75,7 @@ def build_engine(job: Job, folder: Path, lacks_kernels: bool = True) -> Engine:
     own_engines, nodes = max(engines - len(job.crossing), 0), (engines, len(ops) - engines)
     _check_converted(case, own_engines, outside)
     if not own_engines:
-        return Engine(predictor.run, nodes=nodes, unproven=ELIMINATED, outside=outside)
+        return Engine(predictor.run, nodes=nodes, eliminated=True, outside=outside)
     if case.usage == "calibrated":
         calibrate(predictor, case, _NO_KERNEL if lacks_kernels else None)
         predictor = Predictor(_config(job, folder), case)
@@ -185,7 +185,7 @@ class PaddleTrt(Backend):
             folder /= TABLES
         if job.largest and (unfit := unfit_range(read_ranges(folder), job)):
             engine.blocked = dict.fromkeys(case.outputs, unfit)
-        engine.unproven = engine.unproven or unfused(job, folder)
+        engine.unproven = "" if engine.eliminated else unfused(job, folder)
         if self._fault:
             self._block(engine, job, _paddle_plugins(folder))
         return engine

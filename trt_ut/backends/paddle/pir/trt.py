@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ....core.errors import UnavailableError
-from ...base import ELIMINATED, BackendInfo, Engine, Job
+from ...base import BackendInfo, Engine, Job
 from ...gpus import visible_gpus
 from ...packages import PIR_REMEDY, has_weak_typing, require
 from ...timing import TimingCache
@@ -73,5 +73,5 @@ class PirTrt(PirNetwork):
         if left and not job.case.trial:
             raise left_to_paddle(job, f"{left[0]} was left to Paddle")
         executor = self._paddle.static.Executor(place)
-        unproven = "" if _ALLOWED_OUTSIDE[0] in ops else ELIMINATED
-        return Engine(lambda feed: translation.run(feed, program, executor), unproven=unproven)
+        eliminated = _ALLOWED_OUTSIDE[0] not in ops
+        return Engine(lambda feed: translation.run(feed, program, executor), eliminated=eliminated)
