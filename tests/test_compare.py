@@ -53,6 +53,18 @@ def test_a_long_norm_may_be_exact_but_not_lose_a_term(executor):
     assert differs(executor, case, float(x[0]) * 999**2).kind == "values"
 
 
+def test_a_long_softmax_may_be_exact_but_gains_nothing_where_paddle_is(executor):
+    """Beside one large term, native Paddle's sum rounds the small ones away."""
+    x = np.zeros((4096, 2), np.float32)
+    x[0, 0] = 12
+    case, terms = unary_case("softmax", x, axis=0), np.exp(np.float64(x))
+    exact = np.float32(terms / terms.sum(0))
+    assert abs(executor.prepare(case).expected[0]["y"][0, 0] / exact[0, 0] - 1) > 2e-5
+    assert differs(executor, case, exact) is None
+    for factors in ([1.0005, 1], [1, 1.00002]):
+        assert differs(executor, case, exact * np.float32(factors)).kind == "values"
+
+
 def test_a_long_layer_norm_may_be_off_by_the_rounding_of_its_variance(executor):
     """Over 8,192 values with many ties, Paddle 2.6's own result was 3.4e-5 of itself off."""
     x = np.resize(np.float32([-3, 3]), (1, 8192))

@@ -101,6 +101,7 @@ def magnitudes(
                 np.maximum(array, floor, out=array)
             if case.precision == "fp32":  # half's own rounding is far coarser
                 _raise_to(size, _by_formula(case, {**case.weights, **feed, **outputs}))
+                _raise_to(size, _normalizing(case, outputs))
             if case.op.type in CENTRING:
                 _raise_to(size, {case.op.outputs["Y"][0]: _centring(case, feed)})
             if case.op.type == "p_norm":
@@ -149,6 +150,17 @@ def _by_formula(case: Case, arrays: Arrays) -> Arrays:
             # An input that another op computes is not at hand, and may be of any size.
             x = arrays.get(op.inputs["X"][0], np.full(arrays[out].shape, np.inf))
             found[out] = np.asarray(FORMULAS[op.type](x, arrays[out]))
+    return found
+
+
+def _normalizing(case: Case, outputs: Arrays) -> Arrays:
+    """What the reference's softmax lacks to a sum of 1 is the error of its long denominator."""
+    found = {}
+    for op in case.ops:
+        if op.type == "softmax" and (name := op.outputs["Out"][0]) in outputs:
+            total = outputs[name].sum(op.attrs.get("axis", -1), np.float64, keepdims=True)
+            errors = np.abs(total - 1) / (tolerance_of(case).rtol or 1)
+            found[name] = np.asarray(outputs[name] * (1 + errors))
     return found
 
 
