@@ -78,7 +78,7 @@ def room_for(tensors: int) -> Iterator[None]:
 def run_with_room(case: Case, run: Callable[[Arrays], Arrays], feed: Arrays) -> Arrays:
     """For a backend, which a wrong bound can make count to 2^31 in a case of four elements."""
     ops = case.ops
-    if has_flow(case.ops):
+    if has_flow(case.ops):  # so that a script need not copy the classes of control flow
         ops = [*every_op(ops)]
     computed = sum(len(op.output_names) for op in ops)
     unfolded = _UNFOLDED_COPIES * sum(array.size for array in feed.values()) // MAX_ELEMENTS
