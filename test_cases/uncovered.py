@@ -4,6 +4,14 @@ PIR_UNCOVERED = {
     "A pass makes it of a convolution and its bias, so the module of pd_op.conv2d tests it.": [
         "pd_op.fused_conv2d_add_act"
     ],
+    "The marker pass has no rule for it, so its converter never gets it.": [
+        "pd_op.add_",
+        "pd_op.cast_",
+        "pd_op.elu_",
+        "pd_op.remainder_",
+        "pd_op.sqrt_",
+        "pd_op.squeeze_",
+    ],
 }
 
 UNCOVERED = {

@@ -5,26 +5,7 @@ import trt_ut as t
 
 from ..dtypes import CODES
 from ..versions import PADDLE_2
-from .windows import (
-    NEGATIVE_AXES,
-    Size,
-    Window,
-    bound_arguments,
-    length,
-    sliced_shape,
-    span,
-    window,
-)
-
-
-def _extent(w: Window) -> Size:
-    """The window's length, or 1, which broadcasts, where no dim can express it."""
-    assert isinstance(w.start, int) and isinstance(w.end, int)
-    lengths = {size: length(size, w.start, w.end, w.step) for size in span(w.size)}
-    if len(set(lengths.values())) == 1:
-        return max(lengths.values())
-    left_out = {size - count for size, count in lengths.items()}
-    return w.size - left_out.pop() if len(left_out) == 1 else 1
+from .windows import NEGATIVE_AXES, Size, bound_arguments, extent, sliced_shape, span, window
 
 
 class TestSetValue(t.TrtLayerAutoScanTest):
@@ -52,7 +33,7 @@ class TestSetValue(t.TrtLayerAutoScanTest):
         for axis, size in enumerate(shape):
             target += [1] * (axis in none_axes)
             if axis not in decrease:
-                target.append(_extent(windows[axis]) if axis in windows else size)
+                target.append(extent(windows[axis]) if axis in windows else size)
         target += [1] * (rank in none_axes)
         arguments = self._value(draw, source, target, dtype)
         for name, field, decoy in (

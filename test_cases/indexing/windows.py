@@ -37,6 +37,16 @@ def length(size: int, start: int, end: int, step: int) -> int:
     return len(range(size)[start : None if PADDLE_2 and step < 0 and end == -1 else end : step])
 
 
+def extent(w: Window) -> Size:
+    """The window's length, or 1, which broadcasts, where no dim can express it."""
+    assert isinstance(w.start, int) and isinstance(w.end, int)
+    lengths = {size: length(size, w.start, w.end, w.step) for size in span(w.size)}
+    if len(set(lengths.values())) == 1:
+        return max(lengths.values())
+    left_out = {size - count for size, count in lengths.items()}
+    return w.size - left_out.pop() if len(left_out) == 1 else 1
+
+
 def _size(draw: t.Draw, least: int, fixed: bool) -> Size:
     opt = least + draw.integer(0, 2)
     return opt if fixed else t.Dim(least, opt, opt + 2)

@@ -18,9 +18,8 @@ def stated_reason(op: str) -> str:
 
 
 def unreached(converter: Function, modules: Collection[str]) -> list[str]:
-    """Of its ops. An op and its form that works in place stand for each other, if it has both."""
-    reached = {op.removesuffix("_") for op in converter.ops if ops_reaching([op], modules)}
-    return [op for op in converter.ops if op.removesuffix("_") not in reached]
+    """Of its ops. One that works in place counts by itself, as converters tell ops by name."""
+    return [op for op in converter.ops if not ops_reaching([op], modules)]
 
 
 def changed_converters(source: Path, base: Path, file: str | None = None) -> set[str]:

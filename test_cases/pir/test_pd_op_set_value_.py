@@ -1,0 +1,13 @@
+from typing import Any
+
+import trt_ut as t
+
+from ..indexing.windows import Size
+from .assignment import AssignmentTest
+
+
+class TestSetValueInPlace(AssignmentTest):
+    op = "pd_op.set_value_"
+
+    def value(self, draw: t.Draw, target: list[Size], dtype: str) -> Any:
+        return {"b": bool, "i": int, "f": float}[dtype[0]](draw.choice(2.5, 0, -3, 300))
