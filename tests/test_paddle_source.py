@@ -56,6 +56,14 @@ def test_each_converter_has_a_module_or_a_reason(tmp_path):
     assert [op for each in listed for op, why in each["without_module"].items() if not why] == []
 
 
+def test_a_converter_that_fails_only_for_its_in_place_op_is_found(tmp_path):
+    given = ["--backend=pir-network", f"--paddle-source={SOURCE}", "--screen=50", "--report=."]
+    trt_ut("--op=pd_op.logical_not*", *given, "--precision=fp32", "--shrink-budget=0", cwd=tmp_path)
+    findings = results_in(tmp_path)["findings"]
+    failing = {each["op"] for each in findings if each["bug"] == "logical_not-in-place"}
+    assert failing == {"pd_op.logical_not_"}
+
+
 def test_the_docs_lead_from_a_new_converter_to_a_green_gate(tmp_path):
     page = (ROOT / "docs" / "op-modules.md").read_text()
     section = page.partition("## From a new converter to a green gate")[2].partition("\n## ")[0]

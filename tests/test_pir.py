@@ -240,6 +240,14 @@ def test_a_gate_fails_on_such_a_converter_although_its_ops_pass(source):
     assert done.returncode == 3 and "python -m trt_ut new pd_op.log2`" in done.stderr
 
 
+def test_an_op_and_its_form_that_works_in_place_each_need_a_module(source):
+    plain = '@registry.register("pd_op.roll")\n'
+    edit(source / PACKAGE / "impls/math.py", plain, plain + plain.replace("roll", "roll_"))
+    both = ["pd_op.roll", "pd_op.roll_"]
+    for modules, lacking in ((["roll"], both[1:]), (both[1:], both[:1]), (both, [])):
+        assert [gap.op for gap in gaps(both, str(source), modules) if gap.fails] == lacking
+
+
 def test_a_converter_with_a_stated_reason_is_named_and_fails_no_gate(source):
     fused = "pd_op.fused_conv2d_add_act"
     edit(source / PACKAGE / "impls/math.py", "pd_op.unheard_of", fused)
