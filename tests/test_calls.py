@@ -187,7 +187,8 @@ def test_a_source_build_is_told_by_its_files(tmp_path, monkeypatch, package, new
     ("name", "backends", "ops", "said"),
     [
         ("pd_op.sum", "onnxruntime", "reduce_sum", ""),
-        ("pd_op.batch_norm", "pir-network", "batch_norm", ""),
+        ("pd_op.batch_norm_", "pir-network", "batch_norm", ""),
+        ("pd_op.batch_norm", "pir-network", "pd_op.batch_norm", ""),
         ("pd_op.add_n", "pir-network", "sum", ""),
         ("pd_op.shape64", "pir-network", "pd_op.shape64", ""),
         ("sum", "pir-network", "reduce_sum", "is taken as pd_op.sum."),

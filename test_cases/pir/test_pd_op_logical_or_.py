@@ -6,6 +6,7 @@ from ..layout.draws import broadcast_source
 class TestLogicalOrInPlace(t.TrtLayerAutoScanTest):
     op = "pd_op.logical_or_"
     empty_cases = True
+    no_effect = {"negative values": "A bool has none."}
 
     def sample_program(self, draw: t.Draw) -> t.ProgramConfig:
         # x holds the result too, so it is bool and has the result's shape.
